@@ -1,0 +1,1 @@
+"""Models, textures and sounds, and the scripts that make them."""

@@ -1,0 +1,63 @@
+"""The exceptions that users catch."""
+
+import difflib
+import importlib
+import os
+from collections.abc import Iterable
+from types import ModuleType
+
+__all__ = ["AssetError", "ContextError", "EntityError", "MissingExtraError", "ShaderError"]
+
+
+class AssetError(Exception):
+    """A file cannot be read or written. Prints as one line: `file:line: place: cause`."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], cause: str, line: int | None = None, place: str = ""
+    ) -> None:
+        super().__init__(path, cause, line, place)
+        self.path, self.cause, self.line, self.place = os.fspath(path), cause, line, place
+
+    def __str__(self) -> str:
+        where = self.path if self.line is None else f"{self.path}:{self.line}"
+        return printable(": ".join(part for part in (where, self.place, self.cause) if part))
+
+
+class EntityError(KeyError):
+    """An entity, a component or a name that was asked for is not there."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class ContextError(RuntimeError):
+    """No OpenGL context could be made. The message says what to install."""
+
+
+class ShaderError(RuntimeError):
+    """GLSL did not compile. The message names the file and line."""
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed. The message gives the install command."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{purpose} needs the '{extra}' extra: pip install \"scene-engine[{extra}]\" ({error})"
+        ) from error
+
+
+def printable(text: str) -> str:
+    """Text from a file, with line breaks and terminal escapes spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a 'not found' message: the known names most like `name`."""
+    names = difflib.get_close_matches(name, list(dict.fromkeys(known)), n=5, cutoff=0.0)
+    return f"; nearest: {', '.join(map(repr, names))}" if names else ""

@@ -1,0 +1,19 @@
+"""What a reader is asked to do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+Progress: TypeAlias = Callable[[float, str], None]  # The fraction done, and what is going on.
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `load`. `path` is a regular file that exists."""
+
+    path: Path
+    cache: bool = True
+    encoding: str = "utf-8"  # Of names in text formats.
+    scene: int | str | None = None  # Which of a glTF file's scenes; None is its default.
+    progress: Progress = lambda fraction, doing: None

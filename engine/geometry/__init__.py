@@ -1,0 +1,1 @@
+"""Welding, normals, tangents and triangulation: arrays in, arrays out."""

@@ -1,0 +1,80 @@
+"""Quaternions (x, y, z, w) and 4x4 matrices in bulk. Matrices act on column vectors."""
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, normalized
+
+IDENTITY = (0.0, 0.0, 0.0, 1.0)
+
+# A rotation matrix is linear in the ten products of a quaternion's components.
+_LEFT = [0, 1, 2, 3, 0, 0, 1, 3, 3, 3]
+_RIGHT = [0, 1, 2, 3, 1, 2, 2, 0, 1, 2]
+_PRODUCTS_TO_MATRIX = np.zeros((4, 4, 10), np.float32)
+_PRODUCTS_TO_MATRIX[:3, :3] = [
+    # xx  yy  zz ww xy xz yz wx wy wz
+    [(1, -1, -1, 1, 0, 0, 0, 0, 0, 0),
+     (0, 0, 0, 0, 2, 0, 0, 0, 0, -2),
+     (0, 0, 0, 0, 0, 2, 0, 0, 2, 0)],
+    [(0, 0, 0, 0, 2, 0, 0, 0, 0, 2),
+     (-1, 1, -1, 1, 0, 0, 0, 0, 0, 0),
+     (0, 0, 0, 0, 0, 0, 2, -2, 0, 0)],
+    [(0, 0, 0, 0, 0, 2, 0, 0, -2, 0),
+     (0, 0, 0, 0, 0, 0, 2, 2, 0, 0),
+     (-1, -1, 1, 1, 0, 0, 0, 0, 0, 0)],
+]  # fmt: skip
+
+
+def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
+    """(n, 4, 4) float32 matrices that scale, then turn by unit quaternions, then translate."""
+    lanes = np.ascontiguousarray(rotations.T, np.float32)
+    products = lanes[_LEFT] * lanes[_RIGHT]
+    matrices = (products.T @ _PRODUCTS_TO_MATRIX.reshape(16, 10).T).reshape(-1, 4, 4)
+    if (scales != 1).any():
+        for row in range(3):
+            for column in range(3):
+                matrices[:, row, column] *= scales[:, column]
+    for axis in range(3):
+        matrices[:, axis, 3] = positions[:, axis]
+    matrices[:, 3, 3] = 1
+    return matrices
+
+
+def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Positions, rotations and scales of (n, 4, 4) matrices. A mirror shows as a negative x."""
+    linear = matrices[:, :3, :3].astype(np.float64)
+    scales = np.linalg.norm(linear, axis=1)
+    scales[:, 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
+    axes = linear / np.where(scales == 0, 1, scales)[:, None]
+    for axis in range(3):  # An axis that is scaled to nothing follows from the other two.
+        lost = scales[:, axis] == 0
+        axes[lost, :, axis] = np.cross(axes[lost, :, axis - 2], axes[lost, :, axis - 1])
+    return matrices[:, :3, 3].copy(), from_matrices(axes), scales
+
+
+def from_matrices(m: Floats) -> Floats:
+    """Quaternions of (n, 3, 3) rotation matrices, by Shepperd's largest-pivot rule."""
+    trace = np.trace(m, axis1=1, axis2=2)
+    outer = np.empty((len(m), 4, 4), m.dtype)  # 4 q q^T
+    outer[:, :3, :3] = m + m.transpose(0, 2, 1) + (1 - trace)[:, None, None] * np.eye(3)
+    outer[:, 3, :3] = outer[:, :3, 3] = m[:, [2, 0, 1], [1, 2, 0]] - m[:, [1, 2, 0], [2, 0, 1]]
+    outer[:, 3, 3] = 1 + trace
+    pivots = np.diagonal(outer, axis1=1, axis2=2).argmax(axis=1)
+    return normalized(outer[np.arange(len(m)), pivots], IDENTITY)
+
+
+def multiply(a: Floats, b: Floats) -> Floats:
+    """The Hamilton product along the last axis: `b` first, then `a`."""
+    vector = a[..., 3:] * b[..., :3] + b[..., 3:] * a[..., :3] + np.cross(a[..., :3], b[..., :3])
+    scalar = a[..., 3:] * b[..., 3:] - (a[..., :3] * b[..., :3]).sum(axis=-1, keepdims=True)
+    return np.concatenate([vector, scalar], axis=-1)
+
+
+def rotate(rotations: Floats, vectors: Floats) -> Floats:
+    """`vectors` turned by unit quaternions."""
+    twice = 2 * np.cross(rotations[..., :3], vectors)
+    return np.asarray(vectors + rotations[..., 3:] * twice + np.cross(rotations[..., :3], twice))
+
+
+def transform_points(matrices: Floats, points: Floats) -> Floats:
+    """(n, 3) points under one (4, 4) matrix, or under each of (k, 4, 4) as (k, n, 3)."""
+    return np.asarray(points @ matrices[..., :3, :3].swapaxes(-1, -2) + matrices[..., None, :3, 3])

@@ -1,0 +1,81 @@
+"""Every material's numbers as rows of one array, and the looks that let draws be merged."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import weakref
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import grown
+from engine.model.shader import Shader
+from engine.model.texture import Texture
+
+TEXELS = 10  # Of four floats each; shaders/material.glsl reads them.
+PAGE = 32  # Rows that are uploaded together.
+
+
+@dataclass(frozen=True)
+class Look:
+    """All of a material but its numbers. Materials with one look are drawn together."""
+
+    shading: str
+    alpha_mode: str  # "opaque", "mask" or "blend"
+    double_sided: bool
+    cast_shadows: bool
+    features: frozenset[str]
+    maps: tuple[tuple[str, Texture], ...]
+    shader: Shader | None
+    id: int = field(default=0, compare=False)
+
+
+class MaterialTable:
+    """Process-wide, since one material serves any number of worlds."""
+
+    def __init__(self) -> None:
+        self.numbers = np.zeros((PAGE, TEXELS * 4), np.float32)
+        self.cells: Any = self.numbers.reshape(-1).data
+        self.look_ids = np.zeros(PAGE, np.int32)
+        self.page_versions = np.zeros(1, np.int64)
+        self.version = 0
+        self.look_version = 0
+        self.looks: weakref.WeakValueDictionary[int, Look] = weakref.WeakValueDictionary()
+        self.free = list(range(PAGE))[::-1]
+        # Loaders make materials on other threads, and growing moves the arrays.
+        self.lock = threading.RLock()
+        self._interned: weakref.WeakKeyDictionary[Look, int] = weakref.WeakKeyDictionary()
+        self._look_ids = itertools.count(1)
+
+    def allocate(self) -> int:
+        with self.lock:
+            if not self.free:
+                size = len(self.numbers)
+                self.numbers = grown(self.numbers, 2 * size)
+                self.look_ids = grown(self.look_ids, 2 * size)
+                self.page_versions = grown(self.page_versions, 2 * size // PAGE)
+                self.cells = self.numbers.reshape(-1).data
+                self.free.extend(range(2 * size - 1, size - 1, -1))
+            return self.free.pop()
+
+    def write(self, row: int, slot: int, values: tuple[float, ...]) -> None:
+        with self.lock:
+            cells = self.cells
+            for index, value in enumerate(values, row * TEXELS * 4 + slot):
+                cells[index] = value
+            self.page_versions[row // PAGE] = self.version = self.version + 1
+
+    def intern(self, look: Look) -> Look:
+        """The one object that stands for all looks equal to `look`."""
+        with self.lock:
+            known = self.looks.get(self._interned.get(look, 0))
+            if known is not None:
+                return known
+            object.__setattr__(look, "id", next(self._look_ids))
+            self._interned[look], self.looks[look.id] = look.id, look
+            return look
+
+
+TABLE = MaterialTable()

@@ -1,0 +1,264 @@
+"""Vertices and the triangles, lines or points between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.geometry.arrays import Floats, Ints
+from engine.geometry.normals import smooth_normals
+from engine.model import primitives
+from engine.model.mesh_arrays import CORNERS, MorphTarget, checked_arrays
+from engine.model.texture import require_choice
+from engine.model.vectors import Bounds
+
+Topology: TypeAlias = Literal["triangles", "lines", "points"]
+T = TypeVar("T")
+
+
+class Mesh:
+    """A shared component: geometry in metres, front faces wound anticlockwise.
+
+    Arrays are copied in and read-only; `update` changes them. With no `indices`, vertices are
+    taken in order. Missing normals are made smooth, unless `flat` shades each face as a plane.
+    UV (0, 0) is a texture's top left. `colors` are sRGB unless `linear_colors` says otherwise.
+    `joints` and `weights` are (n, k): the bones that move each vertex, and by how much.
+    `copy=False` adopts arrays that nothing else will write to.
+    """
+
+    edits: ClassVar[int] = 0  # Of all meshes, so that a still frame need look at none of them.
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        joints: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        *,
+        tangents: ArrayLike | None = None,
+        uvs2: ArrayLike | None = None,
+        morphs: Sequence[MorphTarget] = (),
+        topology: Topology = "triangles",
+        flat: bool = False,
+        linear_colors: bool = False,
+        name: str = "",
+        copy: bool = True,
+    ) -> None:
+        require_choice("topology", topology, tuple(CORNERS))
+        self._topology, self._flat, self._linear_colors = topology, flat, linear_colors
+        self.name, self.version = name, 0
+        given = {
+            "positions": positions, "indices": indices, "normals": normals, "uvs": uvs,
+            "colors": colors, "joints": joints, "weights": weights, "tangents": tangents,
+            "uvs2": uvs2,
+        }  # fmt: skip
+        self._arrays, self._morphs = checked_arrays({}, given, morphs, topology, copy)
+        self._derived: dict[object, Any] = {}
+
+    def update(self, positions: ArrayLike | None = None, **arrays: Any) -> None:
+        """Replace arrays, named as in the constructor; None removes one. All or nothing.
+
+        Normals and tangents that are not given along with new positions are made afresh.
+        """
+        if positions is not None:
+            arrays["positions"] = positions
+        if arrays.keys() & {"positions", "indices"}:
+            arrays.setdefault("normals", None)
+        if arrays.keys() & {"normals", "uvs"}:
+            arrays.setdefault("tangents", None)
+        morphs = arrays.pop("morphs", self._morphs) or ()
+        self._arrays, self._morphs = checked_arrays(self._arrays, arrays, morphs, self.topology)
+        self._derived = {}
+        self.version += 1
+        Mesh.edits += 1
+
+    def derived(self, key: object, make: Callable[[], T]) -> T:
+        """Something computed from the arrays, kept until they change."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]  # type: ignore[no-any-return]
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The arrays that were given, by their constructor names; none that were made."""
+        return dict(self._arrays)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constructor's other keywords."""
+        names = ("morphs", "topology", "flat", "linear_colors", "name")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def positions(self) -> Floats:
+        """(n, 3) float32."""
+        return self._arrays["positions"]
+
+    @property
+    def indices(self) -> Ints:
+        """(m, 3) uint32; (m, 2) for lines and (m, 1) for points."""
+        if "indices" in self._arrays:
+            return self._arrays["indices"]
+        count, corners = len(self.positions), CORNERS[self.topology]
+        return self._made("indices", lambda: np.arange(count, dtype=np.uint32).reshape(-1, corners))
+
+    @property
+    def triangles(self) -> Ints:
+        """`indices` if they are triangles, else none."""
+        return self.indices if self.topology == "triangles" else np.empty((0, 3), np.uint32)
+
+    @property
+    def normals(self) -> Floats:
+        """(n, 3) unit vectors."""
+        return self._made("normals", lambda: smooth_normals(self.positions, self.triangles))
+
+    @property
+    def tangents(self) -> Floats:
+        """(n, 4) by MikkTSpace: the direction of growing u, and the bitangent's sign."""
+        return self._made("tangents", lambda: self.with_tangents().tangents[: len(self.positions)])
+
+    @property
+    def bitangents(self) -> Floats:
+        """(n, 3), pointing up the texture, as a normal map's green does."""
+        return self._made(
+            "bitangents",
+            lambda: np.cross(self.normals, self.tangents[:, :3]) * self.tangents[:, 3:],
+        )
+
+    @property
+    def uvs(self) -> Floats | None:
+        """(n, 2)."""
+        return self._arrays.get("uvs")
+
+    @property
+    def uvs2(self) -> Floats | None:
+        """(n, 2), for textures with `uv_set=1`."""
+        return self._arrays.get("uvs2")
+
+    @property
+    def colors(self) -> Floats | None:
+        """(n, 3) or (n, 4), multiplying the material's colour."""
+        return self._arrays.get("colors")
+
+    @property
+    def joints(self) -> Ints | None:
+        """(n, k) indices into the skin's bones."""
+        return self._arrays.get("joints")
+
+    @property
+    def weights(self) -> Floats | None:
+        """(n, k), each row summing to 1."""
+        return self._arrays.get("weights")
+
+    @property
+    def morphs(self) -> tuple[MorphTarget, ...]:
+        return self._morphs
+
+    @property
+    def topology(self) -> Topology:
+        return self._topology
+
+    @property
+    def flat(self) -> bool:
+        return self._flat
+
+    @property
+    def linear_colors(self) -> bool:
+        return self._linear_colors
+
+    @property
+    def bounds(self) -> Bounds:
+        """Around the vertices in use, unposed, in the mesh's own space."""
+        low, high = self.derived("bounds", lambda: Bounds.around(self.positions[self.used]))
+        return Bounds(+low, +high)
+
+    @property
+    def used(self) -> Ints | slice:
+        """Selects the vertices that some index names."""
+
+        def find() -> Ints | slice:
+            named = np.zeros(len(self.positions), bool)
+            named[self.indices.ravel()] = True
+            return slice(None) if named.all() else np.flatnonzero(named)
+
+        return self.derived("used", find)
+
+    def with_tangents(self, uv_set: int = 0) -> Mesh:
+        """This mesh if it was given tangents; else one that has them.
+
+        A vertex whose triangles disagree, as on a mirror seam, is split; copies go at the end.
+        """
+        if "tangents" in self._arrays:
+            return self
+        return self.derived(("with_tangents", uv_set), lambda: self._split_for_tangents(uv_set))
+
+    def _split_for_tangents(self, uv_set: int) -> Mesh:
+        from engine.geometry.tangents import tangent_frames  # Loads numba.
+
+        count = len(self.positions)
+        uvs = self._arrays.get("uvs2" if uv_set else "uvs", self.uvs)
+        uvs = np.zeros((count, 2), np.float32) if uvs is None else uvs
+        tangents, triangles, copied = tangent_frames(
+            self.positions, self.normals, uvs, self.triangles
+        )
+        arrays = self._arrays | {"normals": self.normals}
+        arrays.pop("indices", None)
+        morphs = self._morphs
+        if len(copied):
+            source = np.concatenate([np.arange(count), copied])
+            arrays = {name: array[source] for name, array in arrays.items()}
+            morphs = tuple(morph.take(source) for morph in morphs)
+        arrays["indices"] = triangles if self.topology == "triangles" else self.indices
+        arrays["tangents"] = tangents
+        for array in arrays.values():
+            array.flags.writeable = False
+        mesh = object.__new__(Mesh)  # These arrays are checked already.
+        mesh.__dict__ = self.__dict__ | {"_arrays": arrays, "_morphs": morphs, "_derived": {}}
+        return mesh
+
+    def _made(self, name: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        if name in self._arrays:
+            return self._arrays[name]
+        array = self.derived(name, make)
+        array.flags.writeable = False
+        return array
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.positions)} vertices, {len(self.indices)} {self.topology}"
+        return f"<Mesh {self.name!r}: {counts}>"
+
+    @staticmethod
+    def cube(size: float | Sequence[float] = 1.0) -> Mesh:
+        """A box around the origin; `size` is one side or (x, y, z)."""
+        return Mesh(**primitives.cube(size), name="cube")
+
+    @staticmethod
+    def plane(size: float | Sequence[float] = 1.0, segments: int = 1) -> Mesh:
+        """A level square facing up; `size` is one side or (x, z)."""
+        return Mesh(**primitives.plane(size, segments), name="plane")
+
+    @staticmethod
+    def sphere(radius: float = 0.5, segments: int = 32) -> Mesh:
+        """A ball around the origin."""
+        return Mesh(**primitives.capsule(radius, 2 * radius, segments), name="sphere")
+
+    @staticmethod
+    def cylinder(radius: float = 0.5, height: float = 1.0, segments: int = 32) -> Mesh:
+        """Upright and closed, around the origin."""
+        return Mesh(**primitives.cylinder(radius, height, segments), name="cylinder")
+
+    @staticmethod
+    def capsule(radius: float = 0.5, height: float = 2.0, segments: int = 32) -> Mesh:
+        """Upright, around the origin; `height` includes both caps."""
+        return Mesh(**primitives.capsule(radius, height, segments), name="capsule")
+
+    @staticmethod
+    def torus(radius: float = 0.5, tube: float = 0.2, segments: int = 32) -> Mesh:
+        """A level ring; `radius` reaches the middle of a tube of radius `tube`."""
+        return Mesh(**primitives.torus(radius, tube, segments), name="torus")

@@ -1,0 +1,136 @@
+"""What a file holds, ready to be spawned any number of times."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, normalized
+from engine.geometry.rotations import IDENTITY, compose, transform_points
+from engine.model.clip import Clip
+from engine.model.deform import morphed, skinned
+from engine.model.material import Material
+from engine.model.mesh import Mesh
+from engine.model.nodes import Node, Part
+from engine.model.vectors import Bounds
+
+
+class Model:
+    """A tree of nodes with their meshes, materials, skins and clips. It needs no GL.
+
+    `path` is the file it was loaded from, `sources` every file that was read for it, and
+    `warnings` what could not be used.
+    """
+
+    # `engine.formats` fills this in: it depends on this package, not the other way round.
+    writer: ClassVar[Callable[[Model, Path], list[str]]]
+
+    def __init__(
+        self,
+        nodes: Iterable[Node],
+        clips: Iterable[Clip] = (),
+        *,
+        name: str = "model",
+        warnings: Iterable[str] = (),
+        sources: Iterable[Path] = (),
+        extras: Any = None,
+    ) -> None:
+        self.nodes, self.name, self.extras = list(nodes), name, extras
+        self.warnings, self.sources = list(warnings), list(sources)
+        self.path: Path | None = None
+        self.load_options: dict[str, Any] = {}
+        self.clips: dict[str, Clip] = {}
+        repeats: dict[str, int] = {}
+        for index, clip in enumerate(clips):
+            clip.name = wanted = clip.name or f"clip_{index}"
+            while clip.name in self.clips:
+                repeats[wanted] = repeats.get(wanted, 1) + 1
+                clip.name = f"{wanted}_{repeats[wanted]}"
+            self.clips[clip.name] = clip
+        self._check()
+
+    def _check(self) -> None:
+        for index, node in enumerate(self.nodes):
+            if not -1 <= node.parent < index:
+                raise ValueError(f"node {node.name!r} must come after its parent")
+            if node.skin is None:
+                continue
+            joints, binds = node.skin.joints, node.skin.inverse_binds
+            if not len(joints) or joints.min() < 0 or joints.max() >= len(self.nodes):
+                raise ValueError(f"the skin of {node.name!r} names a node that is not there")
+            if binds.shape != (len(joints), 4, 4) or not np.isfinite(binds).all():
+                raise ValueError(f"the skin of {node.name!r} needs a finite matrix for each joint")
+            for part in node.parts:
+                if part.mesh.joints is not None and part.mesh.joints.max(initial=0) >= len(joints):
+                    raise ValueError(f"{node.name!r} uses a joint past its skin's {len(joints)}")
+        if not all(np.isfinite(column).all() for column in self.rest_pose()):
+            raise ValueError("a node's position, rotation or scale is not finite")
+
+    @property
+    def meshes(self) -> list[Mesh]:
+        """Each mesh once, in the order of first use."""
+        return list(dict.fromkeys(part.mesh for node in self.nodes for part in node.parts))
+
+    @property
+    def materials(self) -> list[Material]:
+        """Each material once, in the order of first use."""
+        parts = [part for node in self.nodes for part in node.parts]
+        return list(dict.fromkeys(m for p in parts for m in (p.material, *p.variants.values())))
+
+    @property
+    def variants(self) -> list[str]:
+        """The names of the sets of materials that an instance can switch between."""
+        return list(dict.fromkeys(v for n in self.nodes for p in n.parts for v in p.variants))
+
+    @property
+    def bounds(self) -> Bounds:
+        """Around the model as stored, with skins and morphs applied."""
+        boxes = [
+            Bounds.around(p[part.mesh.used])
+            for _, part, p in self.posed()
+            if part.mesh.indices.size
+        ]
+        return Bounds.around(np.array(boxes, np.float32))
+
+    def rest_pose(self) -> tuple[Floats, Floats, Floats]:
+        """The nodes' local positions (n, 3), rotations (n, 4) and scales (n, 3)."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            rotations = np.array([n.rotation for n in self.nodes], np.float64).reshape(-1, 4)
+            return (
+                np.array([n.position for n in self.nodes], np.float32).reshape(-1, 3),
+                normalized(rotations, IDENTITY).astype(np.float32),
+                np.array([n.scale for n in self.nodes], np.float32).reshape(-1, 3),
+            )
+
+    def node_matrices(self) -> Floats:
+        """(n, 4, 4): each node in the model's space, as stored."""
+        matrices = compose(*self.rest_pose())
+        for index, node in enumerate(self.nodes):
+            if node.parent >= 0:
+                matrices[index] = matrices[node.parent] @ matrices[index]
+        return matrices
+
+    def posed(self) -> Iterator[tuple[int, Part, Floats]]:
+        """Each part with its node's index and its positions in the model's space, as stored."""
+        matrices = self.node_matrices()
+        for index, node in enumerate(self.nodes):
+            for part in node.parts:
+                positions = morphed(part.mesh, np.array(node.weights, np.float32))
+                if node.skin is None or part.mesh.joints is None:
+                    yield index, part, transform_points(matrices[index], positions)
+                else:
+                    palette = matrices[node.skin.joints] @ node.skin.inverse_binds
+                    dual = node.skin.dual_quaternion
+                    yield index, part, skinned(part.mesh, positions, palette, dual)
+
+    def save(self, path: str | os.PathLike[str]) -> list[str]:
+        """Write a .glb or an .obj, atomically. Returns what the format could not hold."""
+        return Model.writer(self, Path(path))
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.nodes)} nodes, {len(self.meshes)} meshes, {len(self.clips)} clips"
+        return f"<Model {self.name!r}: {counts}>"

@@ -1,0 +1,129 @@
+"""Decoded images, shared by every texture that samples them."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.errors import AssetError
+from engine.geometry.arrays import Bytes
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+MAX_PIXELS = 16384 * 16384
+
+# Only decoders that run no outside program: Pillow hands EPS to Ghostscript, for one.
+_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "DDS", "TIFF", "PSD", "SGI", "QOI", "TGA"]
+
+
+class Pixels:
+    """An (height, width, 4) uint8 image, top row first, with straight alpha.
+
+    `path` is the file it came from and `encoded` that file's bytes, until it is updated.
+    """
+
+    edits: ClassVar[int] = 0  # Of all images, so that a still frame need look at none of them.
+
+    def __init__(
+        self,
+        source: ArrayLike | Image.Image,
+        path: Path | None = None,
+        encoded: bytes | None = None,
+    ) -> None:
+        self.array: Bytes = _rgba(source)
+        self.path, self.encoded = path, encoded
+        self.version = 0
+
+    @staticmethod
+    def read(path: Path) -> Pixels:
+        """Decode an image file. Raises `AssetError`."""
+        if not path.is_file():
+            raise AssetError(path, "no such image file")
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise AssetError(path, error.strerror or str(error)) from error
+        pixels = Pixels.decode(data, path)
+        pixels.path = path.absolute()
+        return pixels
+
+    @staticmethod
+    def decode(data: bytes, origin: str | Path, place: str = "") -> Pixels:
+        """Decode an image file's bytes; `origin` and `place` name it in an `AssetError`."""
+        from PIL import Image, UnidentifiedImageError
+
+        warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+        try:
+            with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+                # No lossless format packs more than about 8,000 one-bit pixels into a byte.
+                if image.width * image.height > min(MAX_PIXELS, 2**24 + 8192 * len(data)):
+                    raise ValueError(f"{image.width}x{image.height} is too large for this file")
+                return Pixels(image, encoded=data)
+        except UnidentifiedImageError as error:
+            raise AssetError(origin, "not an image of a known format", place=place) from error
+        except Exception as error:  # Pillow's decoders raise many types on damaged data.
+            raise AssetError(origin, f"unreadable image: {error}", place=place) from error
+
+    def update(self, source: ArrayLike | Image.Image) -> None:
+        self.array = _rgba(source)
+        self.path = self.encoded = None
+        self.__dict__.pop("alpha_mode", None)
+        self.version += 1
+        Pixels.edits += 1
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.array.shape[1], self.array.shape[0]
+
+    @cached_property
+    def alpha_mode(self) -> str:
+        """What the alpha channel asks for: "opaque", "mask" (a cut-out) or "blend"."""
+        alpha = self.array[..., 3]
+        if alpha.min() == 255:
+            return "opaque"
+        partial = np.count_nonzero((alpha > 25) & (alpha < 230))
+        return "mask" if partial < 0.1 * alpha.size else "blend"
+
+
+def _rgba(source: ArrayLike | Image.Image) -> Bytes:
+    image: Any = source
+    if not hasattr(image, "getbands"):
+        array = _expand(np.array(image))
+    elif image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip, not scale.
+        array = _expand(np.clip(np.asarray(image), 0, 65535).astype(np.uint16))
+    elif image.mode == "F":
+        array = _expand(np.asarray(image))
+    else:
+        array = np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
+    array.flags.writeable = False
+    return array
+
+
+def _expand(array: NDArray[Any]) -> Bytes:
+    """RGBA from grey, grey and alpha, RGB or RGBA; floats run from 0 to 1."""
+    array = array[..., None] if array.ndim == 2 else array
+    if array.ndim != 3 or not 1 <= array.shape[2] <= 4 or not array.size:
+        raise ValueError(f"pixels have the shape (height, width[, 1 to 4]), not {array.shape}")
+    if array.dtype == np.uint16:
+        array = array / 65535
+    if array.dtype.kind in "fb":
+        if not np.isfinite(array).all():
+            raise ValueError("pixels must be finite")
+        array = np.clip(array, 0, 1) * 255.0 + 0.5
+    elif array.dtype != np.uint8 and (array.min() < 0 or array.max() > 255):
+        raise ValueError("integer pixels run from 0 to 255")
+    channels = array.shape[2]
+    if channels == 4:
+        return np.ascontiguousarray(array, np.uint8)
+    rgba = np.empty((*array.shape[:2], 4), np.uint8)
+    rgba[..., :3] = array if channels == 3 else array[..., :1]
+    rgba[..., 3] = array[..., 1] if channels == 2 else 255
+    return rgba
