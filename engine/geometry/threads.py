@@ -1,0 +1,28 @@
+"""Spreading work that releases the GIL over the processor's cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+WORKERS = min(_CORES or 1, 16)
+
+
+def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """`work(job)` for each job, in order. The earliest job's exception is the one raised."""
+    if len(jobs) < 2 or WORKERS < 2:
+        return [work(job) for job in jobs]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(WORKERS) as pool:  # One per call: safe to nest, and after a fork.
+        return list(pool.map(work, jobs))
+
+
+def spans(count: int, least: int = 50_000) -> list[tuple[int, int]]:
+    """`range(count)` as a (start, stop) for each worker that would get `least` items or more."""
+    pieces = max(1, min(WORKERS, count // least))
+    return list(pairwise(count * piece // pieces for piece in range(pieces + 1)))
