@@ -1,0 +1,102 @@
+"""Images, samplers and textures."""
+
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from engine.errors import AssetError
+from engine.formats.files import read_bytes
+from engine.formats.gltf import schema
+from engine.formats.gltf.accessors import Accessors
+from engine.formats.gltf.document import Document
+from engine.formats.gltf.extensions import image_formats, texture_transform
+from engine.formats.images import decode_all
+from engine.model import Texture
+from engine.model.pixels import Pixels
+
+
+class Textures:
+    """Finds the images of the maps in `uses`, each given with its place.
+
+    `decode` may then run on another thread, and `texture` be called once it has.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        accessors: Accessors,
+        uses: Iterable[tuple[schema.TextureInfo, str]],
+    ) -> None:
+        self._document, self._accessors = document, accessors
+        self._jobs: dict[bytes | Path, Callable[[], Pixels]] = {}
+        self._pixels: dict[bytes | Path | None, Pixels] = {}
+        self._made: dict[object, Texture] = {}
+        self._contents: dict[int, bytes | Path | None] = {}  # By texture.
+        find = functools.cache(self._find)
+        for info, place in uses:
+            texture = document.item(document.json.textures, info.index, "texture", place)
+            at = f"textures[{info.index}]"
+            image = image_formats.image_of(document, texture, at)
+            if image is None:
+                document.warn(at, "has no image of a supported format")
+            else:
+                document.item(document.json.images, image, "image", at)
+                self._contents[info.index] = find(image)
+
+    def _find(self, index: int) -> bytes | Path | None:
+        document, place = self._document, f"images[{index}]"
+        image = document.json.images[index]
+        if image.buffer_view is not None:
+            view = self._accessors.view(image.buffer_view, place)
+            document.spend(len(view), place)
+            content: bytes | Path = bytes(view)
+        else:
+            try:
+                content = document.locate(image.uri or "", place)
+            except AssetError as error:
+                document.warnings[str(error)] = None
+                return None
+        self._jobs.setdefault(content, functools.partial(_decode, content, document.path, place))
+        return content
+
+    @property
+    def any_images(self) -> bool:
+        return bool(self._jobs)
+
+    def decode(self) -> list[str]:
+        """Decode every image. Returns a warning for each that is broken."""
+        results = dict(zip(self._jobs, decode_all(list(self._jobs.values())), strict=True))
+        self._pixels = {key: found for key, found in results.items() if isinstance(found, Pixels)}
+        return [str(found) for found in results.values() if isinstance(found, AssetError)]
+
+    def texture(self, info: schema.TextureInfo, place: str) -> Texture | None:
+        """Equal uses give one object, so that their materials can be drawn together."""
+        document = self._document
+        image = self._pixels.get(self._contents.get(info.index))
+        if image is None:
+            return None
+        index, at = document.json.textures[info.index].sampler, f"textures[{info.index}]"
+        sampler = schema.Sampler()
+        if index is not None:
+            sampler = document.item(document.json.samplers, index, "sampler", at)
+        settings: dict[str, Any] = texture_transform.read(document, info, place) | {
+            "wrap": tuple(schema.WRAPS.get(w, "repeat") for w in (sampler.wrap_s, sampler.wrap_t)),
+            "filter": "nearest" if sampler.mag_filter == schema.NEAREST else "linear",
+            "mipmaps": sampler.min_filter not in (schema.NEAREST, schema.LINEAR),
+        }
+        if settings["uv_set"] > 1:
+            document.warn(place, f"a map on UV set {settings['uv_set']} is left out: use 0 or 1")
+            return None
+        key = (image, *settings.values())
+        if key not in self._made:
+            self._made[key] = Texture(image, **settings)
+        return self._made[key]
+
+
+def _decode(content: bytes | Path, model: Path, place: str) -> Pixels:
+    if isinstance(content, bytes):
+        return image_formats.decode(content, model, place)
+    pixels = image_formats.decode(read_bytes(content), content, "")
+    pixels.path = content.absolute()
+    return pixels
