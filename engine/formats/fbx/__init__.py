@@ -1,0 +1,56 @@
+"""FBX, through ufbx. `scene` and what it calls run in the worker process; the rest runs here."""
+
+import numpy as np
+
+from engine.formats import worker
+from engine.formats.fbx.polygons import split_meshes
+from engine.formats.files import read_bytes
+from engine.formats.request import Request
+from engine.formats.worker.assembly import assemble
+from engine.formats.worker.packing import Tree, cached_tree
+from engine.formats.worker.process import require_library
+from engine.model import Clip, Model
+
+__all__ = ["read"]
+
+_MIXAMO = "mixamo.com"
+
+
+def read(request: Request) -> Model:
+    """The model in a binary or ASCII FBX file, in metres with Y up."""
+    path, content = request.path, read_bytes(request.path)
+
+    def convert() -> Tree:
+        require_library("ufbx", "fbx", "reading FBX")
+        request.progress(0.1, "reading FBX")
+        arguments = {"content": np.frombuffer(content, np.uint8), "encoding": request.encoding}
+        scene = worker.run("engine.formats.fbx.scene:describe", arguments, path, len(content))
+        request.progress(0.5, "welding")
+        return split_meshes(scene)
+
+    description = cached_tree(f"fbx {request.encoding}", content, convert, request.cache)
+    from_mixamo = any(clip["name"] == _MIXAMO for clip in description["clips"])
+    if not from_mixamo:
+        return assemble(description, request)
+    # Mixamo gives every clip one name, and puts an empty take beside it.
+    description["clips"] = [
+        clip | {"name": path.stem} if clip["name"] == _MIXAMO else clip
+        for clip in description["clips"]
+        if clip["name"] == _MIXAMO or clip["tracks"]
+    ]
+    model = assemble(description, request)
+    model.clips = _MixamoClips(model.clips, path.stem)
+    return model
+
+
+class _MixamoClips(dict[str, Clip]):
+    """Clips in which the one named after its file still answers to Mixamo's name."""
+
+    def __init__(self, clips: dict[str, Clip], renamed: str) -> None:
+        super().__init__(clips)
+        self._renamed = renamed
+
+    def __missing__(self, name: str) -> Clip:
+        if name != _MIXAMO or self._renamed not in self:
+            raise KeyError(name)
+        return self[self._renamed]

@@ -1,0 +1,100 @@
+"""From a description, which is plain data and can be cached, to a `Model`.
+
+A description has:
+
+- `nodes`: `Node`'s fields, with `parts` as [mesh, material] indices (-1 is the default material)
+  and `skin`, `light` and `camera` as their classes' fields
+- `meshes`: `Mesh`'s arguments; each of `morphs` holds offsets for only its `vertices`
+- `materials` and `images`: see `surfaces`
+- `clips`: `name`, `duration` and `tracks`, each of them `Track`'s arguments but for the target
+- `warnings`
+"""
+
+import numpy as np
+
+from engine.formats import limits
+from engine.formats.request import Request
+from engine.formats.worker.packing import Tree
+from engine.formats.worker.surfaces import Surfaces
+from engine.model import (
+    CameraData,
+    Clip,
+    Color,
+    LightData,
+    Material,
+    Mesh,
+    Model,
+    MorphTarget,
+    Node,
+    Part,
+    Skin,
+    Track,
+)
+
+MAX_MORPH_OFFSETS = 500_000_000  # Vertices times morph targets.
+
+
+def assemble(description: Tree, request: Request) -> Model:
+    """A new model. Images in separate files are read now, so that they are never stale."""
+    _require_within_limits(description, request)
+    meshes = [_mesh(mesh) for mesh in description["meshes"]]
+    request.progress(0.8, "reading textures")
+    used = sorted({index for node in description["nodes"] for _, index in node["parts"]} - {-1})
+    surfaces = Surfaces(request, description["images"])
+    built = surfaces.materials([description["materials"][index] for index in used])
+    materials = dict(zip(used, built, strict=True)) | {-1: Material()}
+    nodes = [_node(node, meshes, materials) for node in description["nodes"]]
+    clips = [
+        Clip(
+            clip["name"],
+            [Track(nodes[track["node"]].name, **track) for track in clip["tracks"]],
+            clip["duration"],
+        )
+        for clip in description["clips"]
+    ]
+    warnings = dict.fromkeys([*description["warnings"], *surfaces.warnings])
+    return Model(nodes, clips, warnings=warnings, sources=surfaces.sources)
+
+
+def _require_within_limits(description: Tree, request: Request) -> None:
+    meshes = description["meshes"]
+    triangles = sum(len(mesh["indices"]) for mesh in meshes)
+    offsets = sum(len(mesh["positions"]) * len(mesh.get("morphs", ())) for mesh in meshes)
+    for count, limit, what in (
+        (len(description["nodes"]), limits.MAX_NODES, "nodes"),
+        (len(description["materials"]), limits.MAX_MATERIALS, "materials"),
+        (triangles, limits.MAX_TRIANGLES, "triangles"),
+        (offsets, MAX_MORPH_OFFSETS, "blend shape offsets"),
+    ):
+        limits.require_within(request.path, count, limit, what)
+
+
+def _mesh(settings: Tree) -> Mesh:
+    count = len(settings["positions"])
+    try:
+        morphs = [_morph(morph, count) for morph in settings.pop("morphs", ())]
+        return Mesh(**settings, morphs=morphs, copy=False)
+    except ValueError as error:
+        raise ValueError(f"mesh {settings['name']!r}: {error}") from error
+
+
+def _morph(morph: Tree, count: int) -> MorphTarget:
+    offsets = {}
+    for name in morph.keys() & {"positions", "normals"}:
+        offsets[name] = np.zeros((count, 3), np.float32)
+        offsets[name][morph["vertices"]] = morph[name]
+    return MorphTarget(morph["name"], **offsets)
+
+
+def _node(fields: Tree, meshes: list[Mesh], materials: dict[int, Material]) -> Node:
+    for name in fields.keys() & {"position", "rotation", "scale", "weights"}:
+        if not np.isfinite(fields[name]).all():
+            raise ValueError(f"node {fields['name']!r}: its {name} is not finite")
+        fields[name] = tuple(fields[name])
+    fields["parts"] = [Part(meshes[mesh], materials[slot]) for mesh, slot in fields["parts"]]
+    if "light" in fields:
+        fields["light"]["color"] = Color.from_linear(*fields["light"]["color"])
+    for name, kind in (("skin", Skin), ("light", LightData), ("camera", CameraData)):
+        if name in fields:
+            fields[name] = kind(**fields[name])
+    return Node(**fields)

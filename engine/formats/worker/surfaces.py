@@ -1,0 +1,111 @@
+"""Materials and their textures, from a description.
+
+A material has `settings` (`Material`'s, with colours as linear lists) and `maps`, by slot. A map
+has the index of its `image`, `sampling` (`Texture`'s settings), and the material `settings` that
+hold if the image can be read; `inverted` marks a gloss map. An image has a `reference` and, if it
+is embedded, its `content`.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.errors import AssetError, printable
+from engine.formats.files import find_file
+from engine.formats.images import decode_all, normal_map_from_bump, read_image
+from engine.formats.request import Request
+from engine.formats.worker.packing import Tree
+from engine.model import Color, Material, Texture
+from engine.model.material import FIELDS
+from engine.model.material_fields import Number
+from engine.model.pixels import Pixels
+
+
+def phong_roughness(shininess: float) -> float:
+    """The roughness whose highlight is as wide as a Phong exponent's (Walter et al. 2007)."""
+    return float((2 / (max(shininess, 0) + 2)) ** 0.25)
+
+
+class Surfaces:
+    """Builds materials, decoding each image once. An unusable image becomes a warning."""
+
+    def __init__(self, request: Request, images: list[Tree]) -> None:
+        self._path, self._images = request.path, images
+        self._pixels: dict[int, Pixels] = {}
+        self._textures: dict[str, Texture] = {}
+        self._normals, self._inverted = map(functools.cache, (normal_map_from_bump, _inverted))
+        self.warnings: list[str] = []
+        self.sources: list[Path] = []
+
+    def materials(self, described: list[Tree]) -> list[Material]:
+        self._decode({use["image"] for material in described for use in material["maps"].values()})
+        return [self._material(**material) for material in described]
+
+    def _decode(self, wanted: set[int]) -> None:
+        jobs: dict[int | Path, Callable[[], Pixels]] = {}
+        origins: dict[int, int | Path] = {}
+        for index in sorted(wanted):
+            reference, content = self._images[index]["reference"], self._images[index]["content"]
+            if content is not None:
+                origins[index], place = index, f"embedded texture {reference!r}"
+                jobs[index] = functools.partial(Pixels.decode, content.tobytes(), self._path, place)
+                continue
+            found, tried = find_file(self._path, reference)
+            if found:
+                origins[index], jobs[found] = found, functools.partial(read_image, found)
+                self.sources.append(found)
+            else:
+                places = ", ".join(map(str, tried))
+                self.warnings.append(printable(f"texture '{reference}' not found; tried {places}"))
+        decoded = dict(zip(jobs, decode_all(list(jobs.values())), strict=True))
+        for index, origin in origins.items():
+            if isinstance(pixels := decoded[origin], AssetError):
+                self.warnings.append(str(pixels))
+            else:
+                self._pixels[index] = pixels
+
+    def _material(self, settings: Tree, maps: Tree) -> Material:
+        try:
+            settings = {name: _setting(name, value) for name, value in settings.items()}
+            for slot, use in maps.items():
+                if use["image"] in self._pixels:
+                    # In these formats a map takes a value's place; in ours it multiplies it.
+                    settings |= {k: _setting(k, v) for k, v in use["settings"].items()}
+                    settings[slot] = self._texture(slot, use)
+        except ValueError as error:
+            raise ValueError(f"material {settings['name']!r}: {error}") from error
+        color, opacity = settings.get("color_map"), settings.get("opacity_map")
+        if color and opacity and color.image is opacity.image:
+            del settings["opacity_map"]  # The colour map's own alpha does this.
+        return Material(**settings)
+
+    def _texture(self, slot: str, use: Tree) -> Texture:
+        pixels, sampling = self._pixels[use["image"]], dict(use.get("sampling", {}))
+        if slot == "normal_map":  # Exporters put normals in bump slots, and heights in normal ones.
+            pixels = self._normals(pixels)
+        elif slot == "opacity_map" and pixels.alpha_mode != "opaque":
+            sampling["channel"] = "a"
+        elif use.get("inverted"):
+            pixels = self._inverted(pixels)
+        key = f"{id(pixels)} {sampling}"  # Materials with equal textures are drawn together.
+        if key not in self._textures:
+            self._textures[key] = Texture(pixels, **sampling)
+        return self._textures[key]
+
+
+def _inverted(pixels: Pixels) -> Pixels:
+    return Pixels(np.uint8(255) - pixels.array[..., :3])
+
+
+def _setting(name: str, value: Any) -> Any:
+    """A file's value, brought into the setting's range."""
+    field = FIELDS[name]
+    if isinstance(value, list | float) and not math.isfinite(np.sum(value)):
+        raise ValueError(f"its {name} is not finite")
+    if isinstance(value, list):
+        return Color.from_linear(*(min(max(channel, 0.0), 1.0) for channel in value))
+    return min(max(value, field.low), field.high) if isinstance(field, Number) else value
