@@ -1,5 +1,6 @@
 """Array aliases and the small vector operations that every package shares."""
 
+import math
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -33,3 +34,29 @@ def grown(array: Array, length: int) -> Array:
     larger = np.zeros_like(array, shape=(length, *array.shape[1:]))
     larger[: len(array)] = array
     return cast(Array, larger)
+
+
+def any_per_row(mask: Bools) -> Bools:
+    """Whether each row has a true element. numpy's own reduction is slow on short rows."""
+    lanes = mask.reshape(len(mask), math.prod(mask.shape[1:])).T
+    found: Bools = lanes[0].copy()
+    for lane in lanes[1:]:
+        found |= lane
+    return found
+
+
+def as_slice(rows: Ints) -> Ints | slice:
+    """`rows` as a slice if they are consecutive, which numpy indexes several times faster."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows
+
+
+def put_rows(array: NDArray[Any], rows: Ints | slice, values: NDArray[Any]) -> None:
+    """`array[rows] = values`, moving each row as one block."""
+    if isinstance(rows, slice) or len(rows) < 64:
+        array[rows] = values
+    else:
+        block = np.dtype((np.void, array.strides[0]))
+        source = np.ascontiguousarray(values, array.dtype).reshape(-1).view(block)
+        array.reshape(-1).view(block)[rows] = source

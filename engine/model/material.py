@@ -24,7 +24,7 @@ class Material:
     same name, and reads the channel that glTF gives it.
     """
 
-    __slots__ = ("__weakref__", "_values", "look", "row")
+    __slots__ = ("__weakref__", "_typed", "look", "row")
 
     name: Field[str, str] = Field("")
     shading = Choice("pbr", "phong", "blinn_phong", "unlit")
@@ -83,12 +83,12 @@ class Material:
     iridescence_thickness_map = Map("g")
 
     def __init__(self, color: ColorLike | None = None, **settings: Any) -> None:
-        self._values: dict[str, Any] = {}
+        self._typed: dict[str, Any] = {}
         self.row = TABLE.allocate()
         self.look = _PLAIN
         with TABLE.lock:
             TABLE.numbers[self.row] = _DEFAULT_NUMBERS
-            TABLE.look_ids[self.row] = _PLAIN.id
+            TABLE.look_ids[self.row], TABLE.bulk_edited[self.row] = _PLAIN.id, False
         changed = Material.color.store(self, WHITE if color is None else color)
         # A map times a default of nothing would show nothing.
         for name in settings.keys() & _FULL_UNDER_A_MAP.keys():
@@ -106,6 +106,16 @@ class Material:
     def __del__(self, release: Any = TABLE.free.append) -> None:
         if hasattr(self, "row"):
             release(self.row)
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        """The settings that were given, with whatever `world.arrays` wrote since."""
+        if TABLE.bulk_edited[self.row]:
+            TABLE.bulk_edited[self.row] = False
+            r, g, b, _, metallic, roughness = TABLE.numbers[self.row, :6].tolist()
+            color = Color.from_linear(r, g, b, self._typed["color"].a)
+            self._typed.update(color=color, metallic=metallic, roughness=roughness)
+        return self._typed
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -38,8 +38,9 @@ class Field(Generic[Read, Written]):
 
     def store(self, material: Material, value: Any) -> bool:
         """Check and keep `value`; say whether the look may have changed."""
-        value, old = self.check(value), material._values.get(self.name, self.default)
-        material._values[self.name] = value
+        values = material._values
+        value, old = self.check(value), values.get(self.name, self.default)
+        values[self.name] = value
         if self.slot is not None:
             TABLE.write(material.row, self.slot, self.numbers(value))
         return bool(self.effect(value) != self.effect(old))

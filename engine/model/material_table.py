@@ -39,6 +39,7 @@ class MaterialTable:
         self.numbers = np.zeros((PAGE, TEXELS * 4), np.float32)
         self.cells: Any = self.numbers.reshape(-1).data
         self.look_ids = np.zeros(PAGE, np.int32)
+        self.bulk_edited = np.zeros(PAGE, bool)  # Newer here than in its Material.
         self.page_versions = np.zeros(1, np.int64)
         self.version = 0
         self.look_version = 0
@@ -47,6 +48,7 @@ class MaterialTable:
         # Loaders make materials on other threads, and growing moves the arrays.
         self.lock = threading.RLock()
         self._interned: weakref.WeakKeyDictionary[Look, int] = weakref.WeakKeyDictionary()
+        self._displacing: weakref.WeakSet[Look] = weakref.WeakSet()
         self._look_ids = itertools.count(1)
 
     def allocate(self) -> int:
@@ -55,6 +57,7 @@ class MaterialTable:
                 size = len(self.numbers)
                 self.numbers = grown(self.numbers, 2 * size)
                 self.look_ids = grown(self.look_ids, 2 * size)
+                self.bulk_edited = grown(self.bulk_edited, 2 * size)
                 self.page_versions = grown(self.page_versions, 2 * size // PAGE)
                 self.cells = self.numbers.reshape(-1).data
                 self.free.extend(range(2 * size - 1, size - 1, -1))
@@ -67,6 +70,11 @@ class MaterialTable:
                 cells[index] = value
             self.page_versions[row // PAGE] = self.version = self.version + 1
 
+    def displacing(self) -> list[Look]:
+        """The looks whose shaders move vertices."""
+        with self.lock:
+            return list(self._displacing)
+
     def intern(self, look: Look) -> Look:
         """The one object that stands for all looks equal to `look`."""
         with self.lock:
@@ -75,6 +83,8 @@ class MaterialTable:
                 return known
             object.__setattr__(look, "id", next(self._look_ids))
             self._interned[look], self.looks[look.id] = look.id, look
+            if look.shader and look.shader.vertex:
+                self._displacing.add(look)
             return look
 
 

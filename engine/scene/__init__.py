@@ -1,1 +1,32 @@
-__all__: list[str] = []
+"""Transforms, hierarchy, lights, cameras, skeletons, spawned models, bounds and ray casts."""
+
+from engine.scene.assets import AssetSystem, ModelFailed, ModelLoaded, ModelSource
+from engine.scene.camera import Camera
+from engine.scene.environment import Environment, Fog
+from engine.scene.hierarchy import Name
+from engine.scene.instance import Extras, ModelInstance
+from engine.scene.light import Light
+from engine.scene.queries import Hit
+from engine.scene.scene import Hidden, TransformSystem
+from engine.scene.skeleton import Morph, Skeleton
+from engine.scene.transform import Transform
+
+__all__ = [
+    "AssetSystem",
+    "Camera",
+    "Environment",
+    "Extras",
+    "Fog",
+    "Hidden",
+    "Hit",
+    "Light",
+    "ModelFailed",
+    "ModelInstance",
+    "ModelLoaded",
+    "ModelSource",
+    "Morph",
+    "Name",
+    "Skeleton",
+    "Transform",
+    "TransformSystem",
+]

@@ -1,0 +1,93 @@
+"""The entities that have a set of component types, kept current at the cost of what changed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import Ints
+
+
+class Selection:
+    """`columns` are the components by entity of each type; the first `shown` are in the items."""
+
+    def __init__(self, columns: Sequence[Mapping[int, Any]], shown: int) -> None:
+        self._columns, self._shown = columns, shown
+        self.items: dict[int, Any] = {}
+        self.touched: set[int] = set(sorted(columns, key=len)[0])
+        self.version = 0
+        self._list: list[Any] | None = None
+        self._arrays: tuple[Ints, list[Ints]] | None = None
+        self._stale: set[int] = set()  # Changed since the arrays were made.
+
+    def update(self) -> None:
+        if not self.touched:
+            return
+        items, last, in_order = self.items, next(reversed(self.items), 0), True
+        first, shown = self._columns[0], self._columns[: self._shown]
+        matching = self.touched
+        for column in self._columns:
+            matching = {entity for entity in matching if entity in column}
+        self.touched = set()
+        for entity in sorted(matching):
+            in_order = in_order and (entity > last or entity in items)
+            one = self._shown == 1
+            items[entity] = entity, first[entity] if one else tuple([c[entity] for c in shown])
+        if not in_order:
+            self.items = dict(sorted(items.items()))
+        if matching:
+            self._note(matching)
+
+    def _note(self, changed: set[int]) -> None:
+        self._list = None
+        self.version += 1
+        if self._arrays is not None:
+            self._stale |= changed
+            if len(self._stale) > len(self.items):
+                self._arrays, self._stale = None, set()
+
+    def forget(self, entity: int) -> None:
+        """Let go of an entity's components at once, so that a query never keeps them alive."""
+        if self.items.pop(entity, None):
+            self._note({entity})
+        self.touched.discard(entity)
+
+    def item(self, entity: int) -> Any:
+        """What a query yields for an entity now, or None if it no longer matches."""
+        self.update()
+        return self.items.get(entity)
+
+    def snapshot(self) -> list[Any]:
+        """The items in entity order, in a list that never changes."""
+        self.update()
+        if self._list is None:
+            self._list = list(self.items.values())
+        return self._list
+
+    def arrays(self, row_getters: Sequence[Callable[[Any], int]]) -> tuple[Ints, list[Ints]]:
+        """The entities, ascending, and for each shown type the row of each one's component."""
+        self.update()
+        if self._arrays is None:
+            self._arrays = self._gather(list(self.items), row_getters)
+        elif self._stale:
+            entities, rows = self._arrays
+            stale = np.fromiter(self._stale, np.int64)
+            places = np.searchsorted(entities, stale)
+            known = places < len(entities)
+            places = places[known][entities[places[known]] == stale[known]]
+            entities, rows = np.delete(entities, places), [np.delete(r, places) for r in rows]
+            new, new_rows = self._gather(sorted(filter(self.items.get, self._stale)), row_getters)
+            places = np.searchsorted(entities, new)
+            rows = [np.insert(r, places, n) for r, n in zip(rows, new_rows, strict=True)]
+            self._arrays = np.insert(entities, places, new), rows
+            self._stale = set()
+        self._arrays[0].flags.writeable = False
+        return self._arrays
+
+    def _gather(
+        self, entities: list[int], row_getters: Sequence[Callable[[Any], int]]
+    ) -> tuple[Ints, list[Ints]]:
+        return np.array(entities, np.int64), [
+            np.fromiter(map(row_of, map(column.__getitem__, entities)), np.intp, len(entities))
+            for row_of, column in zip(row_getters, self._columns, strict=False)
+        ]

@@ -1,0 +1,187 @@
+"""What there is to draw, as columns beside the transform tree's."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows
+from engine.model.material import Material
+from engine.model.material_table import TABLE
+from engine.model.mesh import Mesh
+from engine.scene.cull_index import CullIndex
+from engine.scene.tree import Tree
+
+DEFAULT_MATERIAL = Material((0.8, 0.8, 0.8))
+
+
+class Drawables:
+    """Each row's mesh, material and bounding sphere. Slot 0 stands for no mesh."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.slot: Ints = np.zeros(0, np.int32)
+        self.material: Ints = np.zeros(0, np.int32)  # Rows of the material table.
+        self.spheres: Floats = np.zeros((0, 4), np.float32)  # World centre and radius.
+        self.mirrored = np.zeros(0, bool)
+        self.hidden = np.zeros(0, bool)
+        self._offsets: Floats = np.zeros((0, 3), np.float32)  # From the origin to the centre.
+        self.meshes: list[Mesh | None] = [None]
+        self.version = 0  # Counts every change that could alter a picture, but for materials'.
+        self.makeup = 0  # Counts changes to which row draws what.
+        self.morph_gain = 1.0  # No morph weight is larger.
+        self.index = CullIndex()
+        self._slots: dict[Mesh, int] = {}
+        self._users = [0]
+        self._free: list[int] = []
+        self._local: Floats = np.zeros((16, 4), np.float32)  # Each slot's sphere in its own space.
+        self._measured: dict[int, int] = {}  # The version of each slot's mesh that it fits.
+        self._unmeasured: set[int] = set()
+        self._mesh_edits = Mesh.edits
+        self._grow(len(tree.parent))
+        tree.on_grown.append(self._grow)
+        tree.on_moved.append(self._follow)
+
+    def _grow(self, capacity: int) -> None:
+        for name in ("slot", "material", "spheres", "mirrored", "hidden", "_offsets"):
+            setattr(self, name, grown(getattr(self, name), capacity))
+        self._slot_cells: Any = self.slot.data
+        self._material_cells: Any = self.material.data
+        self.index.grow(capacity)
+
+    def show(self, row: int, mesh: Mesh, material: Material | None) -> None:
+        slot = self._slots.get(mesh) or self._new_slot(mesh)
+        self._users[slot] += 1
+        self._slot_cells[row] = slot
+        self.tree.cells.dirty[row] = self.tree.cells.turned[row] = True
+        self.index.add(row)
+        self.paint(row, material)
+
+    def paint(self, row: int, material: Material | None) -> None:
+        self._material_cells[row] = (material or DEFAULT_MATERIAL).row
+        self.version += 1
+        self.makeup += 1
+
+    def remove(self, row: int) -> None:
+        slot, self._slot_cells[row] = self._slot_cells[row], 0
+        self._users[slot] -= 1
+        if not self._users[slot]:
+            mesh, self.meshes[slot] = self.meshes[slot], None
+            assert mesh
+            del self._slots[mesh]
+            self._measured.pop(slot, None)
+            self._unmeasured.discard(slot)
+            self._free.append(slot)
+        self.index.remove(row)
+        self.version += 1
+        self.makeup += 1
+
+    def _new_slot(self, mesh: Mesh) -> int:
+        if not self._free:
+            self._free.append(len(self.meshes))
+            self.meshes.append(None)
+            self._users.append(0)
+            if len(self.meshes) > len(self._local):
+                self._local = grown(self._local, 2 * len(self._local))
+        slot = self._slots[mesh] = self._free.pop()
+        self.meshes[slot] = mesh
+        self._unmeasured.add(slot)
+        return slot
+
+    def edited_meshes(self, morph_gain: float) -> list[Mesh]:
+        """Have the spheres of edited meshes fitted again. Returns those meshes."""
+        edited = []
+        if self._mesh_edits != Mesh.edits or morph_gain != self.morph_gain:
+            regained = morph_gain != self.morph_gain
+            self._mesh_edits, self.morph_gain = Mesh.edits, morph_gain
+            edited = [
+                mesh
+                for mesh, slot in self._slots.items()
+                if self._measured.get(slot, mesh.version) != mesh.version
+                or (regained and mesh.morphs)
+            ]
+        if edited:
+            slots = [self._slots[mesh] for mesh in edited]
+            self._unmeasured.update(slots)
+            rows = np.isin(self.slot[: self.tree.count], slots).nonzero()[0]
+            self.tree.dirty[rows] = self.tree.turned[rows] = True
+            self.makeup += 1
+        return edited
+
+    def _measure(self) -> None:
+        while self._unmeasured:
+            slot = self._unmeasured.pop()
+            mesh = self.meshes[slot]
+            assert mesh
+            box = mesh.bounds
+            self._local[slot] = (*box.center, box.radius + self.morph_gain * morph_reach(mesh))
+            self._measured[slot] = mesh.version
+
+    def _follow(self, rows: Ints, turned: bool) -> None:
+        self.version += 1
+        self._measure()
+        slots = self.slot.take(rows)
+        if not slots.all():
+            rows, slots = rows[slots > 0], slots[slots > 0]
+            if not len(rows):
+                return
+        where = as_slice(rows)
+        if turned:
+            self._fit(rows, where, slots)
+        for axis in range(3):
+            origins = self.tree.matrix[:, axis, 3][where]
+            self.spheres[:, axis][where] = origins + self._offsets[:, axis][where]
+        self.index.moved(where, len(rows))
+
+    def _fit(self, rows: Ints, where: Ints | slice, slots: Ints) -> None:
+        linear = lanes_of(self.tree.matrix, rows)
+        local = self._local.take(slots, axis=0).T
+        with np.errstate(over="ignore", invalid="ignore"):
+            put_rows(self._offsets, where, (linear * local[:3]).sum(axis=1).T)
+            self.spheres[:, 3][where] = local[3] * stretch(linear)
+            self.mirrored[where] = determinants(linear) < 0
+
+    def place(self, rows: Ints, spheres: Floats, mirrored: Any) -> None:
+        """Override the spheres of rows whose meshes are deformed."""
+        self.spheres[rows], self.mirrored[rows] = spheres, mirrored
+        self.index.moved(rows, len(rows))
+
+    def displaced(self) -> Ints:
+        """The rows whose materials move vertices, so that their spheres mean nothing."""
+        looks = [look.id for look in TABLE.displacing()]
+        if not looks:
+            return np.zeros(0, np.intp)
+        count = self.tree.count
+        moves = np.isin(TABLE.look_ids.take(self.material[:count]), looks)
+        return np.flatnonzero(moves & (self.slot[:count] > 0))
+
+
+def morph_reach(mesh: Mesh) -> float:
+    """How far a vertex can move with every morph weight at 1."""
+
+    def measure() -> float:
+        squares = (
+            np.einsum("ij,ij->i", m.positions, m.positions, dtype=float) for m in mesh.morphs
+        )
+        return float(sum(np.sqrt(lengths.max(initial=0)) for lengths in squares))
+
+    return mesh.derived("morph_reach", measure)
+
+
+def lanes_of(matrices: Floats, rows: Ints) -> Floats:
+    """(3, 3, n): the linear parts of these rows, laid out for quick arithmetic."""
+    return np.ascontiguousarray(matrices.take(rows, axis=0)[:, :3, :3].transpose(1, 2, 0))
+
+
+def stretch(linear: Floats) -> Floats:
+    """A bound on how much (3, 3, n) matrices lengthen a vector; exact unless they shear."""
+    squares = np.einsum("ijn,ijn->jn", linear, linear).max(axis=0)
+    for a, b in ((0, 1), (0, 2), (1, 2)):  # Gershgorin's circles.
+        squares += np.abs(np.einsum("in,in->n", linear[:, a], linear[:, b]))
+    return np.asarray(np.sqrt(squares))
+
+
+def determinants(linear: Floats) -> Floats:
+    (a, b, c), (d, e, f), (g, h, i) = linear
+    return np.asarray(a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g))

@@ -1,0 +1,185 @@
+"""Parents, children and names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from engine.ecs.kind import Kind
+from engine.ecs.simulation import Simulation
+from engine.errors import EntityError, nearest
+from engine.geometry.rotations import decompose
+from engine.scene.transform import Transform
+from engine.scene.tree import NO_PARENT, Tree
+
+
+class Name(str):
+    """A component: the text that `world.find` looks for. To rename, add another."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"Name({str(self)!r})"
+
+
+class Hierarchy(Simulation):
+    """The part of a world that arranges entities in a tree."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tree = self.sources[Transform] = Tree()
+        self.latent: dict[int, str] = {}  # The names of rows that become entities when asked for.
+        self._named: dict[str, dict[int, None]] = {}
+        self._rows: dict[int, int] = {}
+        self._names = self.kind(Name).components
+        kind = self.kind(Transform)
+        kind.attach, kind.detach, kind.check = self._attach, self._detach, _require_loose
+        self.watch(Name, self._index_name, self._unindex_name)
+
+    def row(self, entity: int) -> int:
+        """An entity's row in `tree`. One that has no Transform is given one."""
+        if not self.has(entity, Transform):
+            self.add(entity, Transform())
+        return self._rows[entity]
+
+    def _attach(self, entity: int, transform: Transform) -> None:
+        if transform.in_tree():
+            row = transform.row
+            self.tree.cells.holds[row] += 1
+        else:
+            row = self._rows[entity] if entity in self._rows else self.tree.allocate()
+            transform.move_in(self.tree, row)
+        self._rows[entity], self.tree.cells.entity[row] = row, entity
+
+    def _detach(self, entity: int, transform: Transform, replacing: bool) -> None:
+        transform.move_out()
+        if not replacing:
+            self._vacate(entity)
+
+    def _vacate(self, entity: int) -> None:
+        row = self._rows.pop(entity)
+        self.tree.cells.entity[row] = 0
+        self.tree.release(row)
+
+    def _drop(self, entity: int, kind: Kind, replacing: bool = False) -> None:
+        if kind.type is Transform and not replacing and entity in self._alive:
+            row = self._rows[entity]
+            if row in self.tree.children or self.tree.cells.parent[row] != NO_PARENT:
+                raise ValueError(f"entity {entity} needs its Transform for its parent or children")
+        super()._drop(entity, kind, replacing)
+
+    def _restore(self, entity: int) -> None:
+        if entity in self._rows:
+            self.row(entity)
+        super()._restore(entity)
+
+    def _destroy(self, entity: int, kinds: Iterable[Kind] | None = None) -> None:
+        if self._rows.get(entity) in self.tree.children:
+            self.clear_rows(list(self.tree.subtree(self._rows[entity]))[1:])
+        super()._destroy(entity, kinds)
+
+    def clear_rows(self, rows: list[int]) -> None:
+        """Despawn the entities on rows that are listed parents first."""
+        entities = [self.tree.cells.entity[row] for row in rows]
+        for row in rows:
+            self.latent.pop(row, None)
+        for entity in reversed(entities):
+            if entity in self._alive:
+                known = entity in self._esper.entities  # Plain esper calls may have been first.
+                super()._destroy(entity, None if known else list(self._kinds.values()))
+
+    def set_parent(self, entity: int, parent: int | None, *, keep_world: bool = False) -> None:
+        """Put an entity under another, or under none. A cycle raises `ValueError`.
+
+        Its local values stay as they are, unless `keep_world` asks that it does not move.
+        """
+        self.require(entity)
+        above = NO_PARENT if parent is None else self.row(parent)
+        row = self.row(entity)
+        if row == above or (row in self.tree.children and row in self.tree.ancestry(above)):
+            raise ValueError(f"entity {parent} cannot be the parent of {entity}: that is a cycle")
+        if keep_world:
+            transform = self.get(entity, Transform)
+            matrix = np.array(transform.world_matrix)
+            if parent is not None:
+                matrix = np.linalg.solve(np.array(self.get(parent, Transform).world_matrix), matrix)
+            transform.position, transform.rotation, transform.scale = (
+                values[0] for values in decompose(matrix[None])
+            )
+        self.tree.link(row, above)
+        self._reparented(row)
+
+    def _reparented(self, row: int) -> None:
+        """For what depends on the things above a row."""
+
+    def parent(self, entity: int) -> int | None:
+        """The entity above, or None."""
+        self.require(entity)
+        if entity not in self._rows:
+            return None
+        above = self.tree.cells.parent[self._rows[entity]]
+        return None if above == NO_PARENT else self._entity_at(above) or None
+
+    def children(self, entity: int) -> list[int]:
+        """The entities directly below, in the order they were put there."""
+        self.require(entity)
+        rows = list(self.tree.children.get(self._rows.get(entity, NO_PARENT), ()))
+        return list(filter(None, map(self._entity_at, rows)))
+
+    def descendants(self, entity: int) -> list[int]:
+        """All entities below, each before its children. Bones not yet asked for are left out."""
+        self.require(entity)
+        rows = self.tree.subtree(self._rows[entity]) if entity in self._rows else ()
+        return list(filter(None, map(self.tree.cells.entity.__getitem__, rows)))[1:]
+
+    def find(self, name: str, under: int | None = None) -> int:
+        """The first entity, node or bone of this name. Raises `EntityError` with the nearest."""
+        for entity in self._matches(name, under):
+            return entity
+        known: Iterable[str] = [*self._named, *self.latent.values()]
+        if under is not None:
+            known = filter(None, map(self.name_at, self.tree.subtree(self.row(under))))
+        where = "" if under is None else f" under entity {under}"
+        raise EntityError(f"nothing{where} is named {name!r}{nearest(name, map(str, known))}")
+
+    def find_all(self, name: str, under: int | None = None) -> list[int]:
+        """Every entity, node and bone of this name."""
+        return list(self._matches(name, under))
+
+    def _matches(self, name: str, under: int | None) -> Iterator[int]:
+        if under is None:
+            self.exists(0)
+            yield from list(self._named.get(name, ()))
+            rows = [row for row, latent in self.latent.items() if latent == name]
+        else:
+            top, *below = self.tree.subtree(self.row(under))
+            rows = [row for row in (*below, top) if self.name_at(row) == name]
+        yield from map(self._entity_at, rows)
+
+    def name_at(self, row: int) -> str | None:
+        """The name of the entity or bone on a row."""
+        return self.latent.get(row) or self._names.get(self.tree.cells.entity[row])
+
+    def _entity_at(self, row: int) -> int:
+        if row in self.latent:
+            return self.spawn_at(row, Name(self.latent.pop(row)))
+        return int(self.tree.cells.entity[row])
+
+    def spawn_at(self, row: int, *components: object) -> int:
+        """Make an entity of a row that has none."""
+        handle = Transform.at_row(self.tree, row)
+        return self._create({self.kind(Transform): handle} | self._checked(components))
+
+    def _index_name(self, entity: int, name: Name) -> None:
+        self._named.setdefault(name, {})[entity] = None
+
+    def _unindex_name(self, entity: int, name: Name) -> None:
+        del self._named[name][entity]
+        if not self._named[name]:
+            del self._named[name]
+
+
+def _require_loose(transform: Transform) -> None:
+    if transform.in_tree():
+        raise ValueError("this Transform belongs to a bone: use its copy()")

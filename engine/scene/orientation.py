@@ -1,0 +1,37 @@
+"""Rotations from angles and directions, one at a time."""
+
+import math
+
+from pyglm import glm
+
+UP = (0.0, 1.0, 0.0)
+_X, _Y, _Z = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
+
+
+def from_euler(yaw: float, pitch: float, roll: float) -> glm.quat:
+    """Degrees about Y, then the turned X, then the turned Z."""
+    y, p, r = math.radians(yaw), math.radians(pitch), math.radians(roll)
+    return glm.angleAxis(y, _Y) * glm.angleAxis(p, _X) * glm.angleAxis(r, _Z)
+
+
+def euler_of(rotation: glm.quat) -> tuple[float, float, float]:
+    """The inverse of `from_euler`. Straight up or down, the turn counts as yaw."""
+    right, up, back = glm.mat3_cast(rotation)
+    level = math.hypot(back.x, back.z)
+    pitch = math.atan2(-back.y, level)
+    if level > 1e-4:
+        yaw, roll = math.atan2(back.x, back.z), math.atan2(right.y, up.y)
+    else:
+        yaw, roll = math.atan2(-right.z, right.x), 0.0
+    return math.degrees(yaw), math.degrees(pitch), math.degrees(roll)
+
+
+def aim(direction: glm.vec3, up: glm.vec3) -> glm.quat:
+    """The rotation that points -Z along `direction`, with +Y as near to `up` as it can be."""
+    back = -glm.normalize(direction / max(glm.abs(direction)))
+    for hint in (up, _Z * -back.y, _Y):  # Looking straight down, north (-Z) is up.
+        right = glm.cross(hint, back)
+        if glm.length2(right) > 1e-12 * glm.length2(hint):
+            break
+    right = glm.normalize(right)
+    return glm.quat_cast(glm.mat3(*right, *glm.cross(back, right), *back))

@@ -1,0 +1,288 @@
+"""Where an entity is."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from pyglm import glm
+
+from engine.ecs.live import live
+from engine.ecs.owned import Owned
+from engine.model.vectors import LARGEST, Rotation, Vector, xyz, xyzw
+from engine.scene.orientation import UP, aim, euler_of, from_euler
+from engine.scene.tree import NO_PARENT, Cells, Tree
+
+_LEAST = -LARGEST
+_UNHEEDED = [False]
+_ROOT = [NO_PARENT]
+
+
+class _ReadQuat(glm.quat):
+    """One number of a rotation means nothing alone, and a write to a copy would be lost."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("assign a whole rotation: transform.rotation = glm.quat(...)")
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        self.__setattr__("", value)
+
+
+def _coordinate(axis: int) -> Any:
+    def read(self: Transform) -> Any:
+        return self._cells.position[3 * self.row + axis]
+
+    def write(self: Transform, value: float) -> None:
+        if not _LEAST < value < LARGEST:
+            raise ValueError(f"a position must be finite, not {value!r}")
+        cells, row = self._cells, self.row
+        cells.position[3 * row + axis] = value
+        cells.dirty[row] = True
+
+    return property(read, write, doc=f"`position.{'xyz'[axis]}`, and quicker to set.")
+
+
+def _angle(index: int, doc: str) -> Any:
+    return property(lambda t: t.euler[index], lambda t, a: t.euler.__setitem__(index, a), doc=doc)
+
+
+class Transform(Owned):
+    """An owned component: position, rotation and scale relative to the parent.
+
+    Values are copied in and out. Those named `world_...` are right whenever they are read.
+    """
+
+    __slots__ = ("_cells", "row")
+
+    def __init__(
+        self,
+        position: Vector = (0.0, 0.0, 0.0),
+        rotation: Rotation | None = None,
+        scale: Vector | float = 1.0,
+        *,
+        euler: Vector | None = None,
+    ) -> None:
+        if euler is not None:
+            if rotation is not None:
+                raise TypeError("give a Transform either rotation or euler, not both")
+            rotation = from_euler(*xyz(euler, "euler"))
+        turn = (0.0, 0.0, 0.0, 1.0) if rotation is None else xyzw(rotation)
+        self._keep(xyz(position, "a position"), turn, _scale(scale))
+
+    def _keep(self, position: Any, rotation: Any, scale: Any) -> None:
+        """Hold the values here, for as long as there is no row."""
+        cells = self._cells = Cells()
+        cells.position, cells.rotation, cells.scale = [*position], [*rotation], [*scale]
+        cells.dirty = cells.turned = _UNHEEDED
+        cells.parent, cells.tree = _ROOT, None
+        self.row = 0
+
+    @classmethod
+    def at_row(cls, tree: Tree, row: int) -> Self:
+        """A handle on a row that has its values already."""
+        handle = cls.__new__(cls)
+        handle._cells, handle.row = tree.cells, row
+        return handle
+
+    def in_tree(self) -> bool:
+        return self._cells.tree is not None
+
+    def move_in(self, tree: Tree, row: int) -> None:
+        """Keep the values in a row from now on."""
+        old, cells, at, turn = self._cells, tree.cells, 3 * row, 4 * row
+        cells.position[at], cells.position[at + 1], cells.position[at + 2] = old.position
+        cells.scale[at], cells.scale[at + 1], cells.scale[at + 2] = old.scale
+        q = cells.rotation
+        q[turn], q[turn + 1], q[turn + 2], q[turn + 3] = old.rotation
+        cells.dirty[row] = cells.turned[row] = True
+        self._cells, self.row = cells, row
+
+    def move_out(self) -> None:
+        """Let go of the row, so that this can never touch its next owner."""
+        self._keep(*_local(self._cells, self.row))
+
+    @classmethod
+    def looking_at(cls, target: Vector, position: Vector = (0, 0, 0), up: Vector = UP) -> Self:
+        """A transform at `position` whose -Z points at `target`, as cameras and lights need."""
+        transform = cls(position)
+        transform.look_at(target, up)
+        return transform
+
+    x: float = _coordinate(0)
+    y: float = _coordinate(1)
+    z: float = _coordinate(2)
+
+    @property
+    def position(self) -> glm.vec3:
+        """In the parent's space. `t.position.x += 1` writes through."""
+        values, at = self._cells.position, 3 * self.row
+        return live(self, "position", values[at], values[at + 1], values[at + 2])
+
+    @position.setter
+    def position(self, value: Vector) -> None:
+        cells, at = self._cells, 3 * self.row
+        values = cells.position
+        values[at], values[at + 1], values[at + 2] = xyz(value, "a position")
+        cells.dirty[self.row] = True
+
+    @property
+    def rotation(self) -> glm.quat:
+        """Relative to the parent. It can also be set from (x, y, z, w)."""
+        x, y, z, w = self._cells.rotation[4 * self.row : 4 * self.row + 4]
+        return _ReadQuat(w, x, y, z)
+
+    @rotation.setter
+    def rotation(self, value: Rotation) -> None:
+        cells, at = self._cells, 4 * self.row
+        values = cells.rotation
+        values[at], values[at + 1], values[at + 2], values[at + 3] = xyzw(value)
+        cells.dirty[self.row] = cells.turned[self.row] = True
+
+    @property
+    def scale(self) -> glm.vec3:
+        """Along the entity's own axes. It can also be set from one number."""
+        return live(self, "scale", *self._cells.scale[3 * self.row : 3 * self.row + 3])
+
+    @scale.setter
+    def scale(self, value: Vector | float) -> None:
+        cells, at = self._cells, 3 * self.row
+        cells.scale[at], cells.scale[at + 1], cells.scale[at + 2] = _scale(value)
+        cells.dirty[self.row] = cells.turned[self.row] = True
+
+    @property
+    def euler(self) -> glm.vec3:
+        """(yaw, pitch, roll) in degrees: about Y, then the turned X, then the turned Z."""
+        return live(self, "euler", *euler_of(self.rotation))
+
+    @euler.setter
+    def euler(self, value: Vector) -> None:
+        self.rotation = from_euler(*xyz(value, "euler"))
+
+    yaw: float = _angle(0, "Degrees to the left, about Y.")
+    pitch: float = _angle(1, "Degrees up, from -90 to 90.")
+    roll: float = _angle(2, "Degrees about Z.")
+
+    def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
+        """Turn about an axis of the parent's space or, if `local`, of the entity's own."""
+        direction = xyz(axis, "an axis")
+        if not any(direction):
+            raise ValueError("an axis cannot be zero")
+        turn = glm.angleAxis(math.radians(degrees), glm.normalize(glm.vec3(direction)))
+        self.rotation = self.rotation * turn if local else turn * self.rotation
+
+    def look_at(self, target: Vector, up: Vector = UP) -> None:
+        """Point -Z, the way that cameras and lights look, at a point in world space."""
+        self._aim(glm.vec3(xyz(target, "a target")) - self.world_position, up)
+
+    def face(self, target: Vector, *, upright: bool = True) -> None:
+        """Point +Z, the front of a model, at a point in world space; if `upright`, by yaw alone."""
+        away = self.world_position - glm.vec3(xyz(target, "a target"))
+        self._aim(away * glm.vec3(1, not upright, 1), UP)
+
+    def _aim(self, direction: glm.vec3, up: Vector) -> None:
+        if direction != glm.vec3(0):
+            to_parent = glm.mat3(self._from_world())
+            self.rotation = aim(to_parent * direction, to_parent * glm.vec3(xyz(up, "up")))
+
+    @property
+    def forward(self) -> glm.vec3:
+        """The world direction of -Z, where a camera or light looks. A model faces the other way."""
+        return -self._world_axis(2)
+
+    @property
+    def right(self) -> glm.vec3:
+        """The world direction of +X."""
+        return self._world_axis(0)
+
+    @property
+    def up(self) -> glm.vec3:
+        """The world direction of +Y."""
+        return self._world_axis(1)
+
+    def _world_axis(self, index: int) -> glm.vec3:
+        axis = glm.vec3(self.world_matrix[index])
+        if not glm.length2(axis):
+            axis = glm.vec3(glm.mat3_cast(self.world_rotation)[index])
+        return glm.normalize(axis)
+
+    @property
+    def world_matrix(self) -> glm.mat4x4:
+        """From the entity's space to the world's."""
+        return _world_matrix(self._cells, self.row)
+
+    @property
+    def world_position(self) -> glm.vec3:
+        """In world space."""
+        if self._cells.parent[self.row] == NO_PARENT:
+            at = 3 * self.row
+            return live(self, "world_position", *self._cells.position[at : at + 3])
+        x, y, z, _ = self.world_matrix[3]
+        return live(self, "world_position", x, y, z)
+
+    @world_position.setter
+    def world_position(self, value: Vector) -> None:
+        self.position = glm.vec3(self._from_world() * glm.vec4(*xyz(value, "a position"), 1))
+
+    @property
+    def world_rotation(self) -> glm.quat:
+        """The product of the rotations down to here; scales play no part."""
+        return self._parent_rotation() * self.rotation
+
+    @world_rotation.setter
+    def world_rotation(self, value: Rotation) -> None:
+        x, y, z, w = xyzw(value)
+        self.rotation = glm.conjugate(self._parent_rotation()) * glm.quat(w, x, y, z)
+
+    def _parent_rotation(self) -> glm.quat:
+        cells, total = self._cells, glm.quat()
+        row = cells.parent[self.row]
+        while row != NO_PARENT:
+            x, y, z, w = cells.rotation[4 * row : 4 * row + 4]
+            total, row = glm.quat(w, x, y, z) * total, cells.parent[row]
+        return total
+
+    def _from_world(self) -> glm.mat4x4:
+        matrix = _world_matrix(self._cells, self._cells.parent[self.row])
+        if not glm.determinant(matrix):
+            raise ValueError(f"entity {self._entity} is under a parent whose scale is zero")
+        return glm.inverse(matrix)
+
+    def copy(self) -> Self:
+        """The same local values, belonging to no entity."""
+        return type(self)(*_local(self._cells, self.row))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(map(tuple, _local(self._cells, self.row)))
+
+    def __repr__(self) -> str:
+        position, rotation, scale = (
+            tuple(round(number, 5) for number in values) for values in _local(self._cells, self.row)
+        )
+        return f"Transform({position=}, {rotation=}, {scale=})"
+
+
+def _scale(value: Vector | float) -> tuple[float, float, float]:
+    if isinstance(value, (float, int, np.number)):
+        value = (value, value, value)
+    return xyz(value, "a scale")
+
+
+def _local(cells: Cells, row: int) -> tuple[Any, Any, Any]:
+    at, turn = 3 * row, 4 * row
+    return cells.position[at : at + 3], cells.rotation[turn : turn + 4], cells.scale[at : at + 3]
+
+
+def _world_matrix(cells: Cells, row: int) -> glm.mat4x4:
+    """By walking up, which stays cheap between writes. A long way is left to the bulk update."""
+    total, start = glm.mat4(), row
+    for _ in range(32):
+        if row == NO_PARENT:
+            return total
+        position, (x, y, z, w), scale = _local(cells, row)
+        local = glm.scale(glm.mat4_cast(glm.quat(w, x, y, z)), glm.vec3(*scale))
+        local[3] = glm.vec4(glm.vec3(*position), 1)
+        total, row = local * total, cells.parent[row]
+    assert cells.tree
+    cells.tree.propagate()
+    return glm.mat4(*cells.tree.matrix[start].T.ravel().tolist())

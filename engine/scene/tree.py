@@ -1,0 +1,183 @@
+"""A world's transforms as columns: one row for each entity with a Transform, and for each bone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.geometry.arrays import (
+    Floats,
+    Ints,
+    as_slice,
+    grown,
+    normalized,
+    put_rows,
+)
+from engine.scene.propagation import Plan, plan_for, run
+
+NO_PARENT = -1
+
+
+class Cells:
+    """The columns as flat memoryviews, through which one number is read or written quickly."""
+
+    __slots__ = (
+        "dirty", "entity", "holds", "parent", "position", "rotation", "scale", "tree", "turned",
+    )  # fmt: skip
+
+    position: Any
+    rotation: Any
+    scale: Any
+    dirty: Any
+    turned: Any
+    parent: Any
+    entity: Any
+    holds: Any
+    tree: Tree | None
+
+
+class Tree:
+    """Rows are counted references: one stays out of reuse while anything `hold`s it."""
+
+    names = ("position", "rotation", "scale")
+
+    def __init__(self) -> None:
+        self.position: Floats = np.zeros((0, 3), np.float32)
+        self.rotation: Floats = np.zeros((0, 4), np.float32)  # x, y, z, w
+        self.scale: Floats = np.zeros((0, 3), np.float32)
+        self.matrix: Floats = np.zeros((0, 4, 4), np.float32)  # World space, as of `propagate`.
+        self.parent: Ints = np.zeros(0, np.intp)
+        self.entity: Ints = np.zeros(0, np.int64)  # 0 for a bone that nobody has asked for.
+        self.holds: Ints = np.zeros(0, np.int32)
+        self.dirty = np.zeros(0, bool)  # Changed since `propagate`...
+        self.turned = np.zeros(0, bool)  # ...in more than its position.
+        self.has_children = np.zeros(0, bool)
+        self.children: dict[int, dict[int, None]] = {}
+        self.cells = Cells()
+        self.cells.tree = self
+        self.count = 0  # No row past this has been used.
+        self.links = 0  # Counts changes to the hierarchy.
+        # Told of the rows whose world matrices changed, and whether they did more than translate.
+        self.on_moved: list[Callable[[Ints, bool], None]] = []
+        self.on_grown: list[Callable[[int], None]] = []
+        self._free: list[int] = []
+        self._plan: Plan | None = None
+        self._grow(64)
+
+    def _grow(self, capacity: int) -> None:
+        for name in ("matrix", "has_children", *(n for n in Cells.__slots__ if n != "tree")):
+            column = grown(getattr(self, name), capacity)
+            setattr(self, name, column)
+            if name in Cells.__slots__:
+                setattr(self.cells, name, column.reshape(-1).data)
+        self.parent[self.count :] = NO_PARENT
+        for listener in self.on_grown:
+            listener(capacity)
+
+    def allocate(self) -> int:
+        """A root row, held once, whose local values the caller must write."""
+        if self._free:
+            row = self._free.pop()
+        else:
+            row = self.count
+            if row == len(self.parent):
+                self._grow(2 * row)
+            self.count += 1
+        self.cells.holds[row] = 1
+        return row
+
+    def allocate_tree(
+        self, parents: list[int], pose: tuple[Floats, Floats, Floats], root: int
+    ) -> Ints:
+        """Rows for nodes whose `parents` index each other, or are -1 for children of `root`."""
+        rows = [self.allocate() for _ in parents]
+        for row, parent in zip(rows, parents, strict=True):
+            self.link(row, root if parent < 0 else rows[parent])
+        block = np.array(rows, np.intp)
+        self.position[block], self.rotation[block], self.scale[block] = pose
+        return block
+
+    def hold(self, rows: Ints) -> None:
+        np.add.at(self.holds, rows, 1)
+
+    def release(self, row: int) -> None:
+        cells = self.cells
+        cells.holds[row] -= 1
+        if not cells.holds[row]:
+            for child in list(self.children.get(row, ())):
+                self.link(child, NO_PARENT)
+            self.link(row, NO_PARENT)
+            cells.dirty[row] = cells.turned[row] = False
+            self._free.append(row)
+
+    def link(self, row: int, parent: int) -> None:
+        cells = self.cells
+        old = cells.parent[row]
+        if old == parent:
+            return
+        if old != NO_PARENT:
+            del self.children[old][row]
+            if not self.children[old]:
+                del self.children[old]
+                self.has_children[old] = False
+        if parent != NO_PARENT:
+            if parent not in self.children:
+                self.children[parent] = {}
+                self.has_children[parent] = True
+            self.children[parent][row] = None
+        cells.parent[row] = parent
+        cells.dirty[row] = cells.turned[row] = True
+        self.links += 1
+
+    def subtree(self, row: int) -> Iterator[int]:
+        """`row` and all below it, each before its children."""
+        stack = [row]
+        while stack:
+            row = stack.pop()
+            yield row
+            if row in self.children:
+                stack.extend(reversed(self.children[row]))
+
+    def ancestry(self, row: int) -> Iterator[int]:
+        """`row`, its parent, and so on up."""
+        parents = self.cells.parent
+        while row != NO_PARENT:
+            yield row
+            row = parents[row]
+
+    def propagate(self) -> None:
+        """Bring `matrix` up to date, at the cost of what changed."""
+        rows = self.dirty[: self.count].nonzero()[0]
+        if not len(rows):
+            return
+        plan = self._plan
+        if plan is None or plan.links != self.links or not np.array_equal(plan.changed, rows):
+            plan = self._plan = plan_for(self, rows)
+        turned = run(self, plan)
+        span = slice(int(rows[0]), int(rows[-1]) + 1)
+        self.dirty[span] = self.turned[span] = False
+        for listener in self.on_moved:
+            listener(plan.rows, turned)
+
+    @staticmethod
+    def row_of(transform: Any) -> int:
+        return transform.row  # type: ignore[no-any-return]
+
+    def read(self, name: str, rows: Ints) -> NDArray[Any]:
+        column: NDArray[Any] = getattr(self, name)
+        return column.take(rows, axis=0)
+
+    def valid(self, name: str, values: NDArray[Any]) -> bool:
+        finite = bool(np.isfinite(values).all())
+        return finite and (name != "rotation" or bool(np.einsum("ij,ij->i", values, values).all()))
+
+    def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
+        """Set the local "position", "rotation" or "scale" of many rows."""
+        where = as_slice(rows)
+        put_rows(getattr(self, name), where, normalized(values) if name == "rotation" else values)
+        self.dirty[where] = True
+        if name != "position":
+            self.turned[where] = True
