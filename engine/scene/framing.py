@@ -17,7 +17,7 @@ def framing(
     to_view = glm.conjugate(eye.rotation)
     upward = math.tan(math.radians(fov) / 2) / 1.1  # Leaves a margin.
     signs = itertools.product((-0.5, 0.5), repeat=3)
-    corners = [to_view * (bounds.size * glm.vec3(sign)) for sign in signs]
+    corners = [to_view * (bounds.size * glm.vec3(*sign)) for sign in signs]
     distance = max(c.z + max(abs(c.x) / aspect, abs(c.y)) / upward for c in corners)
     eye.position = bounds.center - eye.forward * (distance or 3.0)
     return eye

@@ -19,16 +19,6 @@ _UNHEEDED = [False]
 _ROOT = [NO_PARENT]
 
 
-class _ReadQuat(glm.quat):
-    """One number of a rotation means nothing alone, and a write to a copy would be lost."""
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError("assign a whole rotation: transform.rotation = glm.quat(...)")
-
-    def __setitem__(self, index: int, value: Any) -> None:
-        self.__setattr__("", value)
-
-
 def _coordinate(axis: int) -> Any:
     def read(self: Transform) -> Any:
         return self._cells.position[3 * self.row + axis]
@@ -128,9 +118,9 @@ class Transform(Owned):
 
     @property
     def rotation(self) -> glm.quat:
-        """Relative to the parent. It can also be set from (x, y, z, w)."""
+        """A copy, relative to the parent. It can also be set from (x, y, z, w)."""
         x, y, z, w = self._cells.rotation[4 * self.row : 4 * self.row + 4]
-        return _ReadQuat(w, x, y, z)
+        return glm.quat(w, x, y, z)
 
     @rotation.setter
     def rotation(self, value: Rotation) -> None:
