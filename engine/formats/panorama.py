@@ -126,9 +126,9 @@ def _header(path: Path, header: str) -> tuple[Floats | None, list[float]]:
 
 @functools.cache
 def _compiled_unpack() -> Callable[[Bytes, Bytes], int]:
-    import numba
+    from engine.geometry.kernels import kernel, reads, writes  # Loads numba.
 
-    return numba.njit(cache=True, nogil=True)(_unpack)
+    return kernel(reads(np.uint8), writes(np.uint8, 3))(_unpack)
 
 
 def _unpack(packed: Bytes, rgbe: Bytes) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -45,6 +45,15 @@ INTERPOLATIONS: dict[str, Literal["linear", "step", "cubic"]] = {
 
 class Struct(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     """Keys that are not declared are ignored, as the specification asks."""
+
+
+S = TypeVar("S", bound=Struct)
+
+
+def lean(kind: type[S], **values: Any) -> S:
+    """A struct that leaves out of the JSON what is empty or equal to its default."""
+    defaults = dict(zip(kind.__struct_fields__[::-1], kind.__struct_defaults__[::-1], strict=False))
+    return kind(**{k: v for k, v in values.items() if v not in (defaults.get(k), None, {})})
 
 
 class Item(Struct, kw_only=True):
