@@ -67,7 +67,8 @@ def inside_tree(model_path: Path, path: Path) -> bool:
 def find_file(model_path: Path, reference: str) -> tuple[Path | None, list[Path]]:
     """The regular file that a model means by `reference`, or None, and the places tried."""
     folder, tried = model_path.absolute().parent, list[Path]()
-    reference = re.sub(r"^file:///(?=[A-Za-z]:)|^file://(?=/)", "", reference.replace("\\", "/"))
+    reference = reference.replace("\\ ", " ").replace("\\", "/")  # An escaped space; Windows.
+    reference = re.sub(r"^file:///(?=[A-Za-z]:)|^file://(?=/)", "", reference)
     if "\0" in reference or len(reference) > _LONGEST_REFERENCE:
         return None, tried
     for relative in dict.fromkeys(_candidates(reference)):

@@ -46,7 +46,8 @@ def kernel(*arguments: Any) -> Callable[[Compiled], Compiled]:
 
 def step(function: Compiled) -> Compiled:
     """A part of a kernel. Keep it in that kernel's file: numba watches no other for changes."""
-    compiled: Compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    compiled: Compiled = numba.njit(**options)(function)
     return compiled
 
 

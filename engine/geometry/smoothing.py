@@ -68,7 +68,8 @@ def _share(
     """Normals count from 1 here. `links` holds each one's group, and the next at its vertex."""
     made = stop = 0
     for face in range(len(sizes)):
-        start, stop, group = stop, stop + sizes[face], groups[face]
+        stop += sizes[face]
+        start, group = stop - sizes[face], groups[face]
         x, y, z = _face_normal(positions, vertices, start, stop)
         least = _COPLANAR if group == FLAT else _CREASE if group == BY_ANGLE else -2.0
         least *= _length(x, y, z)  # A face without area goes along with any other.

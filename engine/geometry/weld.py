@@ -53,7 +53,8 @@ def _weld(
                     chain = positions + ((mixed ^ (mixed >> 32)) & mask)
                     v = np.int64(heads[chain])
             if v <= older:
-                v = count = count + 1
+                count += 1
+                v = np.int64(count)
                 rows[v, 0], rows[v, 1], rows[v, 2], rows[v, 3] = position, uv, normal, heads[chain]
                 heads[chain] = v
             indices[corner] = v - 1

@@ -1,0 +1,55 @@
+"""Reading an OBJ file: cached geometry, joined to materials that are always read afresh."""
+
+from functools import partial
+
+from engine.errors import printable
+from engine.formats.cache import Record, cached
+from engine.formats.obj.library import Library
+from engine.formats.obj.text import read_text
+from engine.formats.request import Request
+from engine.geometry.arrays import Bytes
+from engine.model import Mesh, Model, Node, Part
+
+
+def read(request: Request) -> Model:
+    request.progress(0.0, "reading")
+    text = read_text(request.path, request.encoding)
+    data, arrays = cached("obj", text, partial(_build, text, request), request.cache)
+    del text
+
+    request.progress(0.9, "reading materials")
+    library = Library(request, data["libraries"])
+    materials = library.materials(dict.fromkeys(mesh["material"] for mesh in data["meshes"]))
+    nodes = [Node(library.name(name or request.path.stem), up) for name, up in data["nodes"]]
+    for entry in data["meshes"]:
+        node, material = nodes[entry["node"]], materials[entry["material"]]
+        own = {name: arrays[name][slice(*entry["vertices"])] for name in entry["arrays"]}
+        if data["polypaint"] and material.color_map:  # ZBrush makes the texture from the paint.
+            own.pop("colors", None)
+        own["indices"] = arrays["indices"][slice(*entry["indices"])]
+        mesh = Mesh(**own, topology=entry["topology"], name=node.name, copy=False)  # type: ignore[arg-type]
+        node.parts.append(Part(mesh, material))
+
+    warnings = [*data["warnings"], *library.warnings]
+    if library.undecoded:
+        warnings.append(
+            f"names such as {library.undecoded!r} are not {request.encoding}: give the file's "
+            "encoding, as in load(path, encoding='gbk')"
+        )
+    return Model(nodes, warnings=map(printable, warnings), sources=library.sources)
+
+
+def _build(text: Bytes, request: Request) -> Record:
+    from engine.geometry.kernels import on_compile  # Loads numba, which a cached file never needs.
+
+    reached = 0.0
+
+    def progress(fraction: float, doing: str) -> None:
+        nonlocal reached
+        reached = fraction
+        request.progress(fraction, doing)
+
+    with on_compile(lambda: request.progress(reached, "compiling the OBJ reader (first use only)")):
+        from engine.formats.obj.meshes import build
+
+        return build(text, Request(request.path, progress=progress))

@@ -1,0 +1,126 @@
+"""Writing a model, as posed at rest, to OBJ with an MTL and textures beside it."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import AssetError
+from engine.formats.export import source_test
+from engine.formats.obj.mtl_writer import MtlWriter, Names, safe
+from engine.geometry.arrays import Floats, normalized
+from engine.geometry.normals import smooth_normals
+from engine.model import Mesh, Model, Node
+from engine.model.color import to_srgb
+
+_KEYWORDS = {"triangles": "f", "lines": "l", "points": "p"}
+_ROWS_AT_ONCE = 65_536
+
+
+def write(model: Model, path: Path) -> tuple[dict[Path, bytes], list[str]]:
+    """The files to write, and notes on what they cannot hold."""
+    library, names = MtlWriter(path), Names("object")
+    matrices, counts = model.node_matrices(), np.zeros(3, np.int64)
+    body: list[bytes] = []
+    last = -1
+    for index, part, positions in model.posed():
+        if not part.mesh.indices.size:
+            continue
+        node = model.nodes[index]
+        if not np.isfinite(positions).all():
+            raise AssetError(path, f"the positions of {node.name!r} are not finite once posed")
+        if index != last:
+            body.append(f"o {names.unique(node.name)}\n".encode())
+        last = index
+        body.append(f"usemtl {library.add(part.material)}\n".encode())
+        body += _mesh_lines(part.mesh, node, matrices[index], positions, counts)
+    files = library.textures
+    mtl = "".join(library.lines).encode()
+    mtl_path = _mtl_path(model, path, mtl)
+    files[mtl_path] = mtl
+    files[path] = b"".join([f"mtllib {mtl_path.name}\n".encode(), *body])
+    lost = [*_lost(model), *library.lost]
+    notes = [f"OBJ cannot hold {what}" for what in lost]
+    if changed := names.changed + library.names.changed:
+        notes.append(f"{changed} names were changed to be unique single words")
+    return files, notes
+
+
+def _mtl_path(model: Model, path: Path, content: bytes) -> Path:
+    """The OBJ's own name, unless that may be another model's MTL."""
+    plain = path.with_name(f"{safe(path.stem)}.mtl")
+    taken = source_test(model)(plain) or (plain.exists() and not path.exists())
+    if plain.stem == path.stem and not taken:
+        return plain
+    return plain.with_stem(f"{plain.stem}_{hashlib.sha256(content).hexdigest()[:8]}")
+
+
+def _mesh_lines(
+    mesh: Mesh, node: Node, matrix: Floats, positions: Floats, counts: NDArray[np.int64]
+) -> Iterator[bytes]:
+    """`counts` holds the v, vt and vn lines so far, and is brought up to date."""
+    skinned = node.skin is not None and mesh.joints is not None
+    # The rows of the inverse, times the determinant: they exist for a flattened node too.
+    axes = matrix[:3, :3].T.astype(np.float64)
+    cofactors = np.cross(axes[[1, 2, 0]], axes[[2, 0, 1]])
+    mirrored = not skinned and axes[0] @ cofactors[0] < 0
+    indices = mesh.indices[:, ::-1] if mirrored else mesh.indices
+    normals: Floats | None = None
+    if mesh.topology == "triangles" and not mesh.flat:
+        if skinned or (mesh.morphs and any(node.weights)):
+            normals = _posed_normals(mesh, positions, indices)
+        else:
+            normals = normalized(mesh.normals @ (-cofactors if mirrored else cofactors))
+
+    if mesh.colors is not None:
+        colors = mesh.colors[:, :3]
+        colors = np.clip(to_srgb(colors) if mesh.linear_colors else colors, 0, 1)
+        positions = np.hstack([positions, colors])
+    uvs = mesh.uvs if mesh.topology != "points" else None
+    tables = positions, None if uvs is None else uvs * (1, -1) + (0, 1), normals
+    for keyword, table in zip(("v", "vt", "vn"), tables, strict=True):
+        if table is not None:
+            yield from _rows(keyword + " %.9g" * table.shape[1], table)
+    present = np.array([table is not None for table in tables])
+    corner = "/".join("%d" if there else "" for there in present).rstrip("/")
+    yield b"s off\n" if mesh.flat else b"s 1\n"
+    numbers = (indices[..., None] + 1 + counts[present]).reshape(len(indices), -1)
+    yield from _rows(_KEYWORDS[mesh.topology] + f" {corner}" * indices.shape[1], numbers)
+    counts[present] += len(positions)
+
+
+def _posed_normals(mesh: Mesh, positions: Floats, triangles: NDArray[Any]) -> Floats:
+    """Made afresh: smooth across UV seams, and sharp where the mesh's own normals are."""
+    rest = np.hstack([mesh.positions, mesh.normals])
+    _, firsts, same = np.unique(rest, axis=0, return_index=True, return_inverse=True)
+    same = same.ravel()
+    return smooth_normals(positions[firsts], same[triangles])[same]
+
+
+def _rows(pattern: str, table: NDArray[Any]) -> Iterator[bytes]:
+    for at in range(0, len(table), _ROWS_AT_ONCE):
+        block = table[at : at + _ROWS_AT_ONCE]
+        yield (f"{pattern}\n".encode() * len(block)) % tuple(block.ravel().tolist())
+
+
+def _lost(model: Model) -> list[str]:
+    nodes, meshes = model.nodes, model.meshes
+    moved = (model.node_matrices() != np.eye(4)).any() or any(node.parent >= 0 for node in nodes)
+    present = {
+        "animation clips": bool(model.clips),
+        "skins: the rest pose was written": any(node.skin for node in nodes),
+        "morph targets: their rest weights were applied": any(mesh.morphs for mesh in meshes),
+        "a hierarchy or transforms: they were applied to the vertices": moved,
+        "lights": any(node.light for node in nodes),
+        "cameras": any(node.camera for node in nodes),
+        "material variants": bool(model.variants),
+        "a second UV set": any(mesh.uvs2 is not None for mesh in meshes),
+        "the alpha of vertex colours": any(
+            mesh.colors is not None and (mesh.colors[:, 3:] < 1).any() for mesh in meshes
+        ),
+        "extras": any(thing.extras for thing in (model, *nodes)),  # type: ignore[attr-defined]
+    }
+    return [what for what, there in present.items() if there]
