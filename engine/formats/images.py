@@ -13,7 +13,8 @@ from engine.geometry.threads import in_parallel
 from engine.model.pixels import Pixels
 
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": ".png", b"\xff\xd8\xff": ".jpg"}
-_BUMP_HEIGHT = 0.01  # Of white over black, as a fraction of the image's size.
+_BUMP_HEIGHT = 0.01  # Of white over black, as a fraction of the image's size,
+_LEAST_BUMP_PIXELS = 8  # but enough to show on a small one.
 
 
 def read_image(path: Path) -> Pixels:
@@ -39,10 +40,10 @@ def is_normal_map(pixels: Pixels) -> bool:
     """Whether the image holds tangent-space normals, which on average point straight out."""
     height, width = pixels.array.shape[:2]
     sample = pixels.array[:: height // 128 + 1, :: width // 128 + 1, :3].reshape(-1, 3)
-    sample = sample[np.ptp(sample, axis=1) > 16]  # Greys are heights, or an atlas's background.
-    if not len(sample):
+    tinted = np.ptp(sample, axis=1) > 16  # Greys are heights, or an atlas's background.
+    if tinted.mean() < 0.02:
         return False
-    vectors = sample / 127.5 - 1
+    vectors = sample[tinted] / 127.5 - 1
     unit = np.abs(np.linalg.norm(vectors, axis=1) - 1) < 0.25
     x, y, z = vectors.mean(axis=0)
     return bool((unit & (vectors[:, 2] > 0)).mean() > 0.8 or z > 0.3 + 2 * np.hypot(x, y))
@@ -53,8 +54,8 @@ def normal_map_from_bump(pixels: Pixels, strength: float = 1) -> Pixels:
     if is_normal_map(pixels):
         return pixels
     heights = pixels.array[..., :3].sum(axis=2, dtype=np.float32) / 765
-    # The same relief at any resolution; the differences below span two pixels.
-    gain = np.float32(np.clip(strength * _BUMP_HEIGHT * max(heights.shape) / 2, -1e6, 1e6))
+    relief = strength * max(_BUMP_HEIGHT * max(heights.shape), _LEAST_BUMP_PIXELS)
+    gain = np.float32(np.clip(relief / 2, -1e6, 1e6))  # The differences below span two pixels.
     normals = np.ones((*heights.shape, 3), np.float32)
     normals[..., 0] = (np.roll(heights, 1, axis=1) - np.roll(heights, -1, axis=1)) * gain
     normals[..., 1] = (np.roll(heights, -1, axis=0) - np.roll(heights, 1, axis=0)) * gain
