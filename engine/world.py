@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from engine import animation, physics, play
 from engine.ecs.simulation import Stage
+from engine.play.playable import Playable
 from engine.scene.assets import AssetSystem, Loads
-from engine.scene.scene import Scene, TransformSystem
+from engine.scene.scene import TransformSystem
 
 __all__ = ["World"]
 
 
-class World(Scene):
+class World(Playable):
     """Entities, their components, and the systems that run on them. Worlds are isolated."""
 
     def __init__(self) -> None:
