@@ -1,0 +1,78 @@
+"""One image that holds every glyph and shape in use, so that a whole HUD is one draw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TypeAlias
+
+import numpy as np
+
+from engine.geometry.arrays import Bytes
+from engine.model.pixels import Pixels
+
+# A box about the pen in pixels, then the same box in the atlas as UVs.
+Sprite: TypeAlias = tuple[float, float, float, float, float, float, float, float]
+
+_USUAL_SIDE = 1024  # It grows past this only if one frame needs more.
+_LARGEST_SIDE = 4096
+_LARGEST_GLYPH = 512
+
+
+class AtlasFullError(Exception):
+    """Call `Atlas.start_over` and draw everything again."""
+
+
+class Atlas:
+    """White, with coverage as alpha. Sprites are packed in shelves, a clear texel apart."""
+
+    def __init__(self) -> None:
+        self.pixels = Pixels(np.zeros((1, 1, 4), np.uint8))
+        self.largest_glyph = _LARGEST_GLYPH  # Larger text is drawn at this size, and stretched.
+        self._clear(256)
+
+    def _clear(self, side: int) -> None:
+        self.side = side
+        self.sprites: dict[Hashable, Sprite] = {}
+        self._image = np.full((side, side, 4), (255, 255, 255, 0), np.uint8)
+        self._shelves: dict[int, tuple[int, int]] = {}  # By height: the next free x, and y.
+        self._bottom = 1
+        self._edited = True
+
+    def start_over(self, again: bool) -> None:
+        """Forget every sprite. `again` says that one frame's alone did not fit."""
+        if not again:
+            self.largest_glyph = _LARGEST_GLYPH
+        elif self.side == _LARGEST_SIDE:
+            if self.largest_glyph <= 4:
+                raise ValueError("the overlay has more different glyphs than fit in a texture")
+            self.largest_glyph //= 2
+        limit = _LARGEST_SIDE if again else max(_USUAL_SIDE, self.side)
+        self._clear(min(2 * self.side, limit))
+
+    def add(self, key: Hashable, make: Callable[[], tuple[Bytes, int, int]]) -> Sprite:
+        """The sprite of `key`. If it is new, `make` gives its coverage and its top left."""
+        if key not in self.sprites:
+            coverage, left, top = make()
+            height, width = coverage.shape
+            x, y = self._room(width + 1, (height + 8) // 8 * 8)
+            self._image[y : y + height, x : x + width, 3] = coverage
+            self._edited = True
+            u0, v0, u1, v1 = (texel / self.side for texel in (x, y, x + width, y + height))
+            self.sprites[key] = (left, top, left + width, top + height, u0, v0, u1, v1)
+        return self.sprites[key]
+
+    def _room(self, width: int, height: int) -> tuple[int, int]:
+        x, y = self._shelves.get(height, (self.side, 0))
+        if x + width > self.side:
+            x, y = 1, self._bottom
+            self._bottom += height
+            if self._bottom > self.side or x + width > self.side:
+                raise AtlasFullError
+        self._shelves[height] = x + width, y
+        return x, y
+
+    def publish(self) -> None:
+        """Make `pixels` show what was added."""
+        if self._edited:
+            self.pixels.update(self._image)
+            self._edited = False
