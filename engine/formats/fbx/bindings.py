@@ -5,6 +5,7 @@ list twice. So these objects are made immortal, and the worker is replaced befor
 """
 
 import ctypes
+import sys
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ _CAUSES = {
 def load(content: bytes, **options: Any) -> Any:
     """A scene in metres with Y up. Raises `ValueError`."""
     try:
-        scene = _immortal(ufbx.load_memory(content, **_OPTIONS, **options))
+        scene = _immortal(ufbx.load_memory(content, **_OPTIONS | options))
     except ufbx.OutOfMemoryError as error:
         raise MemoryError from error
     except ufbx.UfbxError as error:
@@ -70,5 +71,6 @@ def integers(values: Any) -> NDArray[np.uint32]:
 
 
 def _immortal(thing: Any) -> Any:
-    ctypes.c_ssize_t.from_address(id(thing)).value += _SPARE_REFERENCES
+    if sys.getrefcount(thing) < _SPARE_REFERENCES // 2:  # Newer Pythons count in 32 bits.
+        ctypes.c_ssize_t.from_address(id(thing)).value += _SPARE_REFERENCES
     return thing

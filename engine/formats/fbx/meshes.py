@@ -14,8 +14,7 @@ _WIDTHS = {"normals": 3, "uvs": 2, "uvs2": 2, "colors": 4}
 
 def describe_mesh(mesh: Any, warnings: list[str]) -> Tree:
     """What `polygons.split_meshes` takes. `attributes` have a row for each corner."""
-    holders = (n.parent if n.is_geometry_transform_helper else n for n in mesh.instances)
-    name = mesh.name or next((node.name for node in holders), "")
+    name = _name(mesh)
     starts, sizes = numbers(mesh.faces, np.int64).reshape(-1, 2).T
     corners = ranges(starts, sizes)
     layers = {"normals": mesh.vertex_normal, "colors": mesh.vertex_color}
@@ -47,6 +46,12 @@ def describe_mesh(mesh: Any, warnings: list[str]) -> Tree:
             _morph(channel, key.shape) for channel in channels(mesh) for key in channel.keyframes
         ],
     }
+
+
+def _name(mesh: Any) -> str:
+    """Most exporters name only the node."""
+    holders = (n.parent if n.is_geometry_transform_helper else n for n in mesh.instances)
+    return str(mesh.name or next((node.name for node in holders), ""))
 
 
 def describe_skin(node: Any, places: dict[int, int]) -> Tree | None:

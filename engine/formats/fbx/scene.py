@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import re
 import statistics
 from typing import Any
 
@@ -23,10 +24,7 @@ _LEFT_OUT = {
 
 
 def describe(content: Bytes, encoding: str) -> Tree:
-    data = content.tobytes().removeprefix(codecs.BOM_UTF8)
-    scene = bindings.load(data, space_conversion=_unit_conversion(data))
-    if scene.metadata.ascii and b"Connections:" not in data:  # ufbx would give an empty scene.
-        raise ValueError("the file is cut short, or is not FBX: it has no Connections section")
+    scene = _load(content.tobytes().removeprefix(codecs.BOM_UTF8))
     warnings = [message for kind, message in _LEFT_OUT.items() if len(getattr(scene, kind))]
     kept = [node for node in scene.nodes if not _is_plain_root(node)]  # Parents come first.
     places = {node.typed_id: index for index, node in enumerate(kept)}
@@ -39,6 +37,26 @@ def describe(content: Bytes, encoding: str) -> Tree:
     }
 
 
+def _load(data: bytes) -> Any:
+    conversion = _unit_conversion(data)
+    try:
+        scene = bindings.load(data, space_conversion=conversion)
+    except ValueError as error:  # ufbx does not say why, but the file's outline was sound.
+        raise ValueError(
+            "a mesh or a curve is damaged: an index is out of range, or an array is cut short"
+        ) from error
+    if scene.metadata.ascii and not _is_whole(data):  # ufbx would give what it had read so far.
+        raise ValueError("the file is cut short, or is not FBX")
+    return scene
+
+
+def _is_whole(text: bytes) -> bool:
+    if text.count(b"{") != text.count(b"}"):  # Names and comments may hold braces too.
+        text = re.sub(rb'"[^"\n]*"|;[^\n]*', b"", text)
+    last_section = re.search(rb"Connections:\s*\{", text)
+    return last_section is not None and text.count(b"{") <= text.count(b"}")
+
+
 def _unit_conversion(data: bytes) -> Any:
     """The way to metres that leaves bones, or else meshes, with a scale nearest to 1.
 
@@ -47,7 +65,7 @@ def _unit_conversion(data: bytes) -> Any:
     bake, adjust = ufbx.SpaceConversion.MODIFY_GEOMETRY, ufbx.SpaceConversion.ADJUST_TRANSFORMS
     outline = bindings.load(data, space_conversion=bake, ignore_all_content=True)
     nodes = [n for n in outline.nodes if n.bone] or [n for n in outline.nodes if n.mesh]
-    scales = [math.hypot(*node.node_to_world.c0) for node in nodes]
+    scales = [math.hypot(*node.node_to_world.c0) for node in nodes or outline.nodes]
     scale = statistics.median([scale for scale in scales if 0 < scale < math.inf] or [1.0])
     adjusted = scale * outline.metadata.geometry_scale
     return adjust if adjusted > 0 and abs(math.log(adjusted)) < abs(math.log(scale)) else bake

@@ -1,11 +1,13 @@
-"""Checks and repairs of COLLADA, 3DS and 3MF files, before assimp reads them."""
+"""Checks and repairs of COLLADA, 3DS, LWO and 3MF files, before assimp reads them."""
 
 import codecs
 import graphlib
+import html
 import io
 import re
 import struct
 import zipfile
+import zlib
 from urllib.parse import quote_from_bytes, unquote
 
 import numpy as np
@@ -33,12 +35,31 @@ def collada(content: bytes, encoding: str) -> Source:
     _check_instances(content)
     # assimp-py refuses a whole file for one line, and SketchUp writes many.
     content, lines = re.subn(rb"(?s)<(lines|linestrips)\b[^>]*?(/>|>.*?</\1\s*>)", b"", content)
+    content, labels = _node_labels(content)
     return Source(
         content,
+        labels=labels,
         linear_colors=b"Blender" in content[:2048],
         animated=re.search(rb"<(channel|skin)\s", content) is not None,
         warnings=["lines are left out"] if lines else [],
     )
+
+
+def _node_labels(content: bytes) -> tuple[bytes, dict[str, str]]:
+    """The file with an id on every named node, and the name that goes with each id."""
+    labels = {}
+
+    def identify(tag: re.Match[bytes]) -> bytes:
+        found = re.findall(rb"""\s(id|name)\s*=\s*(["'])(.*?)\2""", tag[0])
+        values = {key: html.unescape(value.decode(errors="replace")) for key, _, value in found}
+        spare = f"unnamed-{tag.start()}"
+        if values.get(b"name"):
+            labels[values.get(b"id", spare)] = values[b"name"]
+            if b"id" not in values:
+                return f'<node id="{spare}"'.encode() + tag[0].removeprefix(b"<node")
+        return tag[0]
+
+    return re.sub(rb"<node\s[^<>]*>", identify, content), labels
 
 
 def _check_instances(content: bytes) -> None:
@@ -112,6 +133,12 @@ def _chunks(data: memoryview, depth: int) -> bytes:
     return b"".join(pieces)
 
 
+def lightwave(content: bytes, encoding: str) -> Source:
+    if content[:4] != b"FORM" or 8 + int.from_bytes(content[4:8], "big") > len(content):
+        raise ValueError("not LWO, or cut short")
+    return Source(content)
+
+
 def manufacturing(content: bytes, encoding: str) -> Source:
     """3MF: a zip archive, in millimetres unless it says otherwise, with Z up."""
     try:
@@ -120,7 +147,7 @@ def manufacturing(content: bytes, encoding: str) -> Source:
             raise ValueError(f"it unzips past the limit of {MAX_UNZIPPED_RATIO} times its size")
         models = sorted((name for name in archive.namelist() if name.endswith(".model")), key=len)
         head = archive.open(models[0]).read(8192) if models else b""
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"not 3MF, or cut short: {error}") from error
     unit = re.search(rb"""<model\b[^>]*?\sunit\s*=\s*["'](\w+)""", head)
     members = set(archive.namelist())

@@ -1,5 +1,6 @@
 """What assimp reads from a file, as a description (see `worker.assembly`). Runs in the worker."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _PREPARE = {
     ".off": tables.off,
     ".dae": containers.collada,
     ".3ds": containers.studio,
+    ".lwo": containers.lightwave,
     ".3mf": containers.manufacturing,
 }
 _Z_UP_TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -31,8 +33,8 @@ def describe(content: Bytes, copy: str, encoding: str) -> Tree:
     """`copy` is where assimp will read the file; its suffix picks the format."""
     if not len(content):
         raise ValueError("the file is empty")
-    prepare = _PREPARE.get(Path(copy).suffix)
-    source = prepare(content.tobytes(), encoding) if prepare else Source(content.tobytes())
+    prepare = _PREPARE.get(Path(copy).suffix, _unchanged)
+    source = prepare(content.tobytes(), encoding)
     Path(copy).write_bytes(source.content)
     scene = _imported(copy)
     root, metres = _root_matrix(scene, source)
@@ -40,6 +42,8 @@ def describe(content: Bytes, copy: str, encoding: str) -> Tree:
     meshes = [_mesh(mesh, source, metres) for mesh in scene.meshes]
     describe_skins(scene, nodes, meshes, source, metres)
     clips = describe_clips(scene, nodes, source, metres)
+    for node in nodes:  # Only now: bones and tracks go by assimp's names.
+        node["name"] = source.labels.get(node["name"], node["name"])
     if source.animated and not hasattr(scene, "animations"):
         source.warnings.append("skins and clips are left out: assimp-py 1.2 is needed for them")
     materials = describe_materials(scene, source)
@@ -49,6 +53,11 @@ def describe(content: Bytes, copy: str, encoding: str) -> Tree:
         "clips": clips,
         "warnings": source.warnings,
     } | materials
+
+
+def _unchanged(content: bytes, encoding: str) -> Source:
+    rigged = b"SkinWeights" in content or b"AnimationKey" in content  # As .x files say it.
+    return Source(content, animated=rigged)
 
 
 def _imported(path: str) -> Any:
@@ -91,11 +100,13 @@ def _nodes(scene: Any, source: Source, root: Floats, metres: float) -> list[Tree
             raise ValueError(f"nodes are nested past the limit of {MAX_DEPTH:,}")
         if not np.isfinite(matrix).all():
             raise ValueError(f"node {name!r}: its matrix is not finite")
-        if not name or (name.startswith("<") and name.endswith(">")):  # One that assimp made up.
+        if re.fullmatch(r"|<.*>|\$ColladaAutoName.*", name):  # One that assimp made up.
             name = f"node_{len(nodes)}" if nodes else "root"
         matrix[:3, 3] *= metres
         factors = _without_shear(matrix)
-        for label, factor in zip((f"{name}_shear", name)[-len(factors) :], factors, strict=True):
+        for label, factor in zip(
+            (f"{source.labels.get(name, name)}_shear", name)[-len(factors) :], factors, strict=True
+        ):
             position, rotation, scale = (row[0].tolist() for row in decompose(factor[None]))
             pose = {"position": position, "rotation": rotation, "scale": scale}
             nodes.append({"name": label, "parent": parent, "parts": [], **pose})

@@ -15,5 +15,6 @@ class Source:
     use_material: bool = True  # False where assimp makes one up.
     animated: bool = False
     name: Callable[[str], str] = str  # Undoes whatever was done to its names.
+    labels: dict[str, str] = field(default_factory=dict)  # For nodes that assimp names by id.
     embedded: Callable[[str], bytes | None] = lambda reference: None
     warnings: list[str] = field(default_factory=list)

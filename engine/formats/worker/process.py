@@ -19,7 +19,7 @@ from engine.formats.worker.serving import GREETING, WORKER_VARIABLE
 BASE_SECONDS, SECONDS_PER_BYTE = 20.0, 5 / 2**20
 BASE_MEMORY, MEMORY_PER_BYTE = 2**30, 256
 # A worker leaks in proportion to the bytes that it handles, plus a little for each file.
-RETIRE_AFTER_BYTES, LEAK_PER_JOB = 64 * 2**20, 64 * 2**10
+RETIRE_AFTER_BYTES, LEAK_PER_JOB = 32 * 2**20, 16 * 2**10
 
 _START = """
 import importlib.machinery, importlib.util, sys
@@ -62,7 +62,7 @@ class _Worker:
         self.replies.close()
 
 
-_lock = threading.Lock()
+_lock, _exiting = threading.Lock(), threading.Event()
 _worker: _Worker | None = None
 
 
@@ -88,7 +88,7 @@ def run(function: str, arguments: Tree, path: Path, size: int) -> Tree:
     with _lock:
         used = _worker is not None
         reply = _exchange(job, path, size)
-        if reply is None and used:  # An earlier file may be to blame.
+        if reply is None and used and not _exiting.is_set():  # An earlier file may be to blame.
             reply = _exchange(job, path, size)
     if reply is None:
         raise AssetError(path, "the reader crashed: the file is damaged; export it again")
@@ -118,7 +118,7 @@ def _exchange(job: Tree, path: Path, size: int) -> Tree | None:
         worker.handled += size + reply_size + LEAK_PER_JOB
         keep = worker.handled < RETIRE_AFTER_BYTES
         return reply
-    except (EOFError, OSError):
+    except (EOFError, OSError, ValueError):  # The last: a pipe was closed at exit.
         if time.monotonic() - started < job["seconds"]:
             return None
         cause = f"the reader gave up after {job['seconds']:.0f} s: the file is damaged"
@@ -155,6 +155,11 @@ def _disown() -> None:
     _worker, _lock = None, threading.Lock()
 
 
-atexit.register(_retire)  # Without the lock, which a background load may hold.
+@atexit.register
+def _shut_down() -> None:
+    _exiting.set()
+    _retire()  # Without the lock, which a background load may hold.
+
+
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_disown)
