@@ -16,6 +16,7 @@ from gltf_files import TRIANGLE, Gltf, damaged, everything, glb
 
 from engine.errors import AssetError
 from engine.formats import load
+from engine.formats.gltf import textures
 from engine.formats.limits import MAX_DEPTH
 
 
@@ -106,6 +107,15 @@ def test_a_small_file_cannot_multiply_into_a_huge_model(tmp_path):
     g.json["meshes"][0]["primitives"] *= 5000
     g.json["nodes"] = [{"mesh": 0}] * 5000
     with pytest.raises(AssetError, match="far more data"):
+        g.load(tmp_path)
+
+
+def test_blank_images_cannot_add_up_without_bound(tmp_path, monkeypatch):
+    monkeypatch.setattr(textures, "FREE_IMAGE_BYTES", 2**22)
+    g = Gltf()
+    for width in range(2000, 2004):
+        g.painted(emissiveTexture={"index": g.texture(np.zeros((1000, width)))})
+    with pytest.raises(AssetError, match="images: together far larger"):
         g.load(tmp_path)
 
 

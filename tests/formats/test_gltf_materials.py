@@ -186,11 +186,9 @@ def test_other_image_formats(tmp_path, monkeypatch, name, data):
         assert g.load(tmp_path).materials[0].emissive_map.pixels.tolist() == PIXEL
 
 
-def draco_file():
+def draco_file(**options):
     more = {7: np.uint16([[1, 0, 0, 0]] * 3), 8: np.uint8([[255, 0, 0, 0]] * 3)}
-    data = DracoPy.encode(
-        TRIANGLE, np.uint32([[0, 1, 2]]), 16, preserve_order=True, generic_attributes=more
-    )
+    data = DracoPy.encode(TRIANGLE, np.uint32([[0, 1, 2]]), 16, generic_attributes=more, **options)
     position = next(a for a in DracoPy.decode(data).attributes if a["unique_id"] not in more)
     g = Gltf("KHR_draco_mesh_compression")
     ids = {"POSITION": position["unique_id"], "JOINTS_0": 7, "WEIGHTS_0": 8}
@@ -233,6 +231,17 @@ def test_compressed_geometry(tmp_path, monkeypatch, make, module):
         g.load(tmp_path)
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(AssetError, match=r"pip install .*\[compressed\]"):
+        g.load(tmp_path)
+
+
+@pytest.mark.parametrize("preserve_order", [False, True])
+@pytest.mark.parametrize("create_metadata", [False, True])
+def test_dracos_own_counts_are_bounded(tmp_path, preserve_order, create_metadata):
+    g = draco_file(preserve_order=preserve_order, create_metadata=create_metadata)
+    assert len(triangles(g.load(tmp_path))) == 1
+    counts = g.binary.index(b"\1\3" if preserve_order else b"\3\1", 11)  # A face and 3 vertices.
+    g.binary[counts + 1 : counts + 5] = b"\xff\xff\xff\x7f"
+    with pytest.raises(AssetError, match="far more data"):
         g.load(tmp_path)
 
 

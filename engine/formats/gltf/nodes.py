@@ -12,7 +12,7 @@ from engine.formats.gltf.scenes import Selection
 from engine.formats.limits import MAX_NODES, require_within
 from engine.geometry import rotations
 from engine.geometry.arrays import Floats
-from engine.model import CameraData, Node, Part, Skin
+from engine.model import CameraData, Mesh, Node, Part, Skin
 
 _SHEAR = 1e-3  # Of a matrix's largest number: past rounding in the file, it is meant.
 _PART_BYTES = 200  # Roughly what one more use of a part costs, once it is an entity.
@@ -74,14 +74,14 @@ class Tree:
                 node.parts, node.weights, node.skin = list(drawn), weights, skin
 
     def _skin(self, index: int, parts: list[Part], place: str) -> Skin | None:
-        joints = [part.mesh.joints for part in parts if part.mesh.joints is not None]
-        if not joints:
+        highest = max((_highest_joint(part.mesh) for part in parts), default=-1)
+        if highest < 0:
             return None
         if index not in self._skins:
             self._skins[index] = self._read_skin(
                 self._document.json.skins[index], f"skins[{index}]"
             )
-        skin, highest = self._skins[index], max(used.max(initial=0) for used in joints)
+        skin = self._skins[index]
         if highest >= len(skin.joints):
             cause = f"its mesh uses joint {highest}, but skin {index} has {len(skin.joints)}"
             raise self._document.error(place, cause)
@@ -110,6 +110,13 @@ class Tree:
                 return data
         document.warn(f"cameras[{index}]", "has no usable projection, and is left out")
         return None
+
+
+def _highest_joint(mesh: Mesh) -> int:
+    joints = mesh.joints
+    return (
+        -1 if joints is None else mesh.derived("highest joint", lambda: int(joints.max(initial=0)))
+    )
 
 
 def _factored(nodes: list[schema.Node], order: list[int]) -> dict[int, list[Node]]:

@@ -1,6 +1,7 @@
 """Images, samplers and textures."""
 
 import functools
+import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,10 @@ from engine.formats.gltf.extensions import image_formats, texture_transform
 from engine.formats.images import decode_all
 from engine.model import Texture
 from engine.model.pixels import Pixels
+
+# A few kilobytes can hold a large blank image, so the total over a file is bounded too.
+FREE_IMAGE_BYTES = 2**30
+IMAGE_BYTES_PER_FILE_BYTE = 2048
 
 
 class Textures:
@@ -33,6 +38,7 @@ class Textures:
         self._pixels: dict[bytes | Path | None, Pixels] = {}
         self._made: dict[object, Texture] = {}
         self._contents: dict[int, bytes | Path | None] = {}  # By texture.
+        self._allowance, self._lock = FREE_IMAGE_BYTES, threading.Lock()
         find = functools.cache(self._find)
         for info, place in uses:
             texture = document.item(document.json.textures, info.index, "texture", place)
@@ -57,8 +63,23 @@ class Textures:
             except AssetError as error:
                 document.warnings[str(error)] = None
                 return None
-        self._jobs.setdefault(content, functools.partial(_decode, content, document.path, place))
+        self._jobs.setdefault(content, functools.partial(self._decode, content, place))
         return content
+
+    def _decode(self, content: bytes | Path, place: str) -> Pixels:
+        self._check_allowance()
+        if isinstance(content, bytes):
+            pixels = image_formats.decode(data := content, self._document.path, place)
+        else:
+            pixels = image_formats.decode(data := read_bytes(content), content, "")
+            pixels.path = content.absolute()
+        with self._lock:
+            self._allowance -= max(pixels.array.nbytes - IMAGE_BYTES_PER_FILE_BYTE * len(data), 0)
+        return pixels
+
+    def _check_allowance(self) -> None:
+        if self._allowance < 0:
+            raise self._document.error("images", "together far larger than their files can hold")
 
     @property
     def any_images(self) -> bool:
@@ -67,6 +88,7 @@ class Textures:
     def decode(self) -> list[str]:
         """Decode every image. Returns a warning for each that is broken."""
         results = dict(zip(self._jobs, decode_all(list(self._jobs.values())), strict=True))
+        self._check_allowance()
         self._pixels = {key: found for key, found in results.items() if isinstance(found, Pixels)}
         return [str(found) for found in results.values() if isinstance(found, AssetError)]
 
@@ -92,11 +114,3 @@ class Textures:
         if key not in self._made:
             self._made[key] = Texture(image, **settings)
         return self._made[key]
-
-
-def _decode(content: bytes | Path, model: Path, place: str) -> Pixels:
-    if isinstance(content, bytes):
-        return image_formats.decode(content, model, place)
-    pixels = image_formats.decode(read_bytes(content), content, "")
-    pixels.path = content.absolute()
-    return pixels
