@@ -17,6 +17,7 @@ from engine.formats.other.source import Source
 
 MAX_UNZIPPED_RATIO = 250
 
+_NO_SHAPE = b"<bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>"
 _3DS_GROUPS = {0x4D4D, 0x3D3D, 0x4100, 0xAFFF, 0xB000, *range(0xB001, 0xB008)}
 _3DS_MAPS = {0xA200, 0xA204, 0xA210, 0xA220, 0xA230, 0xA33A, 0xA33C, 0xA33D}
 _3DS_OBJECT, _3DS_VERTICES, _3DS_FACES = 0x4000, 0x4110, 0x4120
@@ -35,6 +36,8 @@ def collada(content: bytes, encoding: str) -> Source:
     _check_instances(content)
     # assimp-py refuses a whole file for one line, and SketchUp writes many.
     content, lines = re.subn(rb"(?s)<(lines|linestrips)\b[^>]*?(/>|>.*?</\1\s*>)", b"", content)
+    # It takes a missing bind shape matrix for zeros, where the specification says identity.
+    content = re.sub(rb"<skin\s[^<>]*>(?!\s*<bind_shape_matrix)", rb"\g<0>" + _NO_SHAPE, content)
     content, labels = _node_labels(content)
     return Source(
         content,
