@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from pyglm import glm
 
 from engine.ecs.clock import Clock
-from engine.ecs.simulation import Stage
+from engine.ecs.simulation import Simulation, Stage
 from engine.errors import nearest
 from engine.play import controls
 from engine.play.controls import Binding
@@ -374,6 +374,11 @@ class Input:
     def end(self) -> None:
         """The world calls this as each step ends."""
         self._now, self._stepping = self._frame, False
+
+
+def input_of(world: Simulation) -> Input:
+    """The resource that is a world's `input`."""
+    return Input(world.clock)
 
 
 def _pair(value: Pair, what: str) -> tuple[float, float]:

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pyglm import glm
 
 from engine.ecs.simulation import Stage
 from engine.errors import EntityError
-from engine.play.input import Input, Pair
+from engine.play.cameras import place_cameras
+from engine.play.cameras.control import level_direction
+from engine.play.input import Pair, input_of
+from engine.play.tasks.easing import Ease
+from engine.play.tasks.scheduler import Scheduler, Task
+from engine.play.tasks.scripts import Script, ScriptTask
+from engine.play.tasks.timers import Timer
+from engine.play.tasks.tweens import Tween
 from engine.scene.camera import Camera
 from engine.scene.queries import Hit
 from engine.scene.scene import Scene
@@ -18,7 +28,7 @@ class Playable(Scene):
 
     def __init__(self) -> None:
         super().__init__()
-        self.input = Input(self.clock)
+        self.input = self.resource(input_of)
 
     def _run(self, stage: Stage, dt: float) -> None:
         self.input.begin(stage)
@@ -31,6 +41,51 @@ class Playable(Scene):
         finally:
             self.input.end()
 
+    def after(
+        self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
+    ) -> Task:
+        """Run `call(*args)` once, this much world time from now, unless `entity` is gone first."""
+        return Timer(self.resource(Scheduler), seconds, call, args, entity, repeat=False)
+
+    def every(
+        self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
+    ) -> Task:
+        """Run `call(*args)` once for each such span that passes, for as long as `entity` lives."""
+        return Timer(self.resource(Scheduler), seconds, call, args, entity, repeat=True)
+
+    def tween(
+        self,
+        obj: object,
+        seconds: float,
+        /,
+        *,
+        ease: Ease = "linear",
+        entity: int | None = None,
+        **targets: Any,
+    ) -> Task:
+        """Move numbers, vectors, colours or rotations of `obj` from their present values.
+
+        It takes over any attribute that an earlier tween was moving, and ends with `entity` or,
+        if `obj` is an owned component, with its own.
+        """
+        return Tween(self.resource(Scheduler), obj, seconds, ease, targets, entity)
+
+    def start(self, script: Script, *, entity: int | None = None) -> Task:
+        """Run a generator now, up to its first `yield`, and on from there as its waits end.
+
+        It can yield `wait(seconds)`, `until(condition)`, a Task, another generator, or nothing
+        for the next step. It is closed if `entity` is despawned.
+        """
+        return ScriptTask(self.resource(Scheduler), script, entity)
+
+    def move_direction(self, action: str = "move", camera: int | None = None) -> glm.vec3:
+        """Where an action points on the ground, as the camera sees it. No longer than 1."""
+        camera = self.main_camera() if camera is None else camera
+        eye = Transform() if camera is None else self.get(camera, Transform)
+        if self.clock.steps <= 1:  # Controls first pose their cameras at the end of a step.
+            place_cameras(self)
+        return level_direction(eye, self.input.vector(action))
+
     def pick(
         self,
         point: Pair | None = None,
@@ -39,8 +94,6 @@ class Playable(Scene):
         ignore: int | Iterable[int] | None = None,
     ) -> Hit | None:
         """What shows at a pixel of the view: by default under the cursor, or ahead if captured."""
-        from engine.play.cameras import place_cameras
-
         width, height = size = self.input.size
         if point is None:
             point = (width / 2, height / 2) if self.input.captured else self.input.mouse

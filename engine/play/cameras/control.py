@@ -9,8 +9,9 @@ from pyglm import glm
 
 from engine.play.checked import Checked
 from engine.play.input import Input
+from engine.scene.assets import Loads
 from engine.scene.camera import Camera
-from engine.scene.orientation import from_euler
+from engine.scene.orientation import euler_of, from_euler
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
@@ -30,12 +31,24 @@ class Rig:
     input: Input | None
     dt: float
 
-    def pose(self, position: glm.vec3, yaw: float, pitch: float) -> None:
+    @property
+    def unplaced(self) -> bool:
+        return self.transform.position == glm.vec3() and self.transform.rotation == glm.quat()
+
+    @property
+    def loading(self) -> bool:
+        loads = self.scene.resource(Loads)
+        return bool(loads.asked or loads.jobs)
+
+    def move(self, position: glm.vec3) -> None:
         """Put the camera there in world space. One that stays put is not marked as changed."""
+        if self.transform.world_position != position:
+            self.transform.world_position = position
+
+    def pose(self, position: glm.vec3, yaw: float, pitch: float) -> None:
+        self.move(position)
         transform, rotation = self.transform, from_euler(yaw, pitch, 0)
-        if transform.world_position != position:
-            transform.world_position = position
-        if glm.length(transform.world_rotation - rotation) > 2e-7:
+        if math.dist(transform.world_rotation.to_tuple(), rotation.to_tuple()) > 2e-7:
             transform.world_rotation = rotation
 
     def turn(self, sensitivity: float, *drag_buttons: str) -> glm.vec2:
@@ -55,6 +68,12 @@ class Control(Checked):
     def drive(self, rig: Rig) -> None:
         """Read the input, if there is any, and pose the camera."""
         raise NotImplementedError
+
+    def fill(self, **settings: object) -> None:
+        """Set those of these settings that are None."""
+        for name, value in settings.items():
+            if getattr(self, name) is None:
+                setattr(self, name, value)
 
 
 def dragging(controls: Input, *buttons: str) -> bool:
@@ -76,3 +95,9 @@ def ahead(yaw: float, pitch: float) -> glm.vec3:
 def tilted(pitch: float, by: float, low: float = -STEEPEST, high: float = STEEPEST) -> float:
     """A pitch after a turn. One that was set past a limit may stay there, but go no further."""
     return min(max(pitch + by, min(low, pitch)), max(high, pitch))
+
+
+def level_direction(camera: Transform, move: glm.vec2) -> glm.vec3:
+    """A (right, forward) move as the camera sees it, as a level direction in world space."""
+    yaw = euler_of(camera.world_rotation)[0]
+    return glm.vec3(from_euler(yaw, 0, 0) * glm.vec3(move.x, 0, -move.y))

@@ -11,7 +11,6 @@ from pyglm import glm
 from engine.model.vectors import Bounds, Vector
 from engine.play import checked
 from engine.play.cameras.control import Control, Rig, ahead, dragging, heading, tilted
-from engine.scene.assets import Loads
 from engine.scene.framing import framing
 from engine.scene.orientation import euler_of
 from engine.scene.transform import Transform
@@ -109,10 +108,7 @@ class Orbit(Control):
         """The box to frame, relative to the anchor. About a point, it is centred on that point."""
         scene, state = rig.scene, self._state
         box = scene.bounds(self.target if isinstance(self.target, int) else None)
-        loads = scene.resource(Loads)
-        state.makeup = (
-            scene.drawables.makeup if loads.asked or loads.jobs or not box.radius else None
-        )
+        state.makeup = scene.drawables.makeup if rig.loading or not box.radius else None
         low, high = box.min - state.anchor, box.max - state.anchor
         if isinstance(self.target, tuple):
             high = glm.vec3(glm.max(glm.abs(low), glm.abs(high)) if box.radius else glm.vec3())
@@ -127,7 +123,7 @@ class Orbit(Control):
         eye, forward = glm.vec3(transform.world_position), transform.forward
         aimed = local[1] != before[1]
         if first and local[0] == before[0] and not isinstance(self.target, tuple):
-            self._fill(first, yaw=transform.yaw, pitch=transform.pitch)  # Turned, but not moved.
+            self.fill(yaw=transform.yaw, pitch=transform.pitch)  # Turned, but not moved.
             return
         pivot = self._pivot()
         if self.offset is None:
@@ -147,20 +143,19 @@ class Orbit(Control):
         else:
             yaw, pitch = heading(pivot - eye)
         state.chosen.clear()
-        self._fill(first, yaw=yaw, pitch=pitch, distance=distance, offset=pivot - state.anchor)
-
-    def _fill(self, only_missing: bool, **settings: Any) -> None:
-        for name, value in settings.items():
-            if not only_missing or getattr(self, name) is None:
-                setattr(self, name, value)
+        if not first:
+            self.yaw = self.pitch = self.distance = self.offset = None
+        self.fill(yaw=yaw, pitch=pitch, distance=distance, offset=pivot - state.anchor)
 
     def _frame(self, rig: Rig) -> None:
-        """Choose what is missing, and choose again if the target loads or the view changes shape."""
+        """Choose what is missing, and again when the target loads or the view changes shape."""
         state, lens = self._state, (rig.aspect, rig.camera.fov)
-        self._fill(True, yaw=25.0, pitch=-20.0)
+        self.fill(yaw=25.0, pitch=-20.0)
         state.chosen = {k: v for k, v in state.chosen.items() if getattr(self, k) == v}
         missing = [name for name in ("distance", "offset") if getattr(self, name) is None]
         grown = state.makeup not in (None, rig.scene.drawables.makeup)
+        if not grown and state.box and state.box.radius and not rig.loading:
+            state.makeup = None  # A load failed, and what is spawned later must not move the view.
         if missing or (state.chosen and grown):
             state.box = self._measure(rig)
         elif not state.chosen or lens == state.lens:

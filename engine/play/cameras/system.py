@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from engine.ecs.simulation import EngineSystem
 from engine.play.cameras.control import Control, Rig
+from engine.play.cameras.follow import Follow
+from engine.play.cameras.free import FirstPerson, Fly
 from engine.play.cameras.orbit import Orbit
-from engine.play.playable import Playable
+from engine.play.input import input_of
 from engine.scene.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
-CONTROLS = (Orbit,)
+CONTROLS = (Orbit, Fly, FirstPerson, Follow)
 
 
 class _Controlled:
@@ -21,17 +23,17 @@ class _Controlled:
         self.aspect: float | None = None
 
 
-def _drive(scene: Playable, dt: float, steered: bool) -> None:
-    controlled = scene.resource(_Controlled)
+def _drive(scene: Scene, dt: float, steered: bool) -> None:
+    controlled, player = scene.resource(_Controlled), scene.resource(input_of)
     for controls in controlled.by_type:
         for entity, control in list(controls.items()) if controls else ():
             camera = scene.try_get(entity, Camera) or Camera()
             _, _, width, height = camera.viewport or (0, 0, 1, 1)
-            aspect = controlled.aspect or scene.input.size[0] / scene.input.size[1]
+            aspect = controlled.aspect or player.size[0] / player.size[1]
             if camera.target is not None:
                 rows, columns = camera.target.pixels.shape[:2]
                 aspect = columns / rows
-            given = scene.input if steered and camera.active else None
+            given = player if steered and camera.active else None
             transform = scene.get(entity, Transform)
             control.drive(Rig(scene, entity, transform, camera, aspect * width / height, given, dt))
 
@@ -41,14 +43,13 @@ def place_cameras(scene: Scene, aspect: float | None = None) -> None:
 
     `aspect` is the picture's width over its height; until one is given, `input.size` stands in.
     """
-    if isinstance(scene, Playable):
-        if aspect is not None:
-            scene.resource(_Controlled).aspect = aspect
-        scene.exists(0)  # Catches up with plain esper calls.
-        _drive(scene, 0.0, steered=False)
+    if aspect is not None:
+        scene.resource(_Controlled).aspect = aspect
+    scene.exists(0)  # Catches up with plain esper calls.
+    _drive(scene, 0.0, steered=False)
 
 
-class CameraSystem(EngineSystem[Playable]):
+class CameraSystem(EngineSystem[Scene]):
     """Moves the cameras that have a control, after users' `LATE` systems."""
 
     def process(self, dt: float = 0.0) -> None:
