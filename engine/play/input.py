@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -13,38 +14,12 @@ from engine.ecs.clock import Clock
 from engine.ecs.simulation import Simulation, Stage
 from engine.errors import nearest
 from engine.play import controls
+from engine.play.changes import Changes
 from engine.play.controls import Binding
 
 Pair: TypeAlias = Sequence[float] | glm.vec2
 Call: TypeAlias = tuple[Any, ...]  # The name of an injecting method, then its arguments.
-
-
-class _Changes:
-    """What happened in one frame or fixed step, and what waits for the next."""
-
-    __slots__ = (
-        "delta", "next_delta", "next_presses", "next_releases", "next_scroll", "next_text",
-        "pressed", "released", "scroll", "text",
-    )  # fmt: skip
-
-    def __init__(self) -> None:
-        self.pressed: frozenset[str] = frozenset()
-        self.released: frozenset[str] = frozenset()
-        self.next_presses: dict[str, int] = {}
-        self.next_releases: dict[str, int] = {}
-        self.delta = self.next_delta = (0.0, 0.0)
-        self.scroll = self.next_scroll = 0.0
-        self.text = self.next_text = ""
-
-    def advance(self) -> None:
-        """One press and release of each button shows at a time, so that none is merged away."""
-        self.pressed, self.released = frozenset(self.next_presses), frozenset(self.next_releases)
-        if self.pressed or self.released:
-            self.next_presses = {k: n - 1 for k, n in self.next_presses.items() if n > 1}
-            self.next_releases = {k: n - 1 for k, n in self.next_releases.items() if n > 1}
-        self.delta, self.next_delta = self.next_delta, (0.0, 0.0)
-        self.scroll, self.next_scroll = self.next_scroll, 0.0
-        self.text, self.next_text = self.next_text, ""
+Step: TypeAlias = tuple[float, list[Call]]
 
 
 class Input:
@@ -55,14 +30,25 @@ class Input:
     """
 
     __slots__ = (
-        "_actions", "_analog", "_calls", "_captured", "_clock", "_consumed", "_fixed", "_frame",
-        "_held", "_mouse", "_now", "_size", "_stepping", "dead_zone", "recorders",
+        "_actions",
+        "_analog",
+        "_captured",
+        "_clock",
+        "_consumed",
+        "_fixed",
+        "_frame",
+        "_held",
+        "_mouse",
+        "_now",
+        "_recorders",
+        "_size",
+        "_stepping",
+        "dead_zone",
     )  # fmt: skip
 
     def __init__(self, clock: Clock | None = None) -> None:
         self.dead_zone = 0.15  # The part of a stick's travel that counts as none.
-        # Told, as each step starts, of its length and of what was injected since the last.
-        self.recorders: list[Callable[[float, list[Call]], None]] = []
+        self._recorders: list[tuple[list[Step], list[Call]]] = []
         self._clock = clock or Clock()
         self._actions = dict(controls.DEFAULT_ACTIONS)
         self._held: set[str] = set()
@@ -71,9 +57,8 @@ class Input:
         self._mouse: tuple[float, float] | None = None
         self._size = (1280.0, 720.0)
         self._captured = self._stepping = False
-        self._frame, self._fixed = _Changes(), _Changes()
+        self._frame, self._fixed = Changes(), Changes()
         self._now = self._frame
-        self._calls: list[Call] = []
 
     # Reading
 
@@ -99,6 +84,11 @@ class Input:
         self._require(name)
         total = self._value(name)
         return total / max(glm.length(total), 1.0)
+
+    @property
+    def held(self) -> frozenset[str]:
+        """The names of all that is down or off centre."""
+        return frozenset({*self._held, *self._analog})
 
     @property
     def mouse(self) -> glm.vec2:
@@ -292,11 +282,14 @@ class Input:
         x, y = _pair(pair, name)
         if max(abs(x), abs(y)) > 1.001:
             raise ValueError(f"{name} runs from -1 to 1, not {value!r}")
-        self._note("set_axis", name, (x, y) if both else x)
+        call = "set_axis", name, (x, y) if both else x
         if name in controls.STICK_AXES:
             name, axis = controls.STICK_AXES[name]
             old = self._analog.get(name, (0.0, 0.0))
             x, y = (old[0], x) if axis else (x, old[1])
+        if (x, y) == self._analog.get(name, (0, 0)):
+            return
+        self._note(*call)
         self._analog[name] = x, y
         if not (x or y):
             del self._analog[name]
@@ -338,7 +331,7 @@ class Input:
         if not held and len(self._listening()) == 1:  # What was held into a pause must come up.
             self._fixed.next_releases.setdefault(name, 1)
 
-    def _listening(self) -> tuple[_Changes, ...]:
+    def _listening(self) -> tuple[Changes, ...]:
         """What is done in a pause menu must not happen in the game when it goes on."""
         stopped = self._clock.paused or not self._clock.time_scale
         return (self._frame,) if stopped else (self._frame, self._fixed)
@@ -346,10 +339,20 @@ class Input:
     # Stepping and recording
 
     def _note(self, *call: Any) -> None:
-        if self.recorders and not self._stepping:  # What a system injects, it will inject again.
-            self._calls.append(call)
+        if not self._stepping:  # What a system injects, it will inject again in a replay.
+            for _, calls in self._recorders:
+                calls.append(call)
 
-    def state(self) -> list[Call]:
+    @contextmanager
+    def recording(self, steps: list[Step]) -> Iterator[None]:
+        """Add to `steps` each step's length, with what was injected before it."""
+        self._recorders.append((steps, self._state()))
+        try:
+            yield
+        finally:
+            self._recorders = [entry for entry in self._recorders if entry[0] is not steps]
+
+    def _state(self) -> list[Call]:
         """The injections that bring a new Input to what is held here now."""
         calls: list[Call] = [("resize", self._size)]
         calls += [("capture", True)] if self._captured else []
@@ -367,9 +370,9 @@ class Input:
         elif stage is Stage.INPUT:
             self._frame.advance()
             self._stepping = True
-            calls, self._calls = self._calls, []
-            for recorder in self.recorders:
-                recorder(self._clock.real_dt, calls)
+            for steps, calls in self._recorders:
+                steps.append((self._clock.real_dt, calls.copy()))
+                calls.clear()
 
     def end(self) -> None:
         """The world calls this as each step ends."""

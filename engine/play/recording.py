@@ -13,8 +13,9 @@ from typing import Any
 from engine.errors import AssetError
 from engine.play import checked
 from engine.play.controls import CONTROLS
-from engine.play.input import Call, Input
+from engine.play.input import Call, Input, Step
 from engine.play.playable import Playable
+from engine.scene.assets import AssetSystem
 
 _HEADER = {"format": "scene-engine recording", "version": 1}
 _INJECTIONS = frozenset({
@@ -29,7 +30,7 @@ _DT, _COUNT = checked.number(0), checked.whole(1, MOST_STEPS)
 class Recording:
     """Each step's length in seconds, with the calls that were made on `world.input` before it."""
 
-    steps: list[tuple[float, list[Call]]] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
 
     @property
     def duration(self) -> float:
@@ -46,6 +47,7 @@ class Recording:
         for number, (dt, calls) in enumerate(self.steps, 1):
             for method, *args in calls:
                 getattr(world.input, method)(*args)
+            AssetSystem(world).process(wait=True)  # A replay must not depend on the disk's speed.
             world.step(dt)
             yield number
 
@@ -88,7 +90,7 @@ class Recording:
 class _Reader:
     def __init__(self) -> None:
         self.began = False
-        self.steps: list[tuple[float, list[Call]]] = []
+        self.steps: list[Step] = []
         self._calls: list[Call] = []
         self._trial = Input()
 
@@ -125,13 +127,5 @@ class _Reader:
 def record(world: Playable) -> Iterator[Recording]:
     """Record the steps taken in a `with` block, and the input injected between them."""
     recording = Recording()
-
-    def note(dt: float, calls: list[Call]) -> None:
-        recording.steps.append((dt, calls if recording.steps else start + calls))
-
-    start = world.input.state()
-    world.input.recorders.append(note)
-    try:
+    with world.input.recording(recording.steps):
         yield recording
-    finally:
-        world.input.recorders.remove(note)
