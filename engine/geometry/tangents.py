@@ -21,12 +21,13 @@ _CORNER, _AHEAD, _BEHIND, _FOLLOWER, _LEADER, _SIGN, _GROUPED, _MEMBER = range(8
 
 
 def tangent_frames(
-    positions: Floats, normals: Floats, uvs: Floats, triangles: Ints
+    positions: Floats, normals: Floats, uvs: Floats, triangles: Ints, objects: Ints | None = None
 ) -> tuple[Floats, Ints, Ints]:
     """Tangents (n + k, 4), triangles (m, 3), and the source (k,) of each appended vertex.
 
     A vertex is copied when its triangles need different tangents. v grows down the image, and
-    `cross(normal, tangent) * w` points up it.
+    `cross(normal, tangent) * w` points up it. With `objects` (n,), vertices that it numbers
+    differently never count as one.
     """
     positions, normals, uvs = (
         np.ascontiguousarray(array, np.float32) for array in (positions, normals, uvs)
@@ -37,7 +38,7 @@ def tangent_frames(
     if len(vertices) % 3 or (len(vertices) and vertices.max() >= count):
         raise ValueError(f"triangles need three indices each, all below {count}")
 
-    twins = _first_twins(positions, normals, uvs)
+    twins = _first_twins(positions, normals, uvs, objects)
     first, after = np.full(count, -1, np.int32), np.empty(len(vertices), np.int32)
     most = _list_corners(vertices, twins, first, after, np.zeros(count, np.int32))
 
@@ -62,12 +63,14 @@ def tangent_frames(
     return np.concatenate([tangents, spares[leads]]), renumbered.reshape(-1, 3), copied
 
 
-def _first_twins(positions: Floats, normals: Floats, uvs: Floats) -> Ints:
+def _first_twins(positions: Floats, normals: Floats, uvs: Floats, objects: Ints | None) -> Ints:
     """For each vertex, the first one that is identical to it."""
     twins = np.empty(len(positions), np.uint32)
     table = np.zeros(4 << len(positions).bit_length() >> 1, np.uint32)
     seed = int.from_bytes(os.urandom(7)) | 1  # So that no file can be made of collisions.
-    _find_twins(*(a.view(np.uint32) for a in (positions, normals, uvs)), seed, table, twins)
+    labels = np.zeros_like(twins) if objects is None else objects.astype(np.uint32)
+    words = (array.view(np.uint32) for array in (positions, normals, uvs))
+    _find_twins(*words, labels.reshape(len(twins)), seed, table, twins)
     return twins
 
 
@@ -104,17 +107,20 @@ def _same_row(rows: Any, a: Any, b: Any) -> Any:
     return column == rows.shape[1]
 
 
-@kernel(*[reads(np.uint32, 2)] * 3, INT, writes(np.uint32), writes(np.uint32))
-def _find_twins(positions: Any, normals: Any, uvs: Any, seed: int, table: Any, twins: Any) -> None:
+@kernel(*[reads(np.uint32, 2)] * 3, reads(np.uint32), INT, *[writes(np.uint32)] * 2)
+def _find_twins(
+    positions: Any, normals: Any, uvs: Any, labels: Any, seed: int, table: Any, twins: Any
+) -> None:
     mask = len(table) - 1
     for v in range(len(twins)):  # Hashed first, so that the lookups' cache misses overlap.
-        mixed = _hash_row(normals, v, _hash_row(positions, v, seed, seed), seed)
+        mixed = _hash_row(normals, v, _hash_row(positions, v, (labels[v] + 1) * seed, seed), seed)
         twins[v] = _hash_row(uvs, v, mixed, seed) & mask
     for v in range(len(twins)):
         slot = np.int64(twins[v])
         while table[slot]:
             w = table[slot] - 1
-            if _same_row(positions, v, w) and _same_row(normals, v, w) and _same_row(uvs, v, w):
+            here = _same_row(positions, v, w) and labels[v] == labels[w]
+            if here and _same_row(normals, v, w) and _same_row(uvs, v, w):
                 break
             slot = (slot + 1) & mask
         if not table[slot]:
@@ -185,14 +191,20 @@ def _weigh(positions: Any, normal: Any, uvs: Any, v: Any, ahead: Any, behind: An
 
 @step
 def _link(ring: Any, size: Any, slots: Any) -> None:
-    """Pair corners across shared edges. `slots` is never cleared: entries are checked instead."""
-    for i in range(size):
+    """Pair corners across shared edges; where more than two meet at one, in their order.
+
+    `slots` starts a chain, through the MEMBER column, of the corners with each vertex behind
+    them. It is never cleared: its entries are checked instead.
+    """
+    for i in range(size - 1, -1, -1):
+        j = slots[ring[i, _BEHIND]]
+        ring[i, _MEMBER] = j if i < j < size and ring[j, _BEHIND] == ring[i, _BEHIND] else size
         slots[ring[i, _BEHIND]] = i
     for i in range(size):
         j = slots[ring[i, _AHEAD]]
-        if j < size and ring[j, _BEHIND] == ring[i, _AHEAD] and ring[j, _LEADER] < 0:
-            ring[i, _FOLLOWER] = j
-            ring[j, _LEADER] = i
+        if j < size and ring[j, _BEHIND] == ring[i, _AHEAD]:
+            ring[i, _FOLLOWER], ring[j, _LEADER] = j, i
+            slots[ring[i, _AHEAD]] = ring[j, _MEMBER]
 
 
 @step

@@ -147,6 +147,13 @@ def test_objects_groups_and_materials_become_nodes_and_parts(obj):
         assert mesh.positions[mesh.indices].tolist() == square[np.array(numbers)].tolist()
 
 
+@pytest.mark.parametrize(("between", "shared"), [("usemtl b", True), ("o b", False)])
+def test_tangents_cross_materials_but_not_objects(obj, between, shared):
+    uvs = "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 3\n"
+    first, second = obj(f"{SQUARE}{uvs}f 1/1 2/2 3/3\n{between}\nf 1/1 3/3 4/4\n").meshes
+    assert np.allclose(first.tangents[0], second.tangents[0]) == shared
+
+
 def test_mirror_seams_are_split_in_each_of_many_objects(obj):
     block = (
         "o {0}\nv 0 0 {0}\nv 0 1 {0}\nv -1 0 {0}\nv 1 0 {0}\n"

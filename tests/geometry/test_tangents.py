@@ -51,6 +51,14 @@ def test_unwelded_and_reordered_triangles_get_the_same_tangents():
     np.testing.assert_allclose(again[numbers], tangents[split][order], atol=1e-5)
 
 
+def test_a_surface_stated_twice_gets_the_tangents_of_one():
+    *vertices, triangles = bumpy_grid(np.random.default_rng(2), 5)
+    twice, _, _ = tangent_frames(
+        *(np.tile(a, (2, 1)) for a in vertices), np.vstack([triangles, triangles + 25])
+    )
+    assert (twice == np.tile(tangent_frames(*vertices, triangles)[0], (2, 1))).all()
+
+
 def test_a_mirror_seam_is_split_and_both_bitangents_point_up_the_image():
     positions = np.array([(x, y, 0) for y in (0, 1) for x in (-1, 0, 1)], float)
     uvs = np.column_stack([np.abs(positions[:, 0]), 1 - positions[:, 1]])

@@ -54,10 +54,14 @@ def build(text: Bytes, request: Request) -> Record:
     del tables, corners, rows, sources  # Lowers the peak: tangents need room of their own.
 
     present["tangents"] = present["uvs"] & (keys % _KINDS == FACE)
+    parts = list(outline.parts)
     if present["tangents"].any():
         request.progress(0.7, "making tangents")
-        indices, bounds = _add_tangents(arrays, indices, bounds, corner_bounds, present["tangents"])
-    parts = list(outline.parts)
+        roots = [node if up < 0 else up for node, (_, up) in enumerate(outline.nodes)]
+        objects = np.array([roots[node] for node, _ in parts], np.uint32)[keys // _KINDS]
+        indices, bounds = _add_tangents(
+            arrays, indices, bounds, corner_bounds, present["tangents"], objects
+        )
     for mesh, key in enumerate(keys.tolist()):
         (node, material), span = parts[key // _KINDS], corner_bounds[mesh : mesh + 2].tolist()
         if mesh:
@@ -175,14 +179,20 @@ def _colors(tables: Tables, outline: Outline) -> tuple[Floats, Bools] | None:
 
 
 def _add_tangents(
-    arrays: dict[str, NDArray[Any]], indices: Ints, bounds: Ints, corner_bounds: Ints, mapped: Bools
+    arrays: dict[str, NDArray[Any]],
+    indices: Ints,
+    bounds: Ints,
+    corner_bounds: Ints,
+    mapped: Bools,
+    objects: Ints,
 ) -> tuple[Ints, Ints]:
     """For the `mapped` meshes. Returns the indices and bounds once split vertices are put in."""
     from engine.geometry.tangents import tangent_frames
 
     chosen = slice(None) if mapped.all() else np.repeat(mapped, np.diff(corner_bounds))
     vertices = arrays["positions"], arrays["normals"], arrays["uvs"]
-    tangents, triangles, copied = tangent_frames(*vertices, indices[chosen].reshape(-1, 3))
+    owners = np.repeat(objects, np.diff(bounds))  # An object's meshes are one surface.
+    tangents, triangles, copied = tangent_frames(*vertices, indices[chosen].reshape(-1, 3), owners)
     if len(copied):
         sources = np.concatenate([np.arange(bounds[-1]), copied])
         meshes = np.searchsorted(bounds, sources, "right") - 1
