@@ -1,7 +1,18 @@
-from engine.scene.scene import Scene
+"""Playing clips on bones, nodes and morph weights: fades, blends, layers, root motion and IK."""
 
-__all__: list[str] = []
+from engine.animation.animator import Animator
+from engine.animation.events import ClipEnded, MarkPassed
+from engine.animation.ik import LookAtIK, TwoBoneIK
+from engine.animation.layer import Layer
+from engine.animation.system import AnimationSystem
+from engine.animation.system import install as install
 
-
-def install(scene: Scene) -> None:
-    """Add this package's hooks and systems to a new world."""
+__all__ = [
+    "AnimationSystem",
+    "Animator",
+    "ClipEnded",
+    "Layer",
+    "LookAtIK",
+    "MarkPassed",
+    "TwoBoneIK",
+]

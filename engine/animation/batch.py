@@ -1,0 +1,170 @@
+"""Posing many animators at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.animation.curves import POSITION, PROPERTIES, ROTATION, SLOT, WEIGHTS, WIDTHS, Pool
+from engine.animation.mixer import Mixer
+from engine.animation.playback import (
+    GAIN,
+    TIME,
+    TRAVEL,
+    WEIGHT,
+    Playback,
+    Playheads,
+    laps_and_times,
+)
+from engine.animation.rig import Rig
+from engine.animation.root_motion import Travellers
+from engine.animation.sampler import Sampler
+from engine.animation.targets import Binding, Mask
+from engine.geometry.arrays import Floats, Ints, put_rows
+from engine.scene.scene import Scene
+
+if TYPE_CHECKING:
+    from engine.animation.animator import Animator
+
+
+@dataclass(frozen=True, slots=True)
+class Voice:
+    """A playback, with all that decides where its channels go."""
+
+    animator: Animator
+    playback: Playback
+    binding: Binding
+    rig: Rig
+    layer: int
+    rank: int  # Its place in the layer.
+    mask: Mask | None
+    moves: bool  # Whether root motion moves the entity.
+
+
+class _Output:
+    """Slots of one property, and the (n, width) values that they were last given."""
+
+    def __init__(self, what: int, slots: Ints, places: Ints, constant: bool = False) -> None:
+        self.what, self.slots, self.constant = what, slots, constant
+        self.places = places.take(slots)
+        self.values: Floats = np.zeros((len(slots), WIDTHS[what]), np.float32)
+
+    def fill(self, lanes: Floats) -> None:
+        for axis, lane in enumerate(lanes):
+            self.values[:, axis] = lane
+
+    def write(self, scene: Scene, if_changed: bool) -> None:
+        """With `if_changed`, rows that have their values already are not marked as moved."""
+        tree, places, values = scene.tree, self.places, self.values
+        if self.what == WEIGHTS:
+            there = places >= 0
+            scene.deformers.weights[places[there]] = values[there, 0]
+            return
+        column = getattr(tree, PROPERTIES[self.what])
+        if if_changed:
+            differs = column.take(places, axis=0) != values
+            if not differs.any():
+                return
+            changed = differs.ravel().nonzero()[0] // values.shape[1]
+            places, values = places.take(changed), values.take(changed, axis=0)
+        put_rows(column, places, values)
+        tree.dirty[places] = True
+        if self.what != POSITION:
+            tree.turned[places] = True
+
+
+class Batch:
+    """The flat list of channels of some animators. It lasts until one of them changes clips.
+
+    Unless `blended`, each has one playback at full weight, whose samples are its pose.
+    """
+
+    def __init__(self, scene: Scene, pool: Pool, voices: Sequence[Voice], blended: bool) -> None:
+        self._scene, self.voices = scene, voices
+        self.columns = np.array([voice.playback.column for voice in voices])
+        self.marks = {clip: dict(clip.marks) for clip in {v.playback.clip for v in voices}}
+        bindings = [voice.binding for voice in voices]
+        sampler = Sampler(pool, [b.curves for b in bindings], [b.channels for b in bindings])
+        self._sampler = sampler
+        self._rigs: dict[Rig, int] = {}  # Each one's first slot among those of all.
+        count = 0
+        for voice in voices:
+            if voice.rig not in self._rigs:
+                self._rigs[voice.rig], count = count, count + len(voice.rig.places)
+        firsts = np.array([self._rigs[voice.rig] for voice in voices])
+        slots = sampler.channels[SLOT] + firsts.take(sampler.owners)
+        places = np.concatenate([rig.places for rig in self._rigs])
+        self._mixers: list[tuple[Mixer, list[int]]] = []  # With the groups that each one takes.
+        if blended:
+            self._outputs = self._make_mixers(slots, places)
+        else:
+            self._outputs = [
+                _Output(g.property, slots.take(g.members), places, g.constants is not None)
+                for g in sampler.groups
+            ]
+        self._morphed = [output for output in self._outputs if output.what == WEIGHTS]
+        self._layout = -1
+        self._posed_for = b""
+        self._travelling = [index for index, b in enumerate(bindings) if b.travel]
+        if self._travelling:
+            rows = np.array([voices[index].rig.rows[-1] for index in self._travelling])
+            moves = np.array([voices[index].moves for index in self._travelling])
+            self._travellers = Travellers(pool, [b for b in bindings if b.travel], rows, moves)
+
+    def _make_mixers(self, slots: Ints, places: Ints) -> list[_Output]:
+        groups, owners = self._sampler.groups, self._sampler.owners
+        rest = np.concatenate([rig.rest for rig in self._rigs])
+        seats = np.array([[v.layer for v in self.voices], [v.rank for v in self.voices]])
+        gains = np.concatenate([v.rig.targets.gains(v.binding, v.mask) for v in self.voices])
+        outputs = []
+        for what in sorted({group.property for group in groups}):
+            taken = [index for index, group in enumerate(groups) if group.property == what]
+            own = np.concatenate([groups[index].members for index in taken])
+            at_rest = rest[:, : WIDTHS[what]]
+            mixer = Mixer(slots[own], owners[own], gains[own], seats, at_rest, what == ROTATION)
+            self._mixers.append((mixer, taken))
+            outputs.append(_Output(what, mixer.slots, places))
+        return outputs
+
+    def travel(self, heads: Playheads, numbers: Floats, dt: float) -> None:
+        """Apply the root motion of a step that has just been taken."""
+        if own := self._travelling:
+            travel = self._travellers.move(self._scene.tree, numbers[:, own], dt)
+            heads.numbers[TRAVEL, self.columns[own]] = travel
+
+    def pose(self, numbers: Floats | None) -> None:
+        """Write the pose for these playheads; given None, the same as last time."""
+        sampled = numbers is not None and self._sample(numbers)
+        if self._morphed:
+            self._find_weights()
+        for output in self._outputs:
+            output.write(self._scene, if_changed=output.constant or not sampled)
+
+    def _sample(self, numbers: Floats) -> bool:
+        times = laps_and_times(numbers[TIME], numbers)[1]
+        weights = (numbers[WEIGHT] * numbers[GAIN]).astype(np.float32)
+        before, self._posed_for = self._posed_for, times.tobytes() + weights.tobytes()
+        if before == self._posed_for:
+            return False
+        values = self._sampler.sample(times)
+        if self._mixers:
+            values = [
+                mixer.mix(np.concatenate([values[index] for index in taken], axis=1), weights)
+                for mixer, taken in self._mixers
+            ]
+        for output, lanes in zip(self._outputs, values, strict=True):
+            if not (before and output.constant):
+                output.fill(lanes)
+        return True
+
+    def _find_weights(self) -> None:
+        deformers = self._scene.deformers
+        deformers.lay_out()
+        if self._layout != deformers.layout:
+            self._layout = deformers.layout
+            places = np.concatenate([rig.weight_places() for rig in self._rigs])
+            for output in self._morphed:
+                output.places = places.take(output.slots)

@@ -1,0 +1,200 @@
+"""Inverse kinematics: components that turn bones toward targets, after clips have posed them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.animation import solvers
+from engine.geometry.arrays import Floats, Ints
+from engine.geometry.rotations import compose
+from engine.model.vectors import xyz
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+from engine.scene.tree import NO_PARENT, Tree
+
+Point = tuple[float, float, float]
+
+
+@dataclass
+class TwoBoneIK:
+    """A component for a hand or foot: the two joints above it turn so that it reaches `target`.
+
+    The middle joint points toward `pole`; without one it bends as it did. Each is an entity or a
+    point in world space. `weight` runs from 0 (no effect) to 1.
+    """
+
+    target: int | Point
+    pole: int | Point | None = None
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        self.target = _reference(self.target, "an IK target")
+        self.pole = None if self.pole is None else _reference(self.pole, "an IK pole")
+        _require_weights(np.array([self.weight]))
+
+
+@dataclass
+class LookAtIK:
+    """A component for a head, eye or turret: it turns so that its own `axis` points at `target`.
+
+    `target` is an entity or a point in world space. It turns by at most `limit` degrees.
+    """
+
+    target: int | Point
+    axis: Point = (0.0, 0.0, 1.0)
+    weight: float = 1.0
+    limit: float = 180.0
+
+    def __post_init__(self) -> None:
+        self.target = _reference(self.target, "an IK target")
+        self.axis = xyz(self.axis, "an axis")
+        if not any(self.axis) or not self.limit >= 0:
+            raise ValueError("a LookAtIK needs an axis that is not zero and a limit of 0 or more")
+        _require_weights(np.array([self.weight]))
+
+
+def _reference(value: Any, what: str) -> int | Point:
+    return int(value) if isinstance(value, int | np.integer) else xyz(value, what)
+
+
+def _require_weights(weights: Floats) -> None:
+    if not np.isfinite(weights).all():
+        raise ValueError("an IK weight must be a finite number")
+
+
+@dataclass
+class _Wave:
+    """Components of one type, none of which moves another's bones."""
+
+    components: list[Any]
+    chains: Ints  # (n, joints): rows, from the highest joint that turns down to the entity.
+    above: Ints  # (n, depth): the rows above those, as `_lineages` gives them.
+
+
+class Solver:
+    """Applies a world's IK components, and takes their work back before the next pose."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._tree = scene, scene.tree
+        self._waves: list[_Wave] = []
+        self._planned_for = -1
+        self._undo: list[tuple[Ints, Floats, Floats]] = []  # Rows; rotations before and after.
+        self._held: list[int] = []
+        for kind in (TwoBoneIK, LookAtIK):
+            scene.kind(kind).requires = (Transform,)
+            scene.watch(kind, self._replan, self._replan)
+
+    def _replan(self, entity: int, component: object) -> None:
+        self._planned_for = -1
+
+    def undo(self) -> None:
+        """Restore the rotations that nothing else has set since, so that nothing accumulates."""
+        tree = self._tree
+        while self._undo:
+            rows, before, after = self._undo.pop()
+            same = (tree.rotation[rows] == after).all(axis=1)
+            tree.rotation[rows[same]] = before[same]
+            tree.dirty[rows] = tree.turned[rows] = True
+
+    def _plan(self) -> None:
+        scene, tree = self._scene, self._tree
+        found = []
+        for kind, joints in ((LookAtIK, 1), (TwoBoneIK, 3)):
+            for entity, component in sorted(scene.kind(kind).components.items()):
+                rows = list(tree.ancestry(scene.row(entity)))
+                if len(rows) < joints:
+                    raise ValueError(
+                        f"the TwoBoneIK of entity {entity} needs two joints above it: "
+                        "put it on the hand or foot"
+                    )
+                found.append((component, rows[:joints][::-1], rows[joints:]))
+        turned = {row for _, chain, _ in found for row in chain[:2]}
+        waves: dict[tuple[int, int], list[Any]] = {}
+        for item in found:
+            waves.setdefault((len(turned.intersection(item[2])), len(item[1])), []).append(item)
+        self._waves = []
+        for _, items in sorted(waves.items()):
+            components, chains, above = zip(*items, strict=True)
+            self._waves.append(_Wave(list(components), np.array(chains), _lineages(above)))
+        tree.hold(np.array(list(turned), np.intp))
+        for row in self._held:
+            tree.release(row)
+        self._held, self._planned_for = sorted(turned), tree.links
+
+    def solve(self) -> None:
+        if self._planned_for == -1 or (self._waves and self._planned_for != self._tree.links):
+            self._plan()
+        for wave in self._waves:
+            self._solve(wave)
+
+    def _solve(self, wave: _Wave) -> None:
+        """It works in the space above each chain, which may be scaled or mirrored."""
+        tree, components = self._tree, wave.components
+        weights = np.array([component.weight for component in components], np.float64)
+        _require_weights(weights)
+        spaces = _world_matrices(tree, wave.above)
+        targets = _into(spaces, self._points([component.target for component in components]))
+        active = ((weights > 0) & np.isfinite(targets).all(axis=1)).nonzero()[0]
+        if not len(active):
+            return
+        chains, targets = wave.chains[active].T, targets[active]
+        weights = np.minimum(weights[active], 1)
+        pose = [c[chains].astype(np.float64) for c in (tree.position, tree.rotation, tree.scale)]
+        if len(chains) == 1:
+            axes = np.array([tuple(component.axis) for component in components])[active]
+            limits = np.radians([component.limit for component in components])[active]
+            rotations = solvers.look_at(pose, targets, axes, limits, weights)
+        else:
+            poles = _into(spaces, self._points([component.pole for component in components]))
+            rotations = solvers.two_bones(pose, targets, poles[active], weights)
+        rows = chains[:2].ravel()
+        before = tree.rotation[rows]
+        tree.write("rotation", rows, rotations.reshape(-1, 4))
+        self._undo.append((rows, before, tree.rotation[rows]))
+
+    def _points(self, references: Sequence[Any]) -> Floats:
+        """(n, 3) in world space; NaN for None and for an entity that is gone."""
+        points = np.full((len(references), 3), math.nan)
+        transforms = self._scene.kind(Transform).components
+        rows = {}
+        for index, reference in enumerate(references):
+            if isinstance(reference, int | np.integer):
+                if transform := transforms.get(int(reference)):
+                    rows[index] = transform.row
+            elif reference is not None:
+                points[index] = reference
+        if rows:
+            lineages = [np.array(list(rows.values()))]
+            while (above := self._tree.parent[lineages[-1]])[lineages[-1] >= 0].max() >= 0:
+                lineages.append(np.where(lineages[-1] >= 0, above, NO_PARENT))
+            points[list(rows)] = _world_matrices(self._tree, np.array(lineages).T)[:, :3, 3]
+        return points
+
+
+def _lineages(rows: Sequence[list[int]]) -> Ints:
+    """(n, depth): lists of rows, each going upward, padded with NO_PARENT."""
+    depth = max(1, *map(len, rows))
+    return np.array([own + [NO_PARENT] * (depth - len(own)) for own in rows], np.intp)
+
+
+def _world_matrices(tree: Tree, lineages: Ints) -> Floats:
+    """Of each lineage's first row. Updating the whole tree for these would double its cost."""
+    rows = lineages.T.ravel()
+    local = compose(tree.position[rows], tree.rotation[rows], tree.scale[rows]).astype(np.float64)
+    local[rows == NO_PARENT] = np.eye(4)
+    levels = local.reshape(-1, len(lineages), 4, 4)
+    return np.asarray(functools.reduce(np.matmul, levels[::-1]))
+
+
+def _into(spaces: Floats, points: Floats) -> Floats:
+    """World points in each space; NaN where that is scaled to nothing."""
+    flat = np.linalg.det(spaces[:, :3, :3]) == 0
+    inverses = np.linalg.inv(np.where(flat[:, None, None], np.eye(3), spaces[:, :3, :3]))
+    inverses[flat] = math.nan
+    return np.asarray(np.einsum("nij,nj->ni", inverses, points - spaces[:, :3, 3]))

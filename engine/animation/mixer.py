@@ -1,0 +1,70 @@
+"""Blending the channels that share a slot."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.animation.sampler import slerp
+from engine.geometry.arrays import Floats, Ints
+
+
+@dataclass
+class _Pass:
+    """At most one channel for each slot, all from the same layer."""
+
+    layer: int
+    channels: Ints
+    owners: Ints
+    gains: Floats
+    slots: Ints | slice
+
+
+class Mixer:
+    """Mixes one property. Each layer's channels take their share of a slot from what is below."""
+
+    def __init__(
+        self, slots: Ints, owners: Ints, gains: Floats, seats: Ints, rest: Floats, turns: bool
+    ) -> None:
+        """`slots`, `owners` and `gains` are by channel, and `rest` is (all slots, width).
+
+        `seats` is (2, playbacks): each one's layer, and its place in that layer.
+        """
+        self.slots, slots = np.unique(slots, return_inverse=True)
+        self._rest = np.ascontiguousarray(rest[self.slots].T)
+        self._turns = turns
+        size = int(seats[1].max()) + 1
+        numbers = (seats[0] * size + seats[1]).take(owners)
+        self._passes = []
+        for number in np.bincount(numbers).nonzero()[0].tolist():
+            channels = (numbers == number).nonzero()[0]
+            channels = channels[slots[channels].argsort(kind="stable")]
+            where = slice(None) if len(channels) == len(self.slots) else slots[channels]
+            self._passes.append(
+                _Pass(number // size, channels, owners[channels], gains[channels], where)
+            )
+
+    def mix(self, values: Floats, weights: Floats) -> Floats:
+        """(width, slots), from (width, channels) values and each playback's weight."""
+        pose = self._rest.copy()
+        for step, fractions in zip(self._passes, self._fractions(weights), strict=True):
+            new = values.take(step.channels, axis=1)
+            if fractions.min() < 0.99999:
+                old = pose if isinstance(step.slots, slice) else pose.take(step.slots, axis=1)
+                new = slerp(old, new, fractions) if self._turns else old + (new - old) * fractions
+            for lane, new_lane in zip(pose, new, strict=True):
+                lane[step.slots] = new_lane
+        return pose
+
+    def _fractions(self, weights: Floats) -> list[Floats]:
+        """How far each pass moves the pose, so that it ends with its share after later ones."""
+        fractions = []
+        for _, passes in itertools.groupby(reversed(self._passes), lambda step: step.layer):
+            left = np.ones(len(self.slots), np.float32)
+            for step in passes:
+                shares = weights.take(step.owners) * step.gains
+                fractions.append(np.minimum(shares / np.maximum(left[step.slots], 1e-6), 1))
+                left[step.slots] -= shares
+        return fractions[::-1]

@@ -1,0 +1,128 @@
+"""What clips can move, and which track moves what."""
+
+from __future__ import annotations
+
+import re
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.animation.curves import PROPERTIES, SLOT, WEIGHTS, Curves, curves_of
+from engine.errors import EntityError, nearest
+from engine.geometry.arrays import Floats, Ints
+from engine.model.clip import Clip, Track
+from engine.scene.skeleton import Pose
+
+Mask = tuple[tuple[str, float], ...]  # Bones' names, each with a weight.
+
+# What exporters put before a joint's name: "Armature|", "mixamorig1:", "mixamorig_".
+_PREFIX = re.compile(r"^(.*[:|])?(mixamorig\d*_?)?", re.DOTALL)
+
+
+@dataclass(eq=False)
+class Binding:
+    """A clip's channels that found a target, each with its slot."""
+
+    curves: Curves
+    channels: Ints
+    slots: frozenset[int]
+    gains: dict[Mask | None, Floats] = field(default_factory=dict)
+    travel: Curves | None = None  # With root motion: the path taken out of the pose...
+    stride: tuple[float, ...] = (0.0, 0.0, 0.0)  # ...and how far one lap of it goes.
+
+
+class Targets:
+    """Named nodes, of which the last is the animator's own entity. Instances of a model share it.
+
+    Each value that a channel can set is a slot: three for each node, then the morph weights.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        parents: Sequence[int],
+        pose: Pose,
+        weights: Mapping[int, Sequence[float]],
+    ) -> None:
+        self.names, self.parents, self.pose = names, parents, pose
+        self.root = len(names) - 1
+        self.morph_slots: dict[int, range] = {}  # By node.
+        nodes = np.arange(len(names)).repeat(3).tolist()
+        for node, values in weights.items():
+            self.morph_slots[node] = range(len(nodes), len(nodes) + len(values))
+            nodes += [node] * len(values)
+        self.nodes: Ints = np.array(nodes, np.intp)  # By slot.
+        self.properties: Ints = np.full(len(nodes), WEIGHTS)
+        self.rest: Floats = np.zeros((len(nodes), 4), np.float32)
+        for what, column in enumerate(pose):
+            self.properties[what : 3 * len(names) : 3] = what
+            self.rest[what : 3 * len(names) : 3, : column.shape[1]] = column
+        self.rest[3 * len(names) :, 0] = [w for values in weights.values() for w in values]
+        self._named: dict[str, list[int]] = {}
+        self._bare: dict[str, list[int]] = {}
+        for node, name in enumerate(names):
+            if name:
+                self._named.setdefault(name, []).append(node)
+                self._bare.setdefault(_PREFIX.sub("", name), []).append(node)
+        # By clip, then by the choice of root motion.
+        self.bindings: weakref.WeakKeyDictionary[Clip, dict[str | bool, Binding]]
+        self.bindings = weakref.WeakKeyDictionary()
+
+    def _called(self, name: str) -> list[int]:
+        return self._named.get(name) or self._bare.get(_PREFIX.sub("", name), [])
+
+    def find(self, name: str) -> int:
+        for node in self._called(name):
+            return node
+        raise EntityError(f"there is no bone or node {name!r}{nearest(name, self._named)}")
+
+    def node_of(self, track: Track) -> int | None:
+        """The node that a track moves, if it is here."""
+        node = track.node
+        if node is not None and 0 <= node < self.root and self.names[node] == track.target:
+            nodes = [node]
+        elif node is None and not track.target:
+            nodes = [self.root, *self.morph_slots]
+        else:
+            nodes = self._called(track.target)
+        return next(
+            (n for n in nodes if track.property != "weights" or n in self.morph_slots), None
+        )
+
+    def bind(self, clip: Clip) -> Binding:
+        curves = curves_of(clip)
+        nodes = [self.node_of(track) for track in clip.tracks]
+        found: dict[int, int] = {}  # A channel for each slot. Of two, the later wins.
+        for channel, (track, part) in enumerate(curves.sources):
+            node, what = nodes[track], PROPERTIES.index(clip.tracks[track].property)
+            if node is None:
+                continue
+            if what != WEIGHTS:
+                found[3 * node + what] = channel
+            elif part < len(self.morph_slots[node]):
+                found[self.morph_slots[node][part]] = channel
+        slots = np.array(sorted(found), np.intp)
+        channels = curves.channels[:, [found[slot] for slot in slots.tolist()]]
+        return Binding(curves, np.vstack([channels, slots]), frozenset(found))
+
+    def lineage(self, node: int) -> list[int]:
+        """A node and those above it, short of the animator's entity."""
+        nodes = []
+        while node != self.root:
+            nodes.append(node)
+            node = self.parents[node]
+        return nodes
+
+    def gains(self, binding: Binding, mask: Mask | None) -> Floats:
+        """By channel: the weight that a mask gives the nearest named node at or above it."""
+        if mask not in binding.gains:
+            named = {node: gain for name, gain in mask or () for node in self._called(name)}
+            gains = [named.get(self.root, float(mask is None))] * len(self.names)
+            for node, parent in enumerate(self.parents[: self.root]):
+                gains[node] = named.get(node, gains[parent])
+            if len(binding.gains) > 16:  # A mask may change every frame.
+                binding.gains.clear()
+            binding.gains[mask] = np.array(gains, np.float32)[self.nodes[binding.channels[SLOT]]]
+        return binding.gains[mask]
