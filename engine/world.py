@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from engine import animation, physics, play
 from engine.ecs.simulation import Stage
+from engine.physics import Physics
 from engine.play.playable import Playable
 from engine.scene.assets import AssetSystem, Loads
 from engine.scene.scene import TransformSystem
@@ -26,3 +27,8 @@ class World(Playable):
     def wait_for_assets(self) -> None:
         """Block until every `ModelSource` has loaded or failed. Events show in the next step."""
         AssetSystem(self).process(wait=True)
+
+    @property
+    def physics(self) -> Physics:
+        """Gravity, and casts and overlaps against colliders."""
+        return self.resource(Physics)

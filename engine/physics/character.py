@@ -1,0 +1,126 @@
+"""People and creatures that walk."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from pyglm import glm
+
+from engine.ecs.live import live
+from engine.model.vectors import Vector
+from engine.physics import values
+from engine.physics.values import Layer, Layers, Setting, Tuned, vector
+from engine.scene.transform import Transform
+
+
+class CharacterController(Tuned):
+    """An owned component: an upright capsule that walks, climbs steps, falls and rides platforms.
+
+    `height`, `radius` and `step_height` are metres whatever the entity's scale. The entity's
+    origin is at the feet, or `origin_height` above them. `max_slope` is in degrees, and
+    `push_force`, in newtons, is the most that it pushes dynamic bodies with. It takes the place
+    of a RigidBody and a Collider.
+    """
+
+    __slots__ = ("_actual", "_drift", "_ground", "_jump", "_normal", "_rise", "_walk")
+
+    requires = (Transform,)
+
+    height: Setting[float] = Setting(values.number(1e-3, 1e4))
+    radius: Setting[float] = Setting(values.number(1e-3, 1e4))
+    step_height: Setting[float] = Setting(values.number(0, 1e4))
+    max_slope: Setting[float] = Setting(values.number(0, 89))
+    origin_height: Setting[float] = Setting(values.signed)
+    gravity_scale: Setting[float] = Setting(values.signed)
+    push_force: Setting[float] = Setting(values.not_negative)
+    layer: Setting[Layer] = Setting(values.layer)
+    collides_with: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
+    ignores: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
+
+    motion = ("walk", "vertical_speed", "_actual", "_drift", "_ground", "_jump", "_normal")
+
+    def __init__(
+        self,
+        height: float = 1.8,
+        radius: float = 0.3,
+        *,
+        step_height: float = 0.35,
+        max_slope: float = 45.0,
+        origin_height: float = 0.0,
+        gravity_scale: float = 1.0,
+        push_force: float = 300.0,
+        layer: Layer = "default",
+        collides_with: Layers | None = None,
+        ignores: Layers | None = None,
+    ) -> None:
+        super().__init__()
+        self.height, self.radius, self.origin_height = height, radius, origin_height
+        if height < 2 * radius:
+            raise ValueError("a character's height must be at least twice its radius")
+        self.step_height, self.max_slope = step_height, max_slope
+        self.gravity_scale, self.push_force = gravity_scale, push_force
+        self.layer, self.collides_with, self.ignores = layer, collides_with, ignores
+        self._walk = self._actual = (0.0, 0.0, 0.0)
+        self._drift = (0.0, 0.0, 0.0)  # The velocity of the platform that it last stood on.
+        self._normal = (0.0, 1.0, 0.0)
+        self._rise = self._jump = 0.0
+        self._ground: int | None = None
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        """A new controller from what `state` gave."""
+        character = super().from_state(state)
+        for name in ("_actual", "_drift", "_normal"):
+            setattr(character, name, vector(getattr(character, name), name))
+        character._jump = values.not_negative(character._jump, "a jump's height")
+        character._ground = character._ground and int(character._ground)
+        return character
+
+    def move(self, velocity: Vector) -> None:
+        """Walk at this world velocity, in metres a second, until told otherwise."""
+        self.walk = velocity
+
+    def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
+        """Leap `height` metres if `grounded`, or anyway if `in_air`. Returns whether it does."""
+        height = values.positive(height, "a jump's height")
+        if self.grounded or in_air:
+            self._jump = height
+        return self.grounded or in_air
+
+    @property
+    def walk(self) -> glm.vec3:
+        """The velocity that `move` asked for. A vertical part flies, where gravity is off."""
+        return live(self, "walk", *self._walk)
+
+    @walk.setter
+    def walk(self, velocity: Vector) -> None:
+        self._walk = vector(velocity, "a velocity")
+
+    @property
+    def vertical_speed(self) -> float:
+        """Of jumping and falling, in metres a second upward. Set it to launch the character."""
+        return self._rise
+
+    @vertical_speed.setter
+    def vertical_speed(self, speed: float) -> None:
+        self._rise = values.signed(speed, "vertical_speed")
+
+    @property
+    def velocity(self) -> glm.vec3:
+        """How it really moved in the last fixed step, not counting its platform's part."""
+        return glm.vec3(self._actual)
+
+    @property
+    def grounded(self) -> bool:
+        """Whether it stood on something no steeper than `max_slope` after the last fixed step."""
+        return self._ground is not None
+
+    @property
+    def ground(self) -> int | None:
+        """The entity that it stands on."""
+        return self._ground
+
+    @property
+    def ground_normal(self) -> glm.vec3:
+        """Of the surface that it last stood on."""
+        return glm.vec3(self._normal)

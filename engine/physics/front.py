@@ -1,0 +1,216 @@
+"""`world.physics`, and the systems that run it. The solver is loaded when first needed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pyglm import glm
+
+from engine.ecs.live import live
+from engine.ecs.simulation import EngineSystem, Stage
+from engine.errors import import_extra
+from engine.model.vectors import Rotation, Vector, xyzw
+from engine.physics.body import RigidBody
+from engine.physics.character import CharacterController
+from engine.physics.collider import Collider
+from engine.physics.layers import LayerBits
+from engine.physics.results import Contact, PhysicsHit
+from engine.physics.values import Layers, vector
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from engine.physics.queries import Query
+    from engine.physics.space import Space
+
+Entities: TypeAlias = int | Iterable[int] | None
+
+_EARTH = (0.0, -9.81, 0.0)
+
+
+class Physics:
+    """A world's gravity, and questions about its colliders, at their true poses.
+
+    Casts and overlaps look only at `layers`, if given, skip the entities in `ignore` with their
+    descendants, and pass through triggers unless `triggers` is true.
+    """
+
+    __slots__ = ("_gravity", "_layers", "_scene", "_space")
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._layers, self._gravity = scene, LayerBits(), _EARTH
+        self._space: Space | None = None
+        scene.kind(Collider).requires = (Transform,)
+        for component_type in (Collider, RigidBody, CharacterController):
+            scene.kind(component_type).check = self._admit
+            scene.watch(component_type, self._added, self._removed)
+
+    def _running(self) -> Space:
+        if self._space is None:
+            import_extra("rapier3d", "physics", "physics")
+            from engine.physics.space import Space
+
+            self._space = Space(self._scene, self._layers)
+            self.gravity = self._gravity
+        return self._space
+
+    def _admit(self, component: Any) -> None:
+        self._running()
+        if not isinstance(component, RigidBody):
+            self._layers.of(getattr(component, "_settings", None) or vars(component))
+
+    def _added(self, entity: int, component: Any) -> None:
+        self._running().added(entity, component)
+
+    def _removed(self, entity: int, component: Any) -> None:
+        self._running().removed(entity, component)
+
+    @property
+    def gravity(self) -> glm.vec3:
+        """Metres a second squared. Characters feel only its vertical part."""
+        return live(self, "gravity", *self._gravity)
+
+    @gravity.setter
+    def gravity(self, value: Vector) -> None:
+        old, self._gravity = self._gravity, vector(value, "gravity")
+        if self._space:
+            self._space.solver.gravity = self._gravity  # type: ignore[assignment]
+            if old != self._gravity:
+                self._space.solver.wake_up_all()
+                self._space.disturbed = True
+
+    def position(self, entity: int) -> glm.vec3:
+        """An entity's world position as of the last fixed step, without interpolation."""
+        self._scene.get(entity, Transform)
+        space, row = self._running(), self._scene.row(entity)
+        space.catch_up()
+        space.poses.watch(row)
+        return glm.vec3(space.poses.placement(row).position)
+
+    def _query(self, layers: Layers | None, ignore: Entities, triggers: bool) -> Query:
+        space = self._running()
+        from engine.physics.queries import Query
+
+        return Query(space, layers, ignore, triggers)
+
+    def raycast(
+        self,
+        origin: Vector,
+        direction: Vector,
+        max_distance: float = math.inf,
+        *,
+        layers: Layers | None = None,
+        ignore: Entities = None,
+        triggers: bool = False,
+    ) -> PhysicsHit | None:
+        """The nearest collider along a ray; at distance 0 if the ray starts inside one."""
+        return self._query(layers, ignore, triggers).ray(origin, direction, max_distance)
+
+    def shapecast(
+        self,
+        shape: Collider,
+        origin: Vector,
+        direction: Vector,
+        max_distance: float = math.inf,
+        *,
+        rotation: Rotation | None = None,
+        layers: Layers | None = None,
+        ignore: Entities = None,
+        triggers: bool = False,
+    ) -> PhysicsHit | None:
+        """The first collider that a shape, such as `Collider.sphere(0.5)`, would run into."""
+        query = self._query(layers, ignore, triggers)
+        return query.cast(shape, origin, rotation, direction, max_distance)
+
+    def overlap(
+        self,
+        shape: Collider,
+        position: Vector,
+        *,
+        rotation: Rotation | None = None,
+        layers: Layers | None = None,
+        ignore: Entities = None,
+        triggers: bool = False,
+    ) -> list[int]:
+        """The entities whose colliders a shape at `position` would touch, ascending."""
+        return self._query(layers, ignore, triggers).overlap(shape, position, rotation)
+
+    def touching(self, entity: int) -> list[int]:
+        """What an entity collided with, was inside or held, as of the last fixed step."""
+        pairs = self._space.touches.announced if self._space else ()
+        others = {a + b - entity for a, b, _ in pairs if entity in (a, b)}
+        return sorted(filter(self._scene.exists, others))
+
+    def contacts(self, entity: int) -> list[Contact]:
+        """Where, and how hard, a dynamic body and others pressed in the last fixed step."""
+        self._scene.require(entity)
+        space = self._running()
+        from engine.physics.queries import contacts
+
+        return contacts(space, entity)
+
+    def state(self) -> dict[str, Any]:
+        """What a saved scene holds of the physics, besides components."""
+        state: dict[str, Any] = {} if self._gravity == _EARTH else {"gravity": [*self._gravity]}
+        if space := self._space:
+            space.catch_up()
+            entities, flights = self._scene.tree.entity, space.poses.in_flight()
+            state["touching"] = [list(pair) for pair in sorted(space.touches.announced)]
+            state["moving"] = sorted(
+                [int(entities[row]), *(values.tolist() for values in flight)]
+                for row, flight in flights.items()
+            )
+        return {name: value for name, value in state.items() if value}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take back what `state` gave, once the entities are there and before any step."""
+        self.gravity = state.get("gravity", _EARTH)
+        if state.keys() - {"gravity"}:
+            space = self._running()
+            space.touches.assume((int(a), int(b), bool(c)) for a, b, c in state.get("touching", ()))
+            flights: dict[int, Any] = {}
+            for entity, start, start_turn, end, end_turn in state.get("moving", ()):
+                xyzw(start_turn), xyzw(end_turn)  # Checked, but kept exact.
+                flight = (
+                    vector(start, "a position"),
+                    start_turn,
+                    vector(end, "a position"),
+                    end_turn,
+                )
+                flights[self._scene.row(entity)] = flight
+            space.poses.resume(flights)
+            space.find_footholds()
+
+
+class _TruePoses(EngineSystem[Scene]):
+    """Undoes the interpolation, so that fixed systems see where things really are."""
+
+    def process(self, dt: float = 0.0) -> None:
+        if space := self.world.resource(Physics)._space:
+            space.begin_step()
+
+
+class PhysicsSystem(EngineSystem[Scene]):
+    """Moves bodies and characters by one fixed step, and emits collision and trigger events."""
+
+    def process(self, dt: float = 1 / 60) -> None:
+        if dt > 0 and (space := self.world.resource(Physics)._space):
+            space.step(dt)
+
+
+class _Interpolation(EngineSystem[Scene]):
+    """Shows moving things part of the way through the last fixed step."""
+
+    def process(self, dt: float = 0.0) -> None:
+        if space := self.world.resource(Physics)._space:
+            space.show()
+
+
+def install(scene: Scene) -> None:
+    """Add this package's hooks and systems to a new world."""
+    scene.resource(Physics)
+    scene.add_system(_TruePoses(scene), Stage.FIXED, when="before")
+    scene.add_system(PhysicsSystem(scene), Stage.FIXED, when="after")
+    scene.add_system(_Interpolation(scene), Stage.UPDATE, when="before")

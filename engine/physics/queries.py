@@ -1,0 +1,113 @@
+"""Casts, overlaps and contacts, asked of the solver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.model.vectors import Rotation, Vector, xyzw
+from engine.physics import shapes, values
+from engine.physics.collider import Collider
+from engine.physics.layers import EVERY_BIT, QUERY_BIT
+from engine.physics.results import Contact, PhysicsHit
+from engine.physics.space import Space
+
+
+class Query:
+    """Questions about the colliders that pass one filter."""
+
+    def __init__(
+        self,
+        space: Space,
+        layers: values.Layers | None = None,
+        ignore: int | Iterable[int] | None = None,
+        triggers: bool = False,
+    ) -> None:
+        self.space, self.index, scene = space, space.queries(), space.scene
+        names = values.layers(layers, "layers")
+        groups = shapes.groups(QUERY_BIT, EVERY_BIT if names is None else space.layers.known(names))
+        flags = None if triggers else rapier.QueryFilterFlags.EXCLUDE_SENSORS
+        tops = () if ignore is None else ignore if isinstance(ignore, Iterable) else [ignore]
+        skipped = {e for top in tops if scene.exists(top) for e in (top, *scene.descendants(top))}
+
+        def wanted(handle: Any, collider: Any) -> bool:
+            return space.owners[handle][0] not in skipped
+
+        self.filter = rapier.QueryFilter(flags, groups, predicate=wanted if skipped else None)
+
+    def ray(self, origin: Vector, direction: Vector, limit: float) -> PhysicsHit | None:
+        start, way = values.vector(origin, "an origin"), _unit(direction)
+        ray = rapier.Ray(start, (way.x, way.y, way.z))
+        found = self.index.cast_ray_and_get_normal(ray, _reach(limit), True, self.filter)
+        if found is None:
+            return None
+        handle, hit = found
+        normal = glm.vec3(*hit.normal) if hit.toi else glm.vec3(-way)
+        return self._hit(handle, glm.vec3(glm.dvec3(start) + way * hit.toi), normal, hit.toi)
+
+    def cast(
+        self, shape: Collider, at: Vector, turn: Rotation | None, direction: Vector, limit: float
+    ) -> PhysicsHit | None:
+        (native, pose), way = _posed(shape, at, turn), _unit(direction)
+        options = rapier.ShapeCastOptions(_reach(limit))
+        found = self.index.cast_shape(pose, (way.x, way.y, way.z), native, options, self.filter)
+        if found is None:
+            return None
+        handle, hit = found
+        point, normal = glm.vec3(*hit.witness1), glm.vec3(*hit.normal1)
+        return self._hit(handle, point, normal, hit.time_of_impact)
+
+    def overlap(self, shape: Collider, at: Vector, turn: Rotation | None) -> list[int]:
+        (native, pose), handles = _posed(shape, at, turn), list[Any]()
+        self.index.intersect_shape(pose, native, handles.append, self.filter)
+        return sorted({self.space.owners[handle][0] for handle in handles})
+
+    def _hit(self, handle: Any, point: glm.vec3, normal: glm.vec3, distance: float) -> PhysicsHit:
+        entity = self.space.owners[handle][0]
+        part = self.space.parts.get(entity)
+        body = part.actor.entity if part and part.actor else entity
+        return PhysicsHit(entity, body, point, normal, distance)
+
+
+def contacts(space: Space, entity: int) -> list[Contact]:
+    space.catch_up()
+    actor, part, found = space.actors.get(entity), space.parts.get(entity), []
+    own = actor.native.colliders if actor else [part.handle] if part and part.handle else []
+    for handle in own:
+        for pair in space.solver.narrow_phase.contact_pairs_with(handle):
+            first = pair.collider1 == handle
+            other = pair.collider2 if first else pair.collider1
+            if other not in space.solver.colliders:
+                continue
+            for manifold in pair.manifolds:
+                data, bodies = manifold.data, space.solver.rigid_bodies
+                points = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
+                if points:
+                    middle = sum((glm.vec3(*p[0]) for p in points), glm.vec3()) / len(points)
+                    normal = glm.vec3(*data.normal) * (-1 if first else 1)
+                    impulse = sum(point.impulse for point in manifold.points)
+                    found.append(Contact(space.owners[other][0], middle, normal, impulse))
+    return sorted(found, key=lambda contact: contact.entity)
+
+
+def _unit(direction: Vector) -> glm.dvec3:
+    way = glm.dvec3(values.vector(direction, "a direction"))
+    if not glm.length(way):
+        raise ValueError("a direction cannot be zero")
+    return glm.normalize(way)
+
+
+def _reach(limit: float) -> float:
+    return float(values.not_negative(min(limit, values.MOST), "max_distance"))
+
+
+def _posed(shape: Collider, position: Vector, rotation: Rotation | None) -> tuple[Any, Any]:
+    if not isinstance(shape, Collider) or shape.fitted or shape.shape == "mesh":
+        raise TypeError("the shape is a convex Collider with its measures, as Collider.sphere(1)")
+    x, y, z, w = (0, 0, 0, 1) if rotation is None else xyzw(rotation)
+    turn, at = glm.dquat(w, x, y, z), glm.dvec3(values.vector(position, "a position"))
+    native, middle = shapes.shape_for(shape, shape.source, glm.dmat3())
+    return native, shapes.isometry(at + turn * middle, turn)

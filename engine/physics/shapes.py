@@ -1,0 +1,177 @@
+"""From a Collider, what it is fitted to and its scale, to the solver's shape."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.geometry.arrays import Floats
+from engine.geometry.rotations import transform_points
+from engine.model.mesh import Mesh
+from engine.physics.collider import Collider
+from engine.physics.values import MOST
+from engine.scene.scene import Scene
+
+_THINNEST = 1e-4  # Metres: every shape has some volume.
+_FLOOR_DEPTH = 0.1  # Of the box that is fitted under a level plane.
+_KEPT_PER_MESH = 16
+_TRIANGLE_FLAGS = (
+    rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | rapier.TriMeshFlags.MERGE_DUPLICATE_VERTICES
+)
+
+
+def isometry(position: Any, rotation: Any) -> rapier.Isometry3:
+    """A position and a glm quaternion as the solver's pose, kept within its range."""
+    x, y, z = glm.clamp(position, -MOST, MOST)
+    return rapier.Isometry3((x, y, z), (rotation.x, rotation.y, rotation.z, rotation.w))
+
+
+def groups(own: int, meets: int) -> rapier.InteractionGroups:
+    return rapier.InteractionGroups(rapier.Group(own), rapier.Group(meets))
+
+
+def merged_meshes(scene: Scene, top: int, stops: tuple[type, ...]) -> Mesh | None:
+    """The meshes below a row as one, posed as now, in that row's space.
+
+    Branches that have a component in `stops` are left out.
+    """
+    scene.refresh()
+    tree, positions, triangles, count = scene.tree, [], [], 0
+    to_top = np.linalg.pinv(tree.matrix[top].astype(np.float64))
+    pending = [(row, glm.mat4()) for row in tree.children.get(top, ())]
+    while pending:
+        row, matrix = pending.pop()
+        if any(scene.has(int(tree.entity[row]), stop) for stop in stops):
+            continue
+        x, y, z, w = tree.rotation[row].tolist()
+        matrix = glm.translate(matrix, glm.vec3(tree.position[row].tolist()))
+        matrix = glm.scale(matrix * glm.mat4_cast(glm.quat(w, x, y, z)), tree.scale[row].tolist())
+        pending += [(child, matrix) for child in tree.children.get(row, ())]
+        mesh = scene.drawables.meshes[scene.drawables.slot[row]]
+        if mesh and len(mesh.triangles):
+            points, in_world = scene.deformers.posed(row, mesh)
+            positions.append(transform_points(to_top if in_world else np.array(matrix), points))
+            triangles.append(mesh.triangles + count)
+            count += len(points)
+    return Mesh(np.concatenate(positions), np.concatenate(triangles)) if count else None
+
+
+def shape_for(
+    collider: Collider, mesh: Mesh | None, stretch: glm.dmat3x3
+) -> tuple[rapier.SharedShape | None, glm.dvec3]:
+    """The shape, stretched, and where its middle is. None if there is nothing to make it of."""
+    offset = stretch * glm.dvec3(*np.array(collider.offset))
+    if mesh is None or not len(mesh.indices):
+        if collider.shape in ("hull", "mesh"):
+            return None, offset
+        shape, middle = _primitive(collider, None, stretch)
+        return shape, middle + offset
+    made: dict[Any, Any] = mesh.derived("collision_shapes", dict)
+    rounded = tuple(f"{round(value, 12):.7g}" for column in stretch for value in column)
+    key = collider.shape, collider.size, collider.radius, collider.height, rounded
+    if key not in made:
+        if len(made) == _KEPT_PER_MESH:
+            made.clear()
+        if collider.shape == "hull":
+            made[key] = _hull(_stretched(mesh.positions[mesh.used], stretch)), glm.dvec3()
+        elif collider.shape == "mesh":
+            made[key] = _triangles(mesh, stretch), glm.dvec3()
+        else:
+            made[key] = _primitive(collider, mesh, stretch)
+    shape, middle = made[key]
+    return shape, middle + offset
+
+
+def _stretched(points: Floats, stretch: glm.dmat3x3) -> Floats:
+    return np.asarray(np.clip(points @ np.array(stretch).T, -MOST, MOST))
+
+
+def _primitive(
+    collider: Collider, mesh: Mesh | None, stretch: glm.dmat3x3
+) -> tuple[rapier.SharedShape, glm.dvec3]:
+    kind, middle = collider.shape, glm.dvec3()
+    size = glm.dvec3(1, 2 if kind == "capsule" else 1, 1)  # Those of the default meshes.
+    if mesh is not None:
+        low, high = (glm.dvec3(corner) for corner in mesh.bounds)
+        if kind == "box" and high.y - low.y < 1e-6 * glm.distance(low, high):
+            low.y -= _FLOOR_DEPTH / max(glm.length(stretch[1]), _THINNEST)
+        size, middle = high - low, stretch * (low + high) / 2
+    if kind == "box":
+        size = size if collider.size is None else glm.dvec3(*np.array(collider.size))
+    else:
+        width = 2 * (collider.radius or max(size if kind == "sphere" else size.xz) / 2)
+        height = width if kind == "sphere" else collider.height or size.y
+        if kind == "capsule" and collider.height:
+            width = min(width, height)
+        size = glm.dvec3(width, max(height, width) if kind == "capsule" else height, width)
+    size = glm.max(size, 1e-9)
+    scale = glm.abs(glm.dvec3(stretch[0].x, stretch[1].y, stretch[2].z))
+    alike = {"box": [1.0], "cylinder": [scale.x, scale.z]}.get(kind, list(scale))
+    shear = sum(abs(value) for column in stretch for value in column) - sum(scale)
+    if shear > 1e-4 * max(scale) or min(alike) < 0.9999 * max(alike):
+        return _hull(_stretched(_outline(kind, size), stretch)), middle
+    x, y, z = glm.clamp(size * scale, _THINNEST, MOST) / 2
+    if kind == "box":
+        return rapier.SharedShape.cuboid(x, y, z), middle
+    if kind == "cylinder":
+        return rapier.SharedShape.cylinder(y, x), middle
+    return capsule(x, 2 * y), middle
+
+
+def capsule(radius: float, height: float) -> rapier.SharedShape:
+    if height / 2 - radius < 1e-4 * radius:
+        return rapier.SharedShape.ball(radius)
+    return rapier.SharedShape.capsule_y(height / 2 - radius, radius)
+
+
+def _outline(kind: str, size: glm.dvec3) -> Floats:
+    """Points on a primitive, for when it is stretched out of its kind."""
+    if kind == "box":
+        return Mesh.cube(tuple(size)).positions
+    return (Mesh.cylinder if kind == "cylinder" else Mesh.capsule)(size.x / 2, size.y, 24).positions
+
+
+def _hull(points: Floats) -> rapier.SharedShape:
+    """Points in a plane or on a line are given a little thickness."""
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T
+    widths = np.ptp(centred @ axes.T, axis=0)
+    least = max(_THINNEST, 1e-4 * float(np.abs(points).max()))
+    for axis in axes[widths < least]:
+        points = np.concatenate([points - axis * least, points + axis * least])
+    try:
+        return rapier.SharedShape.convex_hull(np.ascontiguousarray(points, np.float32))
+    except rapier.MeshConversionError:  # A needle or a speck: too thin for its form to matter.
+        x, y, z = np.maximum(widths / 2, least).tolist()
+        axes[2] = np.cross(axes[0], axes[1])
+        pose = isometry(glm.dvec3(*points.mean(axis=0)), glm.quat_cast(glm.dmat3(*axes.flat)))
+        return rapier.SharedShape.compound([(pose, rapier.SharedShape.cuboid(x, y, z))])
+
+
+def _triangles(mesh: Mesh, stretch: glm.dmat3x3) -> rapier.SharedShape | None:
+    points = _stretched(mesh.positions, stretch).astype(np.float32)
+    a, b, c = (points[corners] for corners in mesh.triangles.T)
+    faces = mesh.triangles[np.cross(b - a, c - a).any(axis=1)]
+    return rapier.SharedShape.trimesh(points, faces, _TRIANGLE_FLAGS) if len(faces) else None
+
+
+def mass_properties(parts: list[Any], mass: float) -> rapier.MassProperties:
+    """`mass` spread evenly through the solver's colliders `parts`."""
+    total = None
+    for part in parts:
+        shape, pose = part.shape, part.position_wrt_parent
+        if shape.shape_type == rapier.ShapeType.TRIMESH:  # It need not enclose anything.
+            box = shape.compute_aabb(rapier.Isometry3())
+            x, y, z = (max(half, _THINNEST) for half in box.half_extents)
+            shape = rapier.SharedShape.cuboid(x, y, z)
+            pose = pose * rapier.Isometry3(box.center.coords)
+        own = shape.mass_properties(1.0).transform_by(pose)
+        total = own if total is None else total + own
+    if total is None or not np.isfinite([total.inv_mass, *total.principal_inertia]).all():
+        total = rapier.MassProperties.from_ball(1.0, 0.5)
+    inertia = total.principal_inertia * (mass * total.inv_mass)
+    frame = total.principal_inertia_local_frame
+    return rapier.MassProperties(total.local_com.coords, mass, inertia, frame)
