@@ -52,6 +52,20 @@ class EsperContext:
             self.active = False
             self._stow(previous)
 
+    def put(self, entity: int, key: type, component: object) -> None:
+        self.entities[entity][key] = component
+        try:
+            self.members[key].add(entity)
+        except KeyError:
+            self.members[key] = {entity}
+
+    def take(self, entity: int, key: type) -> Any:
+        members = self.members[key]
+        members.remove(entity)
+        if not members:
+            del self.members[key]
+        return self.entities[entity].pop(key)
+
     def may_have_changed(self) -> bool:
         """A quicker test than `changed_outside`, for once per call or per item of a query."""
         cache = esper._get_component_cache
@@ -61,7 +75,11 @@ class EsperContext:
         """Whether plain esper calls changed this world since `acknowledge`."""
         if not self.may_have_changed() or esper.current_world != self._name:
             return False
+        esper._dead_entities.intersection_update(self.entities)  # esper trips on a second delete.
         esper.clear_dead_entities()
+        if esper._entity_count is not self.ids:  # `clear_database` would reuse numbers.
+            first = max(next(self.ids), next(esper._entity_count))
+            self.ids = esper._entity_count = itertools.count(first)
         return esper.get_component(_Unused) is not self._probe
 
     def acknowledge(self) -> None:

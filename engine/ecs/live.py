@@ -32,7 +32,23 @@ class LiveVec3(glm.vec3):
         setattr(owner, name, current)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return glm.vec3, tuple(self)
+        return _plain, tuple(self)  # PyGLM names its classes by a deprecated module.
+
+    def __copy__(self) -> glm.vec3:
+        return glm.vec3(self)
+
+    def __deepcopy__(self, memo: object) -> glm.vec3:
+        return glm.vec3(self)
+
+    def __repr__(self) -> str:
+        return repr(glm.vec3(self))
+
+    def __str__(self) -> str:
+        return str(glm.vec3(self))
+
+
+def _plain(x: float, y: float, z: float) -> glm.vec3:
+    return glm.vec3(x, y, z)
 
 
 _set_source = vars(LiveVec3)["_source"].__set__

@@ -12,7 +12,7 @@ class Owned:
     __slots__ = ("_entity",)
 
     requires: ClassVar[tuple[type[Any], ...]] = ()
-    _entity: int
+    _entity: int  # 0 while it is free, and -1 if it is part of another component.
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         component = object.__new__(cls)

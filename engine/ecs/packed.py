@@ -76,14 +76,18 @@ class Packed(Owned):
     fields: ClassVar[dict[str, Column[Any]]] = {}
 
     def __init_subclass__(cls) -> None:
-        cls.fields = cls.fields | {k: v for k, v in vars(cls).items() if isinstance(v, Column)}
+        declared = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
+        cls.fields = {k: v for k, v in declared.items() if isinstance(v, Column)}
 
     def __init__(self, *values: Any, **named: Any) -> None:
         self._columns = {name: field.default[None].copy() for name, field in self.fields.items()}
         self._row = 0
         if len(values) > len(self.fields):
             raise TypeError(f"{type(self).__name__} has only {len(self.fields)} fields")
-        for name, value in (dict(zip(self.fields, values, strict=False)) | named).items():
+        ordered = dict(zip(self.fields, values, strict=False))
+        if twice := ordered.keys() & named.keys():
+            raise TypeError(f"{type(self).__name__} was given {min(twice)!r} twice")
+        for name, value in (ordered | named).items():
             if name not in self.fields:
                 kind = type(self).__name__
                 raise TypeError(f"{kind} has no field {name!r}{nearest(name, self.fields)}")
@@ -98,13 +102,10 @@ class Packed(Owned):
     def _own_columns(self) -> dict[str, NDArray[Any]]:
         return {name: column[[self._row]] for name, column in self._columns.items()}
 
-    def __copy__(self) -> Self:
-        twin = type(self).__new__(type(self))
-        twin._columns, twin._row = self._own_columns(), 0
-        return twin
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self.__copy__()
+    def __getstate__(self) -> tuple[Any, dict[str, Any]]:
+        """A copy has the values, but no entity or row."""
+        state: Any = super().__getstate__()
+        return state[0], state[1] | {"_entity": 0, "_columns": self._own_columns(), "_row": 0}
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields)

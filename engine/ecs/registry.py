@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral
 from pathlib import PurePath
 from typing import Any, ClassVar, TypeVar, overload
 
@@ -64,8 +65,6 @@ class Registry:
         return self._create(self._checked(components))
 
     def _create(self, components: dict[Kind, Any]) -> int:
-        if self._esper.active:
-            self._catch_up()
         entity = next(self._esper.ids)
         self._esper.entities[entity] = {}
         self._alive.add(entity)
@@ -73,14 +72,17 @@ class Registry:
         return entity
 
     def add(self, entity: int, *components: object) -> None:
-        """Give an entity components, replacing any of the same type."""
+        """Give an entity components, replacing any of the same type. It is all or nothing."""
         self.require(entity)
-        held = self._esper.entities[entity]
-        new = self._checked([c for c in components if held.get(type(c), self) is not c])
-        for kind in new:
+        held = set(map(id, self._esper.entities[entity].values()))
+        new = [c for c in components if id(c) not in held]
+        self._replace(int(entity), self._checked(new))
+
+    def _replace(self, entity: int, components: dict[Kind, Any]) -> None:
+        for kind in components:
             if entity in kind.components:
                 self._drop(entity, kind, replacing=True)
-        self._insert(entity, new)
+        self._insert(entity, components)
 
     def remove(self, entity: int, component_type: type[A]) -> A:
         """Take a component off an entity and return it."""
@@ -100,6 +102,8 @@ class Registry:
         if self.exists(entity):
             self._destroy(entity)
             self._changed()
+        elif not isinstance(entity, Integral):
+            raise TypeError(f"an entity is the number that spawn returned, not {entity!r}")
 
     def exists(self, entity: int) -> bool:
         """Whether an entity has been spawned and not despawned."""
@@ -187,6 +191,8 @@ class Registry:
 
     def _checked(self, components: Iterable[object]) -> dict[Kind, Any]:
         """Components by kind. Raises before anything has changed."""
+        if self._esper.active:
+            self._catch_up()
         checked: dict[Kind, Any] = {}
         for component in components:
             kind = self._kinds.get(type(component))
@@ -204,17 +210,14 @@ class Registry:
         return checked
 
     def _insert(self, entity: int, components: dict[Kind, Any]) -> None:
-        held, members = self._esper.entities[entity], self._esper.members
+        held, put = self._esper.entities[entity], self._esper.put
         for kind in list(components):
             for needed in kind.requires:
                 if needed not in held and self.kind(needed) not in components:
                     components[self.kind(needed)] = needed()
         for kind, component in components.items():
-            held[kind.type] = kind.components[entity] = component
-            try:
-                members[kind.type].add(entity)
-            except KeyError:
-                members[kind.type] = {entity}
+            kind.components[entity] = component
+            put(entity, kind.type, component)
             if kind.owned:
                 component._entity = entity
             for selection in kind.selections:
@@ -234,27 +237,21 @@ class Registry:
         if kind.detach:
             kind.detach(entity, component, replacing)
         del kind.components[entity]
-        self._esper.entities.get(entity, {}).pop(kind.type, None)
-        members = self._esper.members.get(kind.type)
-        if members is not None:
-            members.discard(entity)
-            if not members:
-                del self._esper.members[kind.type]
+        self._esper.take(entity, kind.type)
         if kind.owned:
             component._entity = 0
         for selection in kind.selections:
             selection.forget(entity)
         self._removals += 1
 
-    def _destroy(self, entity: int, kinds: Iterable[Kind] | None = None) -> None:
-        self._alive.discard(entity)
-        if kinds is None:
-            kinds = [self.kind(component_type) for component_type in self._esper.entities[entity]]
-        # What has storage goes last, so that other hooks can still use an entity's Transform.
-        for kind in sorted(kinds, key=lambda kind: kind.detach is not None):
+    def _destroy(self, entity: int) -> None:
+        if entity not in self._alive:  # A hook was first.
+            return
+        self._alive.remove(entity)
+        for kind in sorted(map(self._kinds.__getitem__, self._esper.entities[entity]), key=_stored):
             if entity in kind.components:
                 self._drop(entity, kind)
-        self._esper.entities.pop(entity, None)
+        del self._esper.entities[entity]
 
     def _changed(self) -> None:
         if self._esper.active:
@@ -263,53 +260,67 @@ class Registry:
             self._esper_stale = True
 
     def _catch_up(self) -> None:
-        """Bring the index level with whatever plain esper calls did. O(n) if they did anything."""
+        """Undo what plain esper calls did, and do it again with checks and hooks. O(n) if any."""
         if not self._esper.changed_outside():
             return
+        dead = sorted(self._alive - self._esper.entities.keys())
+        self._alive.update(self._esper.entities)
+        self._esper.entities.update({entity: {} for entity in dead})
+        given = self._take_back_given()
+        taken = self._put_back_taken()
         self._esper.acknowledge()
-        entities = self._esper.entities
-        dead = sorted(self._alive - entities.keys())
-        self._alive.update(entities)
-        wanted: dict[int, list[Any]] = {}
-        for component_type in {*self._esper.members, *(k.type for k in self._kinds.values())}:
-            kind = self.kind(component_type)
-            members = self._esper.members.get(component_type, set())
-            if kind.type is component_type:
-                for entity in sorted((kind.components.keys() - members) & entities.keys()):
-                    wanted.setdefault(entity, [])
-                    self._drop(entity, kind, replacing=True)
-            for entity in members:
-                if kind.components.get(entity) is not entities[entity][component_type]:
-                    wanted.setdefault(entity, []).append(entities[entity][component_type])
         for entity in dead:
-            if entity in self._alive:
-                self._destroy(entity, list(self._kinds.values()))
-        self._adopt(wanted)
-        self._changed()
-
-    def _adopt(self, wanted: dict[int, list[Any]]) -> None:
-        """Add again, with checks and hooks, the components that esper was given directly."""
-        errors = []
-        for entity, components in sorted(wanted.items()):
-            held = self._esper.entities.get(entity)
-            if held is None:
-                continue
-            for component in components:
-                held.pop(type(component), None)
-                self._esper.members.get(type(component), set()).discard(entity)
+            self.despawn(entity)
+        calls: list[tuple[Callable[[int, Any], object], int, Any]] = [
+            (self.remove, entity, kind.type)
+            for entity, kind in taken
+            if kind not in given.get(entity, ())
+        ]
+        calls += [(self._adopt, entity, given[entity]) for entity in sorted(given)]
+        refusals = []
+        for call, entity, what in calls:
             try:
-                self.add(entity, *sorted(components, key=lambda c: type(c).__qualname__))
+                call(entity, what)
+            except EntityError:
+                pass  # It went with its parent, or with another component.
             except (TypeError, ValueError) as error:
-                errors.append(error)
-            self._restore(entity)
-        if errors:
-            raise errors[0]
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
 
-    def _restore(self, entity: int) -> None:
-        """Put back what an entity cannot do without, after plain esper calls took it."""
-        held = self._esper.entities[entity]
-        needed = {need for other in held for need in self.kind(other).requires} - held.keys()
-        self.add(entity, *[need() for need in needed])
+    def _take_back_given(self) -> dict[int, dict[Kind, Any]]:
+        """Take from esper the components that the index lacks."""
+        given: dict[int, dict[Kind, Any]] = {}
+        entities = self._esper.entities
+        for key, members in list(self._esper.members.items()):
+            kind = self.kind(key)
+            known = kind.components if kind.type is key else {}
+            for entity in [e for e in members if known.get(e, self) is not entities[e][key]]:
+                given.setdefault(entity, {})[kind] = self._esper.take(entity, key)
+        return given
+
+    def _put_back_taken(self) -> list[tuple[int, Kind]]:
+        """Give esper the components that only the index has."""
+        taken = []
+        for kind in sorted(dict.fromkeys(self._kinds.values()), key=_stored):
+            for entity in sorted(kind.components.keys() - self._esper.members.get(kind.type, ())):
+                self._esper.put(entity, kind.type, kind.components[entity])
+                taken.append((entity, kind))
+        return taken
+
+    def _adopt(self, entity: int, components: dict[Kind, Any]) -> None:
+        aliased = {  # By esper's `type_alias`.
+            kind: component
+            for kind, component in components.items()
+            if kind is not self.kind(type(component)) and not isinstance(component, Owned)
+        }
+        self.add(entity, *[c for kind, c in components.items() if kind not in aliased])
+        self._replace(entity, aliased)
+
+
+def _stored(kind: Kind) -> int:
+    """Orders removals: what has storage goes last, so that hooks can still use a Transform."""
+    return 0 if kind.detach is None else 1 if kind.requires else 2
 
 
 def _require_component(component: object) -> None:
@@ -324,5 +335,5 @@ def _require_component(component: object) -> None:
 def _require_unowned(component: Any) -> None:
     assert isinstance(component, Owned)
     if component._entity:
-        name = type(component).__name__
-        raise ValueError(f"this {name} belongs to entity {component._entity}: make a new one")
+        owner = f"entity {component._entity}" if component._entity > 0 else "another component"
+        raise ValueError(f"this {type(component).__name__} belongs to {owner}: make a new one")

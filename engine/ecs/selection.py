@@ -16,6 +16,8 @@ class Selection:
         self.items: dict[int, Any] = {}
         self.touched: set[int] = set(sorted(columns, key=len)[0])
         self.version = 0
+        self._highest = 0
+        self._in_order = True  # Sorting `items` waits until something needs it.
         self._list: list[Any] | None = None
         self._arrays: tuple[Ints, list[Ints]] | None = None
         self._stale: set[int] = set()  # Changed since the arrays were made.
@@ -23,20 +25,20 @@ class Selection:
     def update(self) -> None:
         if not self.touched:
             return
-        items, last, in_order = self.items, next(reversed(self.items), 0), True
+        items, one = self.items, self._shown == 1
         first, shown = self._columns[0], self._columns[: self._shown]
         matching = self.touched
         for column in self._columns:
             matching = {entity for entity in matching if entity in column}
         self.touched = set()
-        for entity in sorted(matching):
-            in_order = in_order and (entity > last or entity in items)
-            one = self._shown == 1
+        if not matching:
+            return
+        ascending = sorted(matching)
+        self._in_order &= ascending[0] > self._highest
+        self._highest = max(self._highest, ascending[-1])
+        for entity in ascending:
             items[entity] = entity, first[entity] if one else tuple([c[entity] for c in shown])
-        if not in_order:
-            self.items = dict(sorted(items.items()))
-        if matching:
-            self._note(matching)
+        self._note(matching)
 
     def _note(self, changed: set[int]) -> None:
         self._list = None
@@ -61,6 +63,9 @@ class Selection:
         """The items in entity order, in a list that never changes."""
         self.update()
         if self._list is None:
+            if not self._in_order:
+                self.items = {entity: self.items[entity] for entity in sorted(self.items)}
+                self._in_order = True
             self._list = list(self.items.values())
         return self._list
 
@@ -68,7 +73,7 @@ class Selection:
         """The entities, ascending, and for each shown type the row of each one's component."""
         self.update()
         if self._arrays is None:
-            self._arrays = self._gather(list(self.items), row_getters)
+            self._arrays = self._gather(sorted(self.items), row_getters)
         elif self._stale:
             entities, rows = self._arrays
             stale = np.fromiter(self._stale, np.int64)

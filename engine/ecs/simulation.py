@@ -102,6 +102,8 @@ class Simulation(ColumnarRegistry):
         _require_system(system)
         if not isinstance(stage, Stage):
             raise TypeError(f"stage is a Stage, such as Stage.UPDATE, not {stage!r}")
+        if when not in _PHASES:
+            raise ValueError(f"when is one of {', '.join(map(repr, _PHASES))}, not {when!r}")
         if isinstance(system, EngineSystem):
             for entry in self._entries():
                 if type(entry.system) is type(system):
@@ -195,13 +197,13 @@ def _require_system(system: Any) -> None:
     if isinstance(system, type):
         name = system.__name__
         raise TypeError(f"{name} is a class, and a system is an instance: write {name}(...)")
-    if isinstance(system, esper.Processor):
-        return
-    if inspect.isgeneratorfunction(system) or inspect.iscoroutinefunction(system):
-        raise TypeError(f"{system.__name__} would never run: a system returns; a script yields")
+    is_processor = isinstance(system, esper.Processor)
+    call, arguments = (system.process, [0.0]) if is_processor else (system, [None, 0.0])
+    if inspect.isgeneratorfunction(call) or inspect.iscoroutinefunction(call):
+        raise TypeError(f"{system!r} would never run: a system returns; a script yields")
     try:
-        inspect.signature(system).bind(None, 0.0)
+        inspect.signature(call).bind(*arguments)
     except TypeError:
         raise TypeError(
-            f"a system is fn(world, dt) or an esper.Processor, not {system!r}"
+            f"a system is fn(world, dt) or an esper.Processor with process(dt), not {system!r}"
         ) from None

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from pyglm import glm
 
 from engine.errors import nearest
 from engine.geometry.arrays import Ints, any_per_row
@@ -53,8 +54,10 @@ class View:
 
     def __setattr__(self, name: str, value: Any) -> None:
         column = self.__getattr__(name)
+        if isinstance(value, glm.quat | glm.dquat):  # As an array it would have w first.
+            value = value.x, value.y, value.z, value.w
         if value is not column:
-            column[...] = value
+            np.copyto(column, value)  # Unlike assignment, it will not drop fractions.
 
     def read_all(self) -> None:
         """Copy out every column now, before a despawn lets a row go to another entity."""

@@ -7,12 +7,11 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pyglm import glm
 
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY
 from engine.model.texture import require_choice
-from engine.model.vectors import xyzw
+from engine.model.vectors import QUATS, xyzw
 
 Property: TypeAlias = Literal["position", "rotation", "scale", "weights"]
 Interpolation: TypeAlias = Literal["linear", "step", "cubic"]
@@ -41,7 +40,7 @@ class Track:
         self.target, self.property, self.interpolation = target, property, interpolation
         self.node = node
         if not isinstance(values, np.ndarray):
-            values = [xyzw(value) if isinstance(value, glm.quat) else value for value in values]
+            values = [xyzw(value) if isinstance(value, QUATS) else value for value in values]
         self.times: Floats = np.array(times, np.float32).reshape(-1)
         self.values: Floats = np.array(values, np.float32)
         if property == "weights" and self.values.ndim == 1:

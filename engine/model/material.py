@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,17 @@ import numpy as np
 from engine.errors import nearest
 from engine.geometry.arrays import Floats
 from engine.model.color import Color, ColorLike
-from engine.model.material_fields import BaseColor, Choice, Field, Map, Number, Tint
+from engine.model.material_fields import (
+    BaseColor,
+    Choice,
+    Field,
+    Map,
+    Note,
+    Number,
+    ShaderField,
+    Tint,
+)
 from engine.model.material_table import TABLE, TEXELS, Look
-from engine.model.shader import Shader
 
 WHITE, BLACK = Color(1.0, 1.0, 1.0), Color(0.0, 0.0, 0.0)
 
@@ -26,13 +35,13 @@ class Material:
 
     __slots__ = ("__weakref__", "_typed", "look", "row")
 
-    name: Field[str, str] = Field("")
+    name: Note[str] = Note("")
     shading = Choice("pbr", "phong", "blinn_phong", "unlit")
     alpha_mode = Choice("auto", "opaque", "mask", "blend")
     double_sided: Field[bool, bool] = Field(False)
     cast_shadows: Field[bool, bool] = Field(True)
-    shader: Field[Shader | None, Shader | None] = Field(None)
-    extras: Field[Any, Any] = Field(None)
+    shader = ShaderField(None)
+    extras: Note[Any] = Note(None)
 
     color = BaseColor(WHITE, 0)
     metallic = Number(0.0, 4, high=1)
@@ -128,7 +137,7 @@ class Material:
         return type(self)(**self.settings | changes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.settings,)  # A copy needs a row of its own.
+        return partial(type(self), **self.settings), ()  # A copy needs a row of its own.
 
     def __repr__(self) -> str:
         return f"Material({', '.join(f'{k}={v!r}' for k, v in self._values.items())})"
@@ -141,9 +150,8 @@ class Material:
                 TABLE.look_version += 1
 
     def _current_look(self) -> Look:
-        if not isinstance(self.shader, Shader | None):
-            raise TypeError(f"shader takes a Shader, not {self._values.pop('shader')!r}")
-        changed = {name for name, value in self._values.items() if value != FIELDS[name].default}
+        values = self._values
+        changed = {n for n in values if n != "extras" and values[n] != FIELDS[n].default}
         features = frozenset(_FEATURES[name] for name in changed & _FEATURES.keys())
         maps = tuple((name, self._values[name]) for name in MAPS if name in changed)
         sided, casts = bool(self.double_sided), bool(self.cast_shadows)
@@ -156,11 +164,10 @@ class Material:
             return self.alpha_mode
         if self.color.a < 1 or self.opacity_map:
             return "blend"
-        return self.color_map.image.alpha_mode if self.color_map else "opaque"
-
-
-def _rebuild(settings: dict[str, Any]) -> Material:
-    return Material(**settings)
+        if self.color_map is None:
+            return "opaque"
+        self.color_map.image.dependents.add(self)
+        return self.color_map.image.alpha_mode
 
 
 FIELDS: dict[str, Field[Any, Any]] = {

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 from engine.model.color import Color, ColorLike, color_or_grey
 from engine.model.material_table import TABLE
+from engine.model.shader import Shader
 from engine.model.texture import Texture, TextureLike, require_choice
 
 if TYPE_CHECKING:
@@ -53,6 +54,20 @@ class Field(Generic[Read, Written]):
 
     def effect(self, value: Any) -> Any:
         """The part of a value that the look depends on."""
+        return value
+
+
+class Note(Field[Read, Read]):
+    """A setting that no picture depends on."""
+
+    def effect(self, value: Read) -> None:
+        return None
+
+
+class ShaderField(Field[Shader | None, Shader | None]):
+    def check(self, value: Shader | None) -> Shader | None:
+        if not isinstance(value, Shader | None):
+            raise TypeError(f"{self.name} takes a Shader, not {value!r}")
         return value
 
 

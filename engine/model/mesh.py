@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -228,6 +229,9 @@ class Mesh:
         array = self.derived(name, make)
         array.flags.writeable = False
         return array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Mesh, **self.settings | self._arrays), ()  # A copy is read-only too.
 
     def __repr__(self) -> str:
         counts = f"{len(self.positions)} vertices, {len(self.indices)} {self.topology}"

@@ -86,8 +86,11 @@ def _convert(name: str, value: Any, topology: str, copy: bool) -> NDArray[Any]:
     if name == "joints":
         return _shaped(name, _whole_numbers(name, value, copy), _WIDTHS[name])
     array = _floats(name, value, _WIDTHS[name], copy)
-    if name == "colors" and np.asarray(value).dtype == np.uint8:
-        return array / np.float32(255)
+    if name == "colors" and (dtype := np.asarray(value).dtype).kind in "iu":
+        if dtype == np.uint8:
+            return array / np.float32(255)
+        if array.max(initial=0) > 1:
+            raise ValueError("colors run from 0 to 1; for 0 to 255, give a uint8 array")
     if name == "normals":
         squares = np.einsum("ij,ij->i", array, array)
         if squares.size and not 0.9999 < squares.min() <= squares.max() < 1.0001:

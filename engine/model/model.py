@@ -51,9 +51,10 @@ class Model:
                 repeats[wanted] = repeats.get(wanted, 1) + 1
                 clip.name = f"{wanted}_{repeats[wanted]}"
             self.clips[clip.name] = clip
-        self._check()
+        self.check()
 
-    def _check(self) -> None:
+    def check(self) -> None:
+        """Raise `ValueError` unless the nodes and their skins fit together."""
         for index, node in enumerate(self.nodes):
             if not -1 <= node.parent < index:
                 raise ValueError(f"node {node.name!r} must come after its parent")

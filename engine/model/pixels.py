@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
+import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -16,6 +17,8 @@ from engine.geometry.arrays import Bytes
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from engine.model.material import Material
 
 MAX_PIXELS = 16384 * 16384
 
@@ -40,6 +43,7 @@ class Pixels:
         self.array: Bytes = _rgba(source)
         self.path, self.encoded = path, encoded
         self.version = 0
+        self.dependents: weakref.WeakSet[Material] = weakref.WeakSet()  # On `alpha_mode`.
 
     @staticmethod
     def read(path: Path) -> Pixels:
@@ -74,9 +78,15 @@ class Pixels:
     def update(self, source: ArrayLike | Image.Image) -> None:
         self.array = _rgba(source)
         self.path = self.encoded = None
-        self.__dict__.pop("alpha_mode", None)
+        before = self.__dict__.pop("alpha_mode", None)
         self.version += 1
         Pixels.edits += 1
+        if self.dependents and self.alpha_mode != before:
+            for material in list(self.dependents):
+                material._refresh_look()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pixels, (self.array, self.path, self.encoded)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -12,8 +12,9 @@ from pyglm import glm
 from engine.geometry.arrays import Floats
 
 Vector: TypeAlias = Sequence[float] | Floats | glm.vec3
-Rotation: TypeAlias = Sequence[float] | Floats | glm.quat
+Rotation: TypeAlias = Sequence[float] | Floats | glm.quat | glm.dquat
 
+QUATS = (glm.quat, glm.dquat)  # These list w first.
 LARGEST = 3.0e38  # Anything larger becomes infinite as a float32.
 
 
@@ -32,7 +33,7 @@ def xyz(value: Vector, what: str = "a vector") -> tuple[float, float, float]:
 def xyzw(value: Rotation) -> tuple[float, float, float, float]:
     """A unit quaternion from a `glm.quat` or from four numbers in the order x, y, z, w."""
     try:
-        x, y, z, w = (value.x, value.y, value.z, value.w) if isinstance(value, glm.quat) else value
+        x, y, z, w = (value.x, value.y, value.z, value.w) if isinstance(value, QUATS) else value
         length = math.hypot(x, y, z, w)
     except (TypeError, ValueError):
         raise TypeError(

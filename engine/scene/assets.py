@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +13,7 @@ from engine.ecs.owned import Owned
 from engine.ecs.simulation import EngineSystem
 from engine.errors import AssetError
 from engine.model.model import Model
+from engine.scene.instance import layout_of
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
@@ -31,9 +33,13 @@ class ModelSource(Owned):
         unknown = options.keys() - {"cache", "encoding", "scene"}
         if unknown:
             raise TypeError(f"ModelSource has no option {unknown.pop()!r}")
+        codecs.lookup(options.get("encoding", "utf-8"))
         self.path, self.options = Path(path).absolute(), options
         self.state: Literal["loading", "loaded", "failed"] = "loading"
         self.progress = 0.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), self.path, **self.options), ()
 
     def __repr__(self) -> str:
         return f"<ModelSource {self.path.name}: {self.state}>"
@@ -75,12 +81,16 @@ class _Job:
         from engine.formats import load
 
         model = load(path, progress=lambda done, _: setattr(self, "progress", done), **options)
-        prepare(model)
+        try:
+            prepare(model)
+        except ValueError as error:
+            raise AssetError(path, str(error)) from error
         return model
 
 
 def prepare(model: Model) -> None:
     """Do now the slow work that a model's first frame would need."""
+    layout_of(model)
     for node in model.nodes:
         for part in node.parts:
             _ = part.mesh.bounds, part.mesh.flat or part.mesh.normals
@@ -100,9 +110,13 @@ class Loads:
 
     def _withdraw(self, entity: int, source: ModelSource) -> None:
         self.asked.pop(entity, None)
-        for key, job in list(self.jobs.items()):
-            if job.waiting.pop(entity, None) and not job.waiting:
-                self.jobs.pop(key).future.cancel()
+        job = self.jobs.get(_key(source))
+        if job and job.waiting.pop(entity, None) and not job.waiting:
+            self.jobs.pop(_key(source)).future.cancel()
+
+
+def _key(source: ModelSource) -> tuple[Path, str]:
+    return source.path, repr(source.options)
 
 
 class AssetSystem(EngineSystem[Scene]):
@@ -112,7 +126,7 @@ class AssetSystem(EngineSystem[Scene]):
         """With `wait`, block until every load has ended."""
         loads = self.world.resource(Loads)
         for entity, source in loads.asked.items():
-            key = source.path, repr(source.options)
+            key = _key(source)
             if key not in loads.jobs:
                 loads.jobs[key] = _Job(source)
             loads.jobs[key].waiting[entity] = source

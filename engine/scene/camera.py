@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 from pyglm import glm
@@ -62,6 +62,11 @@ class Camera(Owned):
         elif name in _RULES and not _RULES[name][0](value):
             raise ValueError(f"a camera's {name} is {_RULES[name][1]}, not {value!r}")
         object.__setattr__(self, name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        settings["effects"] = list(self.effects)
+        return type(self), tuple(settings.values())
 
     @classmethod
     def orthographic(cls, height: float = 10.0, **settings: Any) -> Self:

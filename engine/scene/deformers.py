@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, grown, put_rows
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges
 from engine.model.deform import dual_quaternions, morphed, skinned
 from engine.model.mesh import Mesh
 from engine.model.nodes import Skin
 from engine.scene.drawables import determinants, lanes_of, morph_reach, stretch
+from engine.scene.pool import Pool
 from engine.scene.skeleton import Morph, Skeleton
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
 
+T = TypeVar("T")
+
 STATIC, LINEAR, DUAL = 0, 1, 2
+_DUAL_BULGE = 1.5  # An arc of half a turn strays up to sqrt(2) radii from a sphere around its ends.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +34,31 @@ class Binding:
     skin: Skin
     rows: Ints
 
+    @property
+    def key(self) -> tuple[Skin, bytes]:
+        """Bindings with the same key share a palette, as the meshes of one instance do."""
+        return self.skin, self.rows.tobytes()
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """The joint spheres of some skinned rows, end to end. Animation refits them every frame."""
+
+    rows: Ints
+    counts: Ints
+    firsts: Ints
+    entries: Ints  # Each sphere's place in the palette.
+    spheres: Floats  # (4, n) in bind space
+
 
 class Deformers:
     """Knows, for each row whose mesh has joints or morph targets, where its numbers are."""
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._tree, self._drawables = scene, scene.tree, scene.drawables
+        # It keeps no scene: every Transform leads here, and must not keep a world alive.
+        self._tree, self._drawables = scene.tree, scene.drawables
+        self._skeletons: dict[int, Skeleton] = scene.kind(Skeleton).components
+        self._morph_owners: dict[int, Morph] = scene.kind(Morph).components
         self.skinning = np.zeros(0, np.uint8)  # By row: STATIC, LINEAR or DUAL.
         self.starts: Ints = np.zeros((0, 2), np.int32)  # By row: into `palette` and `weights`.
         self.palette: Floats = np.zeros((0, 3, 4), np.float32)  # Bind space to world space.
@@ -41,127 +66,190 @@ class Deformers:
         self.version = 0  # Counts changes to `palette` and `weights`.
         self.layout = 0  # Counts changes to where things are in them.
         self.meshes: dict[int, Mesh] = {}  # By row.
-        self._stale = False
+        self._users: Counter[Mesh] = Counter()
+        self._pending: dict[int, None] = {}  # Rows to lay out again.
         self._from_models: dict[int, Binding | None] = {}
         self._bindings: dict[int, Binding] = {}
-        self._morphs: dict[int, Morph] = {}
+        self._rows: Ints = np.zeros(0, np.intp)  # Those of `_bindings`.
+        self._palettes: dict[tuple[Skin, bytes], tuple[int, int]] = {}  # Start and users.
+        matrices, whole, flags = np.zeros((0, 4, 4), np.float32), self._rows, np.zeros(0, bool)
+        self._bones = Pool(
+            palette=self.palette, matrix=matrices, bind=matrices, row=whole, start=whole,
+            used=flags, dual=flags,
+        )  # fmt: skip
+        self._joint_spheres = Pool(entry=whole, sphere=np.zeros((0, 4), np.float32))
+        self._sphere_spans: Ints = np.zeros((0, 2), np.intp)  # By row: start and count.
+        self._fit: _Fit | None = None
+        self._weights = Pool(weight=self.weights)
         self._known_weights = self.weights
-        self._moved = np.zeros(0, bool)
+        self._placed: dict[Morph, int] = {}  # How many weights each has in the pool.
+        self._morphs: dict[int, Morph] = {}
+        self._stand_ins: dict[int, Morph] = {}  # Zeros, for rows that have no Morph.
+        self._moved = flags
         self._any_moved = False
         self._grow(len(self._tree.parent))
         self._tree.on_grown.append(self._grow)
         self._tree.on_moved.append(self._note_moved)
 
     def _grow(self, capacity: int) -> None:
-        self.skinning = grown(self.skinning, capacity)
-        self.starts = grown(self.starts, capacity)
-        self._moved = grown(self._moved, capacity)
+        for name in ("skinning", "starts", "_sphere_spans", "_moved"):
+            setattr(self, name, grown(getattr(self, name), capacity))
 
     def _note_moved(self, rows: Ints, turned: bool) -> None:
         if self._bindings:
             self._moved[rows] = self._any_moved = True
 
-    def invalidate(self) -> None:
-        self._stale = True
+    def invalidate(self, top: int | None = None) -> None:
+        """Look again for the Skeleton and Morph of meshes on and below a row, or of all."""
+        if self.meshes:
+            rows = self.meshes if top is None else self._tree.subtree(top)
+            self._pending.update({row: None for row in rows if row in self.meshes})
 
     def track(self, row: int, mesh: Mesh | None) -> None:
         """Note which mesh a row has now."""
-        if mesh is not None and (mesh.morphs or mesh.joints is not None):
-            self.meshes[row], self._stale = mesh, True
-        elif self.meshes.pop(row, None):
-            self.skinning[row], self.starts[row], self._stale = STATIC, 0, True
+        if old := self.meshes.pop(row, None):
+            self._users[old] -= 1
+            if not self._users[old]:
+                del self._users[old]
+            self._pending[row] = None
+        if mesh is not None and _deforms(mesh):
+            self.meshes[row], self._pending[row] = mesh, None
+            self._users[mesh] += 1
+
+    def track_edited(self, meshes: list[Mesh]) -> None:
+        if meshes := [mesh for mesh in meshes if _deforms(mesh) or mesh in self._users]:
+            for row in self._drawables.rows_of(meshes).tolist():
+                self.track(row, self._drawables.meshes[self._drawables.slot[row]])
 
     def bind(self, row: int, skin: Skin | None, joint_rows: Ints) -> None:
         """Give a row its model's skin, or none, in place of the nearest Skeleton's."""
         self._tree.hold(joint_rows)
         self._from_models[row] = Binding(skin, joint_rows) if skin else None
-        self._stale = True
+        self._pending[row] = None
 
     def unbind(self, row: int) -> None:
         if binding := self._from_models.pop(row, None):
             for joint_row in binding.rows.tolist():
                 self._tree.release(joint_row)
 
-    def lay_out(self) -> None:
-        """Pack the arrays again if meshes, skeletons or morphs came or went."""
-        if not self._stale:
-            return
-        self._lay_out_weights()
-        self._lay_out_bones()
-        self._stale = False
+    def skeleton_at(self, row: int) -> Skeleton | None:
+        """The nearest Skeleton on or above a row."""
+        return self._nearest(self._skeletons, row)
+
+    def _nearest(self, owners: Mapping[int, T], row: int) -> T | None:
+        entities = map(self._tree.cells.entity.__getitem__, self._tree.ancestry(row))
+        return next((owners[e] for e in entities if e in owners), None) if owners else None
+
+    def require_at(self, row: int, mesh: Mesh | None, skeleton: Skeleton | None) -> None:
+        """Raise unless a row could have this mesh while it is under this skeleton."""
+        if row not in self._from_models:
+            require_joints(mesh, skeleton)
+        elif binding := self._from_models[row]:
+            require_joints(mesh, binding.rows)
+
+    def require_below(self, top: int, skeleton: Skeleton) -> None:
+        """Raise unless a skeleton fits the meshes below a row that have no nearer one."""
+        rows = list(self._tree.children.get(top, ())) if self.meshes else []
+        while rows:
+            row = rows.pop()
+            if self._tree.cells.entity[row] not in self._skeletons:
+                if row in self.meshes and row not in self._from_models:
+                    require_joints(self.meshes[row], skeleton)
+                rows.extend(self._tree.children.get(row, ()))
+
+    def add_morph(self, morph: Morph) -> None:
+        """Move a morph's weights into `weights`."""
+        capacity, count = self._weights.capacity, len(morph.values)
+        morph.start, self._placed[morph] = self._weights.add(count, weight=morph.values), count
+        self._laid_out()
+        for each in [morph] if capacity == self._weights.capacity else self._placed:
+            each.values = self.weights[each.start :][: len(each.values)]
+
+    def remove_morph(self, morph: Morph) -> None:
+        morph.values = morph.values.copy()
+        self._weights.remove(morph.start)
+        morph.start = -1
+        del self._placed[morph]
+        self._laid_out()
+
+    def _laid_out(self) -> None:
+        self.palette, self.weights = self._bones["palette"], self._weights["weight"]
         self.layout += 1
         self.version += 1
         self._drawables.makeup += 1
 
-    def _lay_out_weights(self) -> None:
-        owners = self._scene.kind(Morph).components
-        self._morphs = {}
-        for row, mesh in self.meshes.items():
-            above = (self._tree.entity[r] for r in self._tree.ancestry(row) if mesh.morphs)
-            if morph := next(filter(None, map(owners.get, above)), None):
-                self._morphs[row] = morph
-                morph.fit(mesh)
-        # Meshes that have no weights read the zeros at the start.
-        start = max((len(mesh.morphs) for mesh in self.meshes.values()), default=0)
-        parts = [np.zeros(start, np.float32), *(morph.values for morph in owners.values())]
-        self.weights = np.concatenate(parts)
-        for morph in owners.values():
-            morph.start, start = start, start + len(morph.values)
-            morph.values = self.weights[morph.start : start]
-        for row in self.meshes:
-            self.starts[row, 1] = self._morphs[row].start if row in self._morphs else 0
-
-    def _binding(self, row: int, mesh: Mesh) -> Binding | None:
-        if mesh.joints is None:
-            return None
-        if row in self._from_models:
-            binding = self._from_models[row]
-        else:
-            skeletons = self._scene.kind(Skeleton).components
-            above = (skeletons.get(self._tree.entity[r]) for r in self._tree.ancestry(row))
-            skeleton = next(filter(None, above), None)
-            binding = skeleton and Binding(skeleton.skin, skeleton.rows)
-        if binding:
-            require_joints(mesh, len(binding.rows), int(self._tree.entity[row]))
-        return binding
-
-    def _lay_out_bones(self) -> None:
-        found = {row: self._binding(row, mesh) for row, mesh in self.meshes.items()}
-        for row in self._bindings.keys() & {row for row, binding in found.items() if not binding}:
-            self.skinning[row] = STATIC
-            self._tree.dirty[row] = self._tree.turned[row] = True
-        self._bindings = {row: binding for row, binding in found.items() if binding}
-        self.palette = self.palette[:0]
-        if not self._bindings:
+    def lay_out(self) -> None:
+        """Find places for the rows whose mesh, Skeleton or Morph changed; the others stay put."""
+        if not self._pending:
             return
-        starts: dict[tuple[Skin, bytes], int] = {}  # Meshes of one instance share a palette.
-        distinct, size = [], 0
-        for row, binding in self._bindings.items():
-            key = binding.skin, binding.rows.tobytes()
-            if key not in starts:
-                starts[key], size = size, size + len(binding.rows)
-                distinct.append(binding)
-            self.starts[row, 0] = starts[key]
-            self.skinning[row] = DUAL if binding.skin.dual_quaternion else LINEAR
-        self._joint_rows = np.concatenate([binding.rows for binding in distinct])
-        self._binds = np.concatenate([b.skin.inverse_binds for b in distinct], dtype=np.float32)
-        duals, lengths = [b.skin.dual_quaternion for b in distinct], [len(b.rows) for b in distinct]
-        self._dual = np.repeat(duals, lengths)
-        self._matrices: Floats = np.zeros((size, 4, 4), np.float32)
-        self.palette = np.zeros((size, 3, 4), np.float32)
-        self._lay_out_bounds()
-        self._moved[self._joint_rows] = self._any_moved = True
+        rows, self._pending, refusals = self._pending, {}, []
+        for row in rows:
+            self._release(row)
+        for row in filter(self.meshes.__contains__, rows):
+            mesh = self.meshes[row]
+            if mesh.morphs:
+                self._place_weights(row, mesh)
+            try:
+                self._place_bones(row, mesh)
+            except ValueError as error:  # An edit outgrew the bones: the mesh stays unposed.
+                refusals.append(ValueError(f"entity {self._tree.entity[row]}: {error}"))
+        self._rows, self._fit = (self.skinning != STATIC).nonzero()[0], None
+        self._laid_out()
+        if refusals:
+            raise refusals[0]
 
-    def _lay_out_bounds(self) -> None:
-        self._rows = np.fromiter(self._bindings, np.intp)
-        spheres = [_joint_spheres(self.meshes[row]) for row in self._bindings]
-        self._counts = np.array([len(joints) for joints, _ in spheres])
-        self._firsts = np.cumsum(self._counts) - self._counts
-        joints = np.concatenate([joints for joints, _ in spheres])
-        self._entries = joints + np.repeat(self.starts[self._rows, 0], self._counts)
-        self._spheres = np.concatenate([local for _, local in spheres]).T.copy()
-        reach = [morph_reach(self.meshes[row]) for row in self._bindings]
-        self._spheres[3] += np.repeat(reach, self._counts) * self._drawables.morph_gain
+    def _release(self, row: int) -> None:
+        self._morphs.pop(row, None)
+        if row in self._stand_ins:
+            self.remove_morph(self._stand_ins.pop(row))
+        if binding := self._bindings.pop(row, None):
+            start, users = self._palettes.pop(binding.key)
+            if users > 1:
+                self._palettes[binding.key] = start, users - 1
+            else:
+                self._bones.remove(start)
+            self._joint_spheres.remove(int(self._sphere_spans[row, 0]))
+            if self._drawables.slot[row]:  # It may need the sphere of an unposed mesh again.
+                self._tree.dirty[row] = self._tree.turned[row] = True
+        self.skinning[row], self.starts[row] = STATIC, 0
+
+    def _place_weights(self, row: int, mesh: Mesh) -> None:
+        morph = self._nearest(self._morph_owners, row)
+        if morph is None:
+            morph = self._stand_ins[row] = Morph(np.zeros(len(mesh.morphs)))
+            self.add_morph(morph)
+        morph.fit(mesh)
+        if len(morph.values) != self._placed[morph]:
+            self.remove_morph(morph)
+            self.add_morph(morph)
+            self.starts[[r for r, m in self._morphs.items() if m is morph], 1] = morph.start
+        self._morphs[row], self.starts[row, 1] = morph, morph.start
+
+    def _place_bones(self, row: int, mesh: Mesh) -> None:
+        if mesh.joints is None:
+            return
+        binding = self._from_models.get(row)
+        if row not in self._from_models and (skeleton := self.skeleton_at(row)):
+            binding = Binding(skeleton.skin, skeleton.rows)
+        if binding is None:
+            return
+        require_joints(mesh, binding.rows)
+        skin, count = binding.skin, len(binding.rows)
+        start, users = self._palettes.get(binding.key, (0, 0))
+        if not users:
+            start = self._bones.add(
+                count, bind=skin.inverse_binds, row=binding.rows, used=True,
+                dual=skin.dual_quaternion,
+            )  # fmt: skip
+            self._bones["start"][start : start + count] = start
+            self._moved[binding.rows] = True
+        self._palettes[binding.key], self._bindings[row] = (start, users + 1), binding
+        self.starts[row, 0], self.skinning[row] = start, DUAL if skin.dual_quaternion else LINEAR
+        joints, spheres = _joint_spheres(mesh)
+        spheres = np.add(spheres, (0, 0, 0, morph_reach(mesh) * self._drawables.morph_gain))
+        first = self._joint_spheres.add(len(joints), entry=joints + start, sphere=spheres)
+        self._sphere_spans[row] = first, len(joints)
+        self._moved[row] = self._any_moved = True
 
     def morph_gain(self) -> float:
         """Note any change to the weights; give a round number that none of them exceeds."""
@@ -176,35 +264,47 @@ class Deformers:
         """Bring the palette, and the spheres of skinned meshes, level with the tree."""
         if not (self._any_moved and self._bindings):
             return
-        entries = self._moved.take(self._joint_rows).nonzero()[0]
-        refit = len(entries) or self._moved.take(self._rows).any()
+        bones = self._bones
+        entries = (self._moved.take(bones["row"]) & bones["used"]).nonzero()[0]
+        where, posed = as_slice(entries), np.zeros(bones.size, bool)
+        posed[bones["start"][where]] = True
+        rows = self._rows[posed.take(self.starts[self._rows, 0]) | self._moved.take(self._rows)]
         self._moved[:], self._any_moved = False, False
         with np.errstate(over="ignore", invalid="ignore"):
             if len(entries):
-                where = slice(None) if len(entries) == len(self._binds) else entries
-                matrices = self._tree.matrix.take(self._joint_rows[where], 0) @ self._binds[where]
-                put_rows(self._matrices, where, matrices)
+                binds = bones["bind"]
+                binds = binds[where] if isinstance(where, slice) else binds.take(where, axis=0)
+                matrices = self._tree.matrix.take(bones["row"][where], axis=0) @ binds
+                put_rows(bones["matrix"], where, matrices)
                 put_rows(self.palette, where, matrices[:, :3])
-                if len(dual := entries[self._dual[where]]):
-                    self.palette[dual] = dual_quaternions(self._matrices[dual])
+                if len(dual := entries[bones["dual"][where]]):
+                    self.palette[dual] = dual_quaternions(bones["matrix"][dual])
                 self.version += 1
-            if refit:
-                self._fit_spheres()
+            if len(rows):
+                self._fit_spheres(self._fit_of(rows))
 
-    def _fit_spheres(self) -> None:
+    def _fit_of(self, rows: Ints) -> _Fit:
+        if self._fit is None or not np.array_equal(self._fit.rows, rows):
+            starts, counts = self._sphere_spans[rows].T
+            places = ranges(starts, counts)
+            entries = self._joint_spheres["entry"].take(places)
+            spheres = self._joint_spheres["sphere"].take(places, axis=0).T.copy()
+            self._fit = _Fit(rows, counts, np.cumsum(counts) - counts, entries, spheres)
+        return self._fit
+
+    def _fit_spheres(self, fit: _Fit) -> None:
         """A skinned vertex lies in the hull of its joints' spheres, so one around them holds it."""
-        lanes = np.ascontiguousarray(
-            self._matrices.take(self._entries, axis=0)[:, :3].transpose(1, 2, 0)
-        )
-        centres = np.einsum("ijn,jn->in", lanes[:, :3], self._spheres[:3]) + lanes[:, 3]
-        middles = np.add.reduceat(centres, self._firsts, axis=1) / self._counts.astype(np.float32)
-        centres -= np.repeat(middles, self._counts, axis=1)
+        matrices = self._bones["matrix"]
+        lanes = np.ascontiguousarray(matrices.take(fit.entries, axis=0)[:, :3].transpose(1, 2, 0))
+        centres = np.einsum("ijn,jn->in", lanes[:, :3], fit.spheres[:3]) + lanes[:, 3]
+        middles = np.add.reduceat(centres, fit.firsts, axis=1) / fit.counts.astype(np.float32)
+        centres -= np.repeat(middles, fit.counts, axis=1)
         reach = np.sqrt(np.einsum("in,in->n", centres, centres))
-        reach += self._spheres[3] * stretch(lanes[:, :3])
-        radii = np.maximum.reduceat(reach, self._firsts)
-        radii[self.skinning[self._rows] == DUAL] *= 1.25  # These bulge past the hull.
-        mirrored = determinants(lanes_of(self._matrices, self._entries[self._firsts])) < 0
-        self._drawables.place(self._rows, np.column_stack([*middles, radii]), mirrored)
+        reach += fit.spheres[3] * stretch(lanes[:, :3])
+        radii = np.maximum.reduceat(reach, fit.firsts)
+        radii[self.skinning[fit.rows] == DUAL] *= _DUAL_BULGE
+        mirrored = determinants(lanes_of(matrices, fit.entries[fit.firsts])) < 0
+        self._drawables.place(fit.rows, np.column_stack([*middles, radii]), mirrored)
 
     def posed(self, row: int, mesh: Mesh) -> tuple[Floats, bool]:
         """A row's (n, 3) positions as posed, and whether they are in world space already."""
@@ -212,14 +312,20 @@ class Deformers:
         positions = morphed(mesh, morph.values if morph else None)
         if binding is None:
             return positions, False
-        palette = self._matrices[self.starts[row, 0] :][: len(binding.rows)]
+        palette = self._bones["matrix"][self.starts[row, 0] :][: len(binding.rows)]
         return skinned(mesh, positions, palette, binding.skin.dual_quaternion), True
 
 
-def require_joints(mesh: Mesh, bones: int, entity: int) -> None:
-    highest = int(_joint_spheres(mesh)[0][-1])
-    if highest >= bones:
-        raise ValueError(f"the mesh of entity {entity} uses joint {highest} of only {bones} bones")
+def _deforms(mesh: Mesh) -> bool:
+    return bool(mesh.morphs) or mesh.joints is not None
+
+
+def require_joints(mesh: Mesh | None, bones: Sized | None) -> None:
+    """Raise if a mesh names a joint past these bones."""
+    if mesh is not None and bones is not None and (joints := mesh.joints) is not None:
+        highest = mesh.derived("highest_joint", lambda: int(joints.max(initial=0)))
+        if highest >= len(bones):
+            raise ValueError(f"{mesh} uses joint {highest}, but there are only {len(bones)} bones")
 
 
 def _joint_spheres(mesh: Mesh) -> tuple[Ints, Floats]:

@@ -36,7 +36,7 @@ class Drawables:
         self._users = [0]
         self._free: list[int] = []
         self._local: Floats = np.zeros((16, 4), np.float32)  # Each slot's sphere in its own space.
-        self._measured: dict[int, int] = {}  # The version of each slot's mesh that it fits.
+        self._versions: dict[int, int] = {}  # Of each slot's mesh, when last looked at.
         self._unmeasured: set[int] = set()
         self._mesh_edits = Mesh.edits
         self._grow(len(tree.parent))
@@ -70,7 +70,7 @@ class Drawables:
             mesh, self.meshes[slot] = self.meshes[slot], None
             assert mesh
             del self._slots[mesh]
-            self._measured.pop(slot, None)
+            del self._versions[slot]
             self._unmeasured.discard(slot)
             self._free.append(slot)
         self.index.remove(row)
@@ -87,6 +87,7 @@ class Drawables:
         slot = self._slots[mesh] = self._free.pop()
         self.meshes[slot] = mesh
         self._unmeasured.add(slot)
+        self._versions[slot] = mesh.version
         return slot
 
     def edited_meshes(self, morph_gain: float) -> list[Mesh]:
@@ -98,16 +99,22 @@ class Drawables:
             edited = [
                 mesh
                 for mesh, slot in self._slots.items()
-                if self._measured.get(slot, mesh.version) != mesh.version
-                or (regained and mesh.morphs)
+                if self._versions[slot] != mesh.version or (regained and mesh.morphs)
             ]
         if edited:
-            slots = [self._slots[mesh] for mesh in edited]
-            self._unmeasured.update(slots)
-            rows = np.isin(self.slot[: self.tree.count], slots).nonzero()[0]
+            versions = {self._slots[mesh]: mesh.version for mesh in edited}
+            self._versions.update(versions)
+            self._unmeasured.update(versions)
+            rows = self.rows_of(edited)
             self.tree.dirty[rows] = self.tree.turned[rows] = True
             self.makeup += 1
         return edited
+
+    def rows_of(self, meshes: list[Mesh]) -> Ints:
+        """The rows that draw any of these meshes."""
+        wanted = np.zeros(len(self.meshes), bool)
+        wanted[[self._slots[mesh] for mesh in meshes]] = True
+        return wanted.take(self.slot[: self.tree.count]).nonzero()[0]
 
     def _measure(self) -> None:
         while self._unmeasured:
@@ -116,7 +123,6 @@ class Drawables:
             assert mesh
             box = mesh.bounds
             self._local[slot] = (*box.center, box.radius + self.morph_gain * morph_reach(mesh))
-            self._measured[slot] = mesh.version
 
     def _follow(self, rows: Ints, turned: bool) -> None:
         self.version += 1

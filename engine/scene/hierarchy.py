@@ -9,9 +9,12 @@ import numpy as np
 from engine.ecs.kind import Kind
 from engine.ecs.simulation import Simulation
 from engine.errors import EntityError, nearest
+from engine.geometry.arrays import Floats
 from engine.geometry.rotations import decompose
-from engine.scene.transform import Transform
+from engine.scene.transform import Transform, world_matrix
 from engine.scene.tree import NO_PARENT, Tree
+
+_FEW_NAMESAKES = 16  # Asking what is above each of these is quicker than searching below.
 
 
 class Name(str):
@@ -31,6 +34,7 @@ class Hierarchy(Simulation):
         self.tree = self.sources[Transform] = Tree()
         self.latent: dict[int, str] = {}  # The names of rows that become entities when asked for.
         self._named: dict[str, dict[int, None]] = {}
+        self._latent_named: dict[str, dict[int, None]] = {}
         self._rows: dict[int, int] = {}
         self._names = self.kind(Name).components
         kind = self.kind(Transform)
@@ -69,25 +73,27 @@ class Hierarchy(Simulation):
                 raise ValueError(f"entity {entity} needs its Transform for its parent or children")
         super()._drop(entity, kind, replacing)
 
-    def _restore(self, entity: int) -> None:
-        if entity in self._rows:
-            self.row(entity)
-        super()._restore(entity)
-
-    def _destroy(self, entity: int, kinds: Iterable[Kind] | None = None) -> None:
+    def _destroy(self, entity: int) -> None:
         if self._rows.get(entity) in self.tree.children:
             self.clear_rows(list(self.tree.subtree(self._rows[entity]))[1:])
-        super()._destroy(entity, kinds)
+        super()._destroy(entity)
 
     def clear_rows(self, rows: list[int]) -> None:
         """Despawn the entities on rows that are listed parents first."""
         entities = [self.tree.cells.entity[row] for row in rows]
         for row in rows:
-            self.latent.pop(row, None)
+            if row in self.latent:
+                self._claim(row)
         for entity in reversed(entities):
-            if entity in self._alive:
-                known = entity in self._esper.entities  # Plain esper calls may have been first.
-                super()._destroy(entity, None if known else list(self._kinds.values()))
+            super()._destroy(entity)
+
+    def _clear_own_rows(self, entity: int, rows: list[int]) -> None:
+        """Despawn an entity's nodes or bones. Those moved out from under it become entities."""
+        own = set(rows)
+        for top in [row for row in self.tree.children.get(self._rows[entity], ()) if row in own]:
+            self.clear_rows(list(self.tree.subtree(top)))
+        for row in rows:
+            self._entity_at(row)
 
     def set_parent(self, entity: int, parent: int | None, *, keep_world: bool = False) -> None:
         """Put an entity under another, or under none. A cycle raises `ValueError`.
@@ -95,20 +101,35 @@ class Hierarchy(Simulation):
         Its local values stay as they are, unless `keep_world` asks that it does not move.
         """
         self.require(entity)
-        above = NO_PARENT if parent is None else self.row(parent)
-        row = self.row(entity)
-        if row == above or (row in self.tree.children and row in self.tree.ancestry(above)):
+        if parent is None and entity not in self._rows:
+            return
+        if parent is not None:
+            self.require(parent)
+        row, above = self._rows.get(entity, NO_PARENT), self._row_or_none(parent)
+        if entity == parent or (row in self.tree.children and row in self.tree.ancestry(above)):
             raise ValueError(f"entity {parent} cannot be the parent of {entity}: that is a cycle")
-        if keep_world:
+        self._check_move(entity, above)
+        pose = self._pose_under(row, above) if keep_world else None
+        row, above = self.row(entity), NO_PARENT if parent is None else self.row(parent)
+        if pose:
             transform = self.get(entity, Transform)
-            matrix = np.array(transform.world_matrix)
-            if parent is not None:
-                matrix = np.linalg.solve(np.array(self.get(parent, Transform).world_matrix), matrix)
-            transform.position, transform.rotation, transform.scale = (
-                values[0] for values in decompose(matrix[None])
-            )
+            transform.position, transform.rotation, transform.scale = pose
         self.tree.link(row, above)
         self._reparented(row)
+
+    def _row_or_none(self, entity: int | None) -> int:
+        return NO_PARENT if entity is None else self._rows.get(entity, NO_PARENT)
+
+    def _pose_under(self, row: int, above: int) -> list[Floats]:
+        """The local values that would keep a row where it is in the world."""
+        own, parents = (np.array(world_matrix(self.tree.cells, r), float) for r in (row, above))
+        try:
+            return [values[0] for values in decompose(np.linalg.solve(parents, own)[None])]
+        except np.linalg.LinAlgError:
+            raise ValueError("nothing can keep its place under a parent of scale zero") from None
+
+    def _check_move(self, entity: int, above: int) -> None:
+        """Raise to refuse an entity a new place."""
 
     def _reparented(self, row: int) -> None:
         """For what depends on the things above a row."""
@@ -137,11 +158,14 @@ class Hierarchy(Simulation):
         """The first entity, node or bone of this name. Raises `EntityError` with the nearest."""
         for entity in self._matches(name, under):
             return entity
-        known: Iterable[str] = [*self._named, *self.latent.values()]
-        if under is not None:
-            known = filter(None, map(self.name_at, self.tree.subtree(self.row(under))))
+        known: Iterable[str | None] = [*self._named, *self._latent_named]
+        if under in self._rows:
+            known = map(self.name_at, self.tree.subtree(self._rows[under]))
+        elif under is not None:
+            known = [self._names.get(under)]
         where = "" if under is None else f" under entity {under}"
-        raise EntityError(f"nothing{where} is named {name!r}{nearest(name, map(str, known))}")
+        hint = nearest(name, map(str, filter(None, known)))
+        raise EntityError(f"nothing{where} is named {name!r}{hint}")
 
     def find_all(self, name: str, under: int | None = None) -> list[int]:
         """Every entity, node and bone of this name."""
@@ -150,12 +174,35 @@ class Hierarchy(Simulation):
     def _matches(self, name: str, under: int | None) -> Iterator[int]:
         if under is None:
             self.exists(0)
-            yield from list(self._named.get(name, ()))
-            rows = [row for row, latent in self.latent.items() if latent == name]
-        else:
-            top, *below = self.tree.subtree(self.row(under))
-            rows = [row for row in (*below, top) if self.name_at(row) == name]
-        yield from map(self._entity_at, rows)
+            yield from self._named.get(name, ())
+            yield from map(self._entity_at, list(self._latent_named.get(name, ())))
+            return
+        self.require(under)
+        is_named = self._names.get(under) == name
+        if under in self._rows:
+            yield from map(self._entity_at, self._rows_named(name, self._rows[under]))
+        if is_named:  # Last, since a model's root and one of its nodes often share a name.
+            yield under
+
+    def _rows_named(self, name: str, top: int) -> Iterable[int]:
+        """The rows of this name below `top`, each before its children."""
+        entities, latent = self._named.get(name, {}), self._latent_named.get(name, {})
+        if len(entities) + len(latent) <= _FEW_NAMESAKES:
+            rows = [*map(self._row_or_none, entities), *latent]
+            rows = [row for row in rows if row != top and top in self.tree.ancestry(row)]
+            if len(rows) < 2:
+                return rows
+        return (row for row in self.tree.subtree(top) if row != top and self.name_at(row) == name)
+
+    def name_row(self, row: int, name: str) -> None:
+        """Have a row that has no entity become one when it is asked for."""
+        self.latent[row] = name
+        self._latent_named.setdefault(name, {})[row] = None
+
+    def _claim(self, row: int) -> str:
+        name = self.latent.pop(row)
+        _unlist(self._latent_named, name, row)
+        return name
 
     def name_at(self, row: int) -> str | None:
         """The name of the entity or bone on a row."""
@@ -163,7 +210,7 @@ class Hierarchy(Simulation):
 
     def _entity_at(self, row: int) -> int:
         if row in self.latent:
-            return self.spawn_at(row, Name(self.latent.pop(row)))
+            return self.spawn_at(row, Name(self._claim(row)))
         return int(self.tree.cells.entity[row])
 
     def spawn_at(self, row: int, *components: object) -> int:
@@ -175,9 +222,13 @@ class Hierarchy(Simulation):
         self._named.setdefault(name, {})[entity] = None
 
     def _unindex_name(self, entity: int, name: Name) -> None:
-        del self._named[name][entity]
-        if not self._named[name]:
-            del self._named[name]
+        _unlist(self._named, name, entity)
+
+
+def _unlist(index: dict[str, dict[int, None]], name: str, member: int) -> None:
+    del index[name][member]
+    if not index[name]:
+        del index[name]
 
 
 def _require_loose(transform: Transform) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -68,6 +69,10 @@ class _Layout:
     """What all instances of a model have in common."""
 
     def __init__(self, model: Model) -> None:
+        model.check()
+        for node in model.nodes:
+            _components(node)  # Raises now, and not with half of the model spawned.
+        self.made_from = _fields(model)
         self.parents = [node.parent for node in model.nodes]
         self.pose = model.rest_pose()
         skins: dict[Skin, None] = {node.skin: None for node in model.nodes if node.skin}
@@ -94,17 +99,30 @@ class _Layout:
 _layouts: weakref.WeakKeyDictionary[Model, _Layout] = weakref.WeakKeyDictionary()
 
 
-def instantiate(scene: Scene, root: int, model: Model) -> None:
-    """Build a model's nodes under `root`. Bones that carry nothing stay rows until asked for."""
-    layout = _layouts.get(model)
-    if layout is None or len(layout.parents) != len(model.nodes):
+def _fields(model: Model) -> list[object]:
+    return [field for node in model.nodes for field in vars(node).values()]
+
+
+def layout_of(model: Model) -> _Layout:
+    """Raises `ValueError` if a model cannot be spawned. Its nodes may have been edited."""
+    layout, fields = _layouts.get(model), _fields(model)
+    if not (
+        layout
+        and len(fields) == len(layout.made_from)
+        and all(map(operator.is_, fields, layout.made_from))
+    ):
         layout = _layouts[model] = _Layout(model)
+    return layout
+
+
+def instantiate(scene: Scene, root: int, model: Model, layout: _Layout) -> None:
+    """Build a model's nodes under `root`. Bones that carry nothing stay rows until asked for."""
     rows = scene.tree.allocate_tree(layout.parents, layout.pose, scene.row(root))
     instance = ModelInstance(scene, model, rows)
     for index, (node, row) in enumerate(zip(model.nodes, rows.tolist(), strict=True)):
         carried = _components(node)
         if index in layout.is_bone and not (carried or node.parts):
-            scene.latent[row] = node.name
+            scene.name_row(row, node.name)
             continue
         targets = max((part.mesh.morphs for part in node.parts), key=len, default=())
         if targets:
@@ -117,7 +135,8 @@ def instantiate(scene: Scene, root: int, model: Model) -> None:
         for part in node.parts:
             holder = entity
             if len(node.parts) > 1:
-                holder = scene.spawn(part.mesh, part.material, parent=entity)
+                holder = scene.spawn(part.mesh, part.material)  # No outer Skeleton is asked to fit.
+                scene.tree.link(scene.row(holder), row)
             instance.parts.append((holder, part))
             if node.skin and part.mesh.joints is not None:
                 scene.deformers.bind(scene.row(holder), node.skin, rows[node.skin.joints])

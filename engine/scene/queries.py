@@ -99,6 +99,8 @@ def raycast(
     start, heading = np.array(xyz(origin, "an origin")), np.array(xyz(direction, "a direction"))
     if not heading.any():
         raise ValueError("a ray's direction cannot be zero")
+    if not limit >= 0:
+        raise ValueError(f"max_distance cannot be {limit!r}")
     heading /= np.linalg.norm(heading)
 
     def entries(spheres: Floats) -> Floats:
@@ -112,6 +114,7 @@ def raycast(
         return entries(spheres) < limit
 
     drawables = scene.drawables
+    drawables.index.settle(drawables.spheres)
     rows = drawables.index.select(drawables.spheres, within_reach)
     rows = rows[~drawables.hidden[rows]]
     best = None

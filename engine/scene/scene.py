@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pyglm import glm
 
+from engine.ecs.kind import Kind
 from engine.ecs.simulation import EngineSystem
 from engine.geometry.arrays import Floats
 from engine.model.color import Color, ColorLike
@@ -21,14 +22,17 @@ from engine.model.model import Model
 from engine.model.vectors import Bounds, Vector
 from engine.scene import queries
 from engine.scene.camera import Camera
-from engine.scene.deformers import Deformers
+from engine.scene.deformers import Deformers, require_joints
 from engine.scene.drawables import Drawables
 from engine.scene.environment import Environment, Fog
 from engine.scene.hierarchy import Hierarchy
-from engine.scene.instance import ModelInstance, instantiate
+from engine.scene.instance import ModelInstance, instantiate, layout_of
 from engine.scene.light import Light
 from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.transform import Transform
+from engine.scene.tree import NO_PARENT
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,17 @@ class Scene(Hierarchy):
 
     def __init__(self) -> None:
         super().__init__()
-        self.environment: Environment | None = Environment()
-        self.fog: Fog | None = None
+        self._environment: Environment | None = Environment()
+        self._fog: Fog | None = None
         self.lines: list[tuple[Floats, Color]] = []  # (n, 2, 3) ends; gone at the next step.
         self.drawables = Drawables(self.tree)
         self.deformers = Deformers(self)
         self.sources[Material] = MaterialColumns()
         self._materials = self.kind(Material).components
         self._hidden = self.kind(Hidden).components
-        self._hidden_as_of: tuple[int, int] | None = (0, 0)
+        self._hidden_edited = False
+        self._mesh_kind, self._skeleton_kind = self.kind(Mesh), self.kind(Skeleton)
+        self._model_kind = self.kind(Model)
         self.kind(Mesh).requires = self.kind(Hidden).requires = (Transform,)
         self.watch(Mesh, self._show, self._unshow)
         self.watch(Material, self._paint, lambda entity, _: self._paint(entity, None))
@@ -59,33 +65,81 @@ class Scene(Hierarchy):
         self.watch(Morph, self._add_morph, self._remove_morph)
         self.watch(ModelInstance, removed=self._remove_instance)
         self.watch(Hidden, self._rehide, self._rehide)
-        self.watch(Transform, removed=self._leave)
+
+    @property
+    def environment(self) -> Environment | None:
+        """The light from all around, and the background. None leaves only the Lights."""
+        return self._environment
+
+    @environment.setter
+    def environment(self, environment: Environment | None) -> None:
+        if not isinstance(environment, Environment | None):
+            raise TypeError(f"expected an Environment(...) or None, not {environment!r}")
+        self._environment = environment
+
+    @property
+    def fog(self) -> Fog | None:
+        """Haze with distance, or None."""
+        return self._fog
+
+    @fog.setter
+    def fog(self, fog: Fog | None) -> None:
+        if not isinstance(fog, Fog | None):
+            raise TypeError(f"expected a Fog(...) or None, not {fog!r}")
+        self._fog = fog
 
     def spawn(self, *components: object, parent: int | None = None) -> int:
         """Make an entity, under `parent` if given. A `Model` given is built below it.
 
         A Mesh, Light or Camera without a Transform gets one.
         """
-        model, checked = None, self._checked(components)
-        if self._kinds.get(Model) in checked:
-            model = checked.pop(self._kinds[Model])
+        checked = self._checked(components)
+        model, mesh = checked.pop(self._model_kind, None), checked.get(self._mesh_kind)
+        layout = model and layout_of(model)
         if parent is not None:
             self.require(parent)
+        if mesh is not None and mesh.joints is not None:
+            own = checked.get(self._skeleton_kind)
+            require_joints(mesh, own or self.deformers.skeleton_at(self._row_or_none(parent)))
         entity = self._create(checked)
         if parent is not None:
             self.tree.link(self.row(entity), self.row(parent))
-        if model is not None:
-            instantiate(self, entity, model)
+        if layout:
+            instantiate(self, entity, model, layout)
         return entity
 
-    def add(self, entity: int, *components: object) -> None:
-        """Give an entity components, replacing any of the same type, a `Model` included."""
-        super().add(entity, *[c for c in components if not isinstance(c, Model)])
-        for model in components:
-            if isinstance(model, Model):
-                if self.has(entity, ModelInstance):
-                    self.remove(entity, ModelInstance)
-                instantiate(self, entity, model)
+    def _replace(self, entity: int, components: dict[Kind, Any]) -> None:
+        model = components.pop(self._model_kind, None)
+        layout = model and layout_of(model)
+        mesh, skeleton = components.get(self._mesh_kind), components.get(self._skeleton_kind)
+        if skeleton or (mesh and mesh.joints is not None):
+            row = self._row_or_none(entity)
+            if skeleton:
+                self.deformers.require_below(row, skeleton)
+            mesh = mesh or self._mesh_kind.components.get(entity)
+            self.deformers.require_at(row, mesh, skeleton or self.deformers.skeleton_at(row))
+        super()._replace(entity, components)
+        if layout:
+            if self.has(entity, ModelInstance):
+                self.remove(entity, ModelInstance)
+            instantiate(self, entity, model, layout)
+
+    def remove(self, entity: int, component_type: type[T]) -> T:
+        """Take a component off an entity and return it."""
+        if self.kind(component_type) is self._skeleton_kind and self.has(entity, Skeleton):
+            self._check_skins(entity, self.tree.cells.parent[self._rows[entity]])
+        return super().remove(entity, component_type)
+
+    def _check_move(self, entity: int, above: int) -> None:
+        if entity in self._rows and entity not in self._skeleton_kind.components:
+            self._check_skins(entity, above)
+
+    def _check_skins(self, entity: int, above: int) -> None:
+        """Raise unless the Skeleton over a row can serve the meshes on and below an entity."""
+        if self.deformers.meshes and (skeleton := self.deformers.skeleton_at(above)):
+            row = self._rows[entity]
+            self.deformers.require_at(row, self.deformers.meshes.get(row), skeleton)
+            self.deformers.require_below(row, skeleton)
 
     def _show(self, entity: int, mesh: Mesh) -> None:
         row = self._rows[entity]
@@ -98,9 +152,9 @@ class Scene(Hierarchy):
         self.drawables.remove(row)
         self.deformers.track(row, None)
 
-    def _leave(self, entity: int, transform: Transform) -> None:
-        if entity not in self._alive:
-            self.deformers.unbind(transform.row)
+    def _vacate(self, entity: int) -> None:
+        self.deformers.unbind(self._rows[entity])
+        super()._vacate(entity)
 
     def _paint(self, entity: int, material: Material | None) -> None:
         if entity in self._rows:
@@ -109,65 +163,65 @@ class Scene(Hierarchy):
     def _add_skeleton(self, entity: int, skeleton: Skeleton) -> None:
         skeleton.move_in(self.tree, self._rows[entity])
         if not skeleton.borrowed:
-            self.latent.update(zip(skeleton.rows.tolist(), skeleton.names, strict=True))
-        self.deformers.invalidate()
+            for row, name in zip(skeleton.rows.tolist(), skeleton.names, strict=True):
+                self.name_row(row, name)
+        self.deformers.invalidate(self._rows[entity])
 
     def _remove_skeleton(self, entity: int, skeleton: Skeleton) -> None:
         if not skeleton.borrowed:
-            for root in skeleton.rows[skeleton.parents < 0].tolist():
-                self.clear_rows(list(self.tree.subtree(root)))
+            self._clear_own_rows(entity, skeleton.rows.tolist())
         skeleton.move_out()
-        self.deformers.invalidate()
+        self.deformers.invalidate(self._rows[entity])
 
     def _add_morph(self, entity: int, morph: Morph) -> None:
         if mesh := self.try_get(entity, Mesh):
             morph.fit(mesh)
-        self.deformers.invalidate()
+        self.deformers.add_morph(morph)
+        self.deformers.invalidate(self._rows[entity])
 
     def _remove_morph(self, entity: int, morph: Morph) -> None:
-        morph.values, morph.start = morph.values.copy(), -1
-        self.deformers.invalidate()
+        self.deformers.remove_morph(morph)
+        self.deformers.invalidate(self._rows[entity])
 
     def _remove_instance(self, entity: int, instance: ModelInstance) -> None:
         """The model's nodes go with it, but for those that were moved out from under it."""
-        own = set(instance.rows.tolist())
-        for top in [row for row in self.tree.children.get(self._rows[entity], ()) if row in own]:
-            self.clear_rows(list(self.tree.subtree(top)))
+        self._clear_own_rows(entity, instance.rows.tolist())
         skeleton = self.try_get(entity, Skeleton)
         if skeleton and skeleton.borrowed:
-            self._drop(entity, self.kind(Skeleton))
+            self._drop(entity, self._skeleton_kind)
         for row in instance.rows.tolist():
-            self.latent.pop(row, None)
             self.tree.release(row)
         instance.rows = instance.rows[:0]
 
     def _reparented(self, row: int) -> None:
-        if any(below in self.deformers.meshes for below in self.tree.subtree(row)):
-            self.deformers.invalidate()
+        self.deformers.invalidate(row)
 
     def _rehide(self, entity: int, hidden: Hidden) -> None:
-        self._hidden_as_of = None
+        self.tree.relinked.add(self._rows[entity])
+        self._hidden_edited = True
 
     def _update_hidden(self) -> None:
-        as_of = (self.tree.links, len(self._hidden)) if self._hidden else (0, 0)
-        if as_of != self._hidden_as_of:
-            self._hidden_as_of = as_of
-            rows = [row for e in self._hidden for row in self.tree.subtree(self._rows[e])]
-            self.drawables.hidden[:] = False
-            self.drawables.hidden[rows] = True
-            self.drawables.version += 1
-            self.drawables.makeup += 1
+        """Pass changes down the tree for as long as they make a difference."""
+        rows = list(self.tree.relinked) if self._hidden or self._hidden_edited else []
+        self.tree.relinked.clear()
+        self._hidden_edited = False
+        flags, cells = self.drawables.hidden, self.tree.cells
+        while rows:
+            row = rows.pop()
+            above = cells.parent[row]
+            hidden = cells.entity[row] in self._hidden or (above != NO_PARENT and flags[above])
+            if hidden != flags[row]:
+                flags[row] = hidden
+                rows.extend(self.tree.children.get(row, ()))
+                self.drawables.version += 1
+                self.drawables.makeup += 1
 
     def refresh(self) -> None:
         """Bring world matrices, poses and bounds up to date. Whatever reads them calls this."""
         self.exists(0)  # Catches up with plain esper calls.
+        if edited := self.drawables.edited_meshes(self.deformers.morph_gain()):
+            self.deformers.track_edited(edited)
         self.deformers.lay_out()
-        for mesh in self.drawables.edited_meshes(self.deformers.morph_gain()):
-            if mesh.morphs or mesh.joints is not None or mesh in self.deformers.meshes.values():
-                for entity, held in self.query(Mesh):
-                    if held is mesh:
-                        self.deformers.track(self._rows[entity], mesh)
-                self.deformers.lay_out()
         self.tree.propagate()
         self.deformers.pose()
         self._update_hidden()

@@ -51,7 +51,6 @@ class Skeleton(Owned):
         if binds.shape != (len(bones), 4, 4) or not np.isfinite(binds).all():
             raise ValueError(f"inverse_binds must be finite, of shape ({len(bones)}, 4, 4)")
         self._define(tuple(names), above, pose, binds.astype(np.float32))
-        self._handles = dict(enumerate(bones))
 
     def _define(self, names: tuple[str, ...], parents: Ints, rest: Pose, binds: Floats) -> None:
         self.names, self.parents, self.rest, self.inverse_binds = names, parents, rest, binds
@@ -60,7 +59,7 @@ class Skeleton(Owned):
         self.rows: Ints = np.zeros(0, np.intp)  # In the world's tree, while it is on an entity.
         self.borrowed = False  # Whether the rows are a model instance's.
         self._tree: Tree | None = None
-        self._handles = {}
+        self._handles: dict[int, Transform] = {}
 
     @classmethod
     def of_model(cls, definition: tuple[Any, ...], rows: Ints) -> Skeleton:
@@ -107,6 +106,7 @@ class Skeleton(Owned):
                 if self._tree
                 else Transform(*(column[index] for column in self.rest))
             )
+            self._handles[index]._entity = -1
         return self._handles[index]
 
     @property
@@ -127,9 +127,16 @@ class Skeleton(Owned):
 
     def reset(self) -> None:
         """Go back to the rest pose."""
+        self.__setstate__(self.rest)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rest = list(map(Transform, *self.rest))
+        return type(self), (self.names, self.parents, rest, self.inverse_binds), self.local_poses
+
+    def __setstate__(self, pose: Pose) -> None:
         for index in range(len(self)):
             bone = self[index]
-            bone.position, bone.rotation, bone.scale = (column[index] for column in self.rest)
+            bone.position, bone.rotation, bone.scale = (column[index] for column in pose)
 
     def __repr__(self) -> str:
         return f"<Skeleton of {len(self)} bones>"
@@ -210,6 +217,9 @@ class Morph(Owned):
         weights = self.values.copy()
         weights[self._index(target)] = weight
         self.weights = weights
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.values.copy(), self.names)
 
     def __repr__(self) -> str:
         return f"Morph({self.values.tolist()}, names={self.names})"

@@ -199,7 +199,7 @@ class Transform(Owned):
     @property
     def world_matrix(self) -> glm.mat4x4:
         """From the entity's space to the world's."""
-        return _world_matrix(self._cells, self.row)
+        return world_matrix(self._cells, self.row)
 
     @property
     def world_position(self) -> glm.vec3:
@@ -233,7 +233,7 @@ class Transform(Owned):
         return total
 
     def _from_world(self) -> glm.mat4x4:
-        matrix = _world_matrix(self._cells, self._cells.parent[self.row])
+        matrix = world_matrix(self._cells, self._cells.parent[self.row])
         if not glm.determinant(matrix):
             raise ValueError(f"entity {self._entity} is under a parent whose scale is zero")
         return glm.inverse(matrix)
@@ -263,7 +263,7 @@ def _local(cells: Cells, row: int) -> tuple[Any, Any, Any]:
     return cells.position[at : at + 3], cells.rotation[turn : turn + 4], cells.scale[at : at + 3]
 
 
-def _world_matrix(cells: Cells, row: int) -> glm.mat4x4:
+def world_matrix(cells: Cells, row: int) -> glm.mat4x4:
     """By walking up, which stays cheap between writes. A long way is left to the bulk update."""
     total, start = glm.mat4(), row
     for _ in range(32):

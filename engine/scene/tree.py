@@ -60,6 +60,7 @@ class Tree:
         self.cells.tree = self
         self.count = 0  # No row past this has been used.
         self.links = 0  # Counts changes to the hierarchy.
+        self.relinked: set[int] = set()  # Rows that changed parent since the scene last looked.
         # Told of the rows whose world matrices changed, and whether they did more than translate.
         self.on_moved: list[Callable[[Ints, bool], None]] = []
         self.on_grown: list[Callable[[int], None]] = []
@@ -131,6 +132,7 @@ class Tree:
         cells.parent[row] = parent
         cells.dirty[row] = cells.turned[row] = True
         self.links += 1
+        self.relinked.add(row)
 
     def subtree(self, row: int) -> Iterator[int]:
         """`row` and all below it, each before its children."""
@@ -171,8 +173,10 @@ class Tree:
         return column.take(rows, axis=0)
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
-        finite = bool(np.isfinite(values).all())
-        return finite and (name != "rotation" or bool(np.einsum("ij,ij->i", values, values).all()))
+        if name != "rotation":
+            return bool(np.isfinite(values).all())
+        squares = np.einsum("ij,ij->i", values, values)
+        return bool(0 < squares.min(initial=1) <= squares.max(initial=1) < np.inf)
 
     def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
         """Set the local "position", "rotation" or "scale" of many rows."""
