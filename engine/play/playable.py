@@ -57,9 +57,8 @@ class Playable(Scene):
         self,
         obj: object,
         seconds: float,
-        /,
-        *,
         ease: Ease = "linear",
+        *,
         entity: int | None = None,
         **targets: Any,
     ) -> Task:
