@@ -21,7 +21,6 @@ from engine.ecs.owned import Owned
 from engine.errors import EntityError
 from engine.model.clip import Clip
 from engine.scene.assets import ModelSource
-from engine.scene.instance import ModelInstance
 from engine.scene.transform import Transform
 
 
@@ -40,7 +39,7 @@ class Animator(Owned, Layer):
     _model_clips: Mapping[str, Clip] = MappingProxyType({})
     _upper: tuple[Layer, ...] = ()
     _waiting: Mapping[Layer, Callable[[], None]] = MappingProxyType({})  # For a model to load.
-    _saved_rest: Iterable[Any] = ()
+    _saved_rest: list[Any] | None = None  # From `restore`, until there is a rig.
     _unchecked = False  # Whether clips were played before there was a world to check them in.
 
     def __init__(
@@ -65,15 +64,14 @@ class Animator(Owned, Layer):
     def layer(self, name: str, mask: Bones | None = None, weight: float | None = None) -> Layer:
         """The layer of this name, made on top of the others if it is new."""
         layer = next((layer for layer in self._layers() if layer.name == name), None)
-        if new := layer is None:
+        if layer is None:
             layer = Layer()
             layer.name, layer._animator = name, self
-        assert layer
         if mask is not None:
             layer.mask = mask
         if weight is not None:
             layer.weight = weight
-        if new:
+        if layer not in self._layers():
             self._upper += (layer,)
         return layer
 
@@ -164,7 +162,8 @@ class Animator(Owned, Layer):
         if self._rig or not self._player:
             return False
         scene = self._player.scene
-        return scene.has(self._entity, ModelSource) and not scene.has(self._entity, ModelInstance)
+        source = scene.try_get(self._entity, ModelSource)
+        return bool(source and source.state == "loading" and not self._model_clips)
 
     def _check(self, clips: Iterable[Clip], bones: Iterable[str] = ()) -> None:
         """Raise if clips or bones are of no use on this entity as it is now."""
@@ -172,7 +171,11 @@ class Animator(Owned, Layer):
             return
         if self._rig and self._rig.outdated():
             self._unbind()
-        rig = self._rig = self._rig or Rig(self._player.scene, self._entity)
+        if not (rig := self._rig):
+            rig = self._rig = Rig(self._player.scene, self._entity)
+            self._settle()
+            saved.restore_rest(rig, self._saved_rest or ())
+            self._saved_rest = None
         for bone in bones:
             rig.targets.find(bone)
         for clip in clips:
@@ -213,25 +216,21 @@ class Animator(Owned, Layer):
         playbacks = self._all_playbacks()
         if not playbacks or self._loading():
             return []
-        if not (self._rig and all(playback.binding for playback in playbacks)):
+        if not self._rig:
+            strict, self._unchecked = self._unchecked, False
+            masked = [bone for layer in self._layers() if strict for bone in layer.mask or ()]
             try:
-                masked = [bone for layer in self._layers() for bone in layer.mask or ()]
-                strict = self._unchecked
-                self._check([p.clip for p in playbacks if strict], masked if strict else ())
-                self._settle()
+                self._check([p.clip for p in playbacks if strict], masked)
             except (ValueError, EntityError):
-                self.stop()
+                for playback in playbacks:
+                    playback.leaving, playback.fade = True, 0
+                self._settle()
                 raise
-            finally:
-                self._unchecked = False
         assert self._rig
-        if self._saved_rest:
-            saved.restore_rest(self._rig, self._saved_rest)
-            self._saved_rest = ()
+        moving = 0 if self._in_place else 1  # Layers whose root motion moves the entity.
         return [
-            Voice(self, p, p.binding, self._rig, number, rank, layer._mask, moves)
+            Voice(self, p, p.binding, self._rig, number, rank, layer._mask, number < moving)
             for number, layer in enumerate(self._layers())
-            for moves in [layer is self and not self._in_place]
             for rank, p in enumerate(layer._playbacks)
             if p.binding
         ]

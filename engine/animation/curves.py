@@ -32,7 +32,8 @@ def search_keys(timelines: Ints, times: Floats) -> Ints:
 
     The bits of float32 numbers that are not negative sort as the numbers do.
     """
-    return (timelines << 32) | np.abs(times).astype(np.float32, copy=False).view(np.int32)
+    bits = np.abs(times).astype(np.float32, copy=False).view(np.int32)
+    return np.asarray((timelines << 32) | bits)
 
 
 class Curves:

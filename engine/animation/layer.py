@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -31,7 +31,7 @@ class Layer:
     _speed = 1.0
     _paused = False
     _synced = False
-    _repeated = (-math.inf, -math.inf)  # The step and time of the last call that changed no clip.
+    _repeated = (-math.inf, -math.inf)  # When a call last asked for what was playing.
 
     def play(
         self,
@@ -46,7 +46,10 @@ class Layer:
         Without `start`, a clip begins at its beginning (its end, if `speed` is negative), but one
         that is playing carries on: it is safe to call this every frame.
         """
-        self.blend({clip: 1.0}, start, loop, speed, fade, sync=False)
+        if start is None and self._is_playing(clip, loop, speed):
+            self._repeated = self._now()
+        else:
+            self.blend({clip: 1.0}, start, loop, speed, fade, sync=False)
 
     def blend(
         self,
@@ -84,20 +87,20 @@ class Layer:
             animator._check(shares)
         chosen = [kept.get(c) or Playback(animator._heads(), c, names[c]) for c in shares]
         self._playbacks += tuple(p for p in chosen if p.clip not in kept)
-        cycle = sum(p.duration * shares[p.clip] for p in chosen) if sync else 0
-        for playback in chosen:
-            playback.steer(bool(loop), speed * (playback.duration / cycle if cycle else 1) or speed)
+        goals = {playback: shares[playback.clip] for playback in chosen}
+        self._speed, self._paused, self._synced = float(speed), False, sync
+        for playback, own in self._speeds(goals):
+            playback.steer(bool(loop), own)
         placed = chosen if start is not None else [p for p in chosen if p.clip not in kept]
-        if start is None and cycle and kept:
+        if start is None and sync and kept:
             leader = max(kept.values(), key=lambda playback: playback.weight)
             _place(placed, leader.time, leader)
         elif start is None:
             for playback in placed:
                 playback.seek(playback.duration if speed < 0 else 0)
         else:
-            _place(placed, start, max(chosen, key=lambda p: shares[p.clip]) if cycle else None)
-        self._speed, self._paused, self._synced = speed, False, bool(cycle)
-        self._fade_to({playback: shares[playback.clip] for playback in chosen}, fade)
+            _place(placed, start, max(chosen, key=goals.__getitem__) if sync else None)
+        self._fade_to(goals, fade)
 
     def _reusable(
         self, clips: Mapping[Clip, float], start: float | None, loop: bool, fade: float
@@ -107,18 +110,37 @@ class Layer:
         if start is not None:
             return {} if fade else found
         # A clip that has ended plays again, unless it is being asked for in every frame.
-        insisting = False
-        if player := self._animator._player:
-            clock, (step, time) = player.scene.clock, self._repeated
-            insisting = clock.steps - step <= 1 or clock.time - time < 1.5 * clock.fixed_dt
+        (step, time), (last_step, last_time) = self._now(), self._repeated
+        insisting = step - last_step <= 1 or time - last_time < 1.5
         kept = {
             clip: p
             for clip, p in found.items()
             if (loop and p.loop and fade if p.leaving else insisting or not p.ended)
         }
-        repeated = player and len(kept) == len(clips)
-        self._repeated = (clock.steps, clock.time) if repeated else Layer._repeated
+        self._repeated = (step, time) if len(kept) == len(clips) else Layer._repeated
         return kept
+
+    def _now(self) -> tuple[float, float]:
+        """In steps and in fixed steps: a system of either kind may be the one that plays."""
+        if player := self._animator._player:
+            clock = player.scene.clock
+            return clock.steps, clock.time / clock.fixed_dt
+        return Layer._repeated
+
+    def _is_playing(self, clip: str | Clip, loop: bool, speed: float) -> bool:
+        """Whether one clip has the layer to itself, just so. Asking for it again is then free."""
+        if len(self._playbacks) != 1 or self._paused or speed != self._speed:
+            return False
+        only = self._playbacks[0]
+        steady = only.loop == loop and not (only.ended or only.leaving or only.fade)
+        return steady and only.clip is self._animator._clip(clip)
+
+    def _speeds(self, goals: dict[Playback, float]) -> Iterator[tuple[Playback, float]]:
+        """Clips that keep in step take the same time for a lap: the mean of their own."""
+        cycle = sum(p.duration * goal for p, goal in goals.items()) if self._synced else 0
+        for playback in goals:
+            scaled = cycle and playback.duration
+            yield playback, self._speed * (playback.duration / cycle if scaled else 1)
 
     def _fade_to(self, goals: dict[Playback, float], fade: float) -> None:
         """Weights that sum to 1 go on doing so, since all of them arrive together."""
@@ -142,6 +164,8 @@ class Layer:
         _require("fade", fade, 0)
         animator = self._animator
         animator._waiting = {k: call for k, call in animator._waiting.items() if k is not self}
+        if animator._saved_rest is not None:
+            animator._check(())  # A restored pose needs its rig in order to return to rest.
         self._paused = False
         self._fade_to({}, fade)
 
@@ -160,13 +184,14 @@ class Layer:
         _require("time", time, -math.inf)
         if not (leader := self._leader()):
             raise ValueError("there is no clip to seek in: play one first")
-        chosen = [playback for playback in self._playbacks if not playback.leaving]
-        _place(chosen, time, leader if self._synced else None)
+        _place(self._chosen(), time, leader if self._synced else None)
         self._update()
 
+    def _chosen(self) -> list[Playback]:
+        return [playback for playback in self._playbacks if not playback.leaving]
+
     def _leader(self) -> Playback | None:
-        chosen = (playback for playback in self._playbacks if not playback.leaving)
-        return max(chosen, key=lambda playback: playback.goal, default=None)
+        return max(self._chosen(), key=lambda playback: playback.goal, default=None)
 
     @property
     def current(self) -> str | None:
@@ -203,12 +228,8 @@ class Layer:
     @speed.setter
     def speed(self, speed: float) -> None:
         self._speed = _require("speed", speed, -math.inf)
-        chosen = [playback for playback in self._playbacks if not playback.leaving]
-        cycle = sum(p.duration * p.goal for p in chosen) if self._synced else 0
-        for playback in chosen:
-            playback.steer(
-                playback.loop, speed * (playback.duration / cycle if cycle else 1) or speed
-            )
+        for playback, own in self._speeds({p: p.goal for p in self._chosen()}):
+            playback.steer(playback.loop, own)
         self._update()
 
     @property

@@ -57,8 +57,8 @@ class Player:
             not (alone and first.weight == first.gain == 1),
             old.shard if old else first.column // _SHARD,
         )
-        if not key.moving:
-            self.heads.numbers[TRAVEL, [voice.playback.column for voice in voices]] = 0
+        for voice in voices:
+            self.heads.numbers[TRAVEL, voice.playback.column] = 0
         if key != old or voices != self._members[key][animator]:
             self.forget(animator)
             self._keys[animator] = key
@@ -82,6 +82,8 @@ class Player:
 
     def step(self, dt: float) -> list[object]:
         """Advance and pose every animator. Gives the events to emit."""
+        if not (self._members or self.changed):
+            return []
         self._regroup()
         due: list[Voice] = []
         for key, batch in sorted(self._batches.items()):

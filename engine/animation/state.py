@@ -42,7 +42,7 @@ def export(animator: Animator) -> dict[str, Any]:
         "layers": layers if layers != [{"name": ""}] else [],
         "root_motion": animator.root_motion,
         "in_place": animator.in_place,
-        "rest": list(animator._saved_rest) or rest,
+        "rest": list(animator._saved_rest or rest),
     }
     return {key: value for key, value in state.items() if value}
 
@@ -54,7 +54,7 @@ def _export_layer(layer: Layer, labels: dict[Clip, str]) -> dict[str, Any]:
         | {"ended": p.ended, "leaving": p.leaving, "due": list(p.due)}
         for p in layer._playbacks
     ]
-    fields = (
+    fields: tuple[tuple[str, object, object], ...] = (
         ("weight", layer.weight, 1),
         ("mask", layer.mask, None),
         ("speed", layer.speed, 1),
@@ -104,6 +104,7 @@ def restore(animator: Animator, state: Mapping[str, Any], clips: Mapping[str, Cl
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"this state does not fit the Animator: {error}") from error
+    animator._saved_rest = None
     animator.stop()
     animator._unbind()
     animator._own_clips.update(added)
