@@ -1,0 +1,91 @@
+"""Vertex data and the calls that draw it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.gpu.api import gl
+from engine.gpu.device import Device, Resource
+
+FIRST_INSTANCE_LOCATION = 12
+INSTANCE_BYTES = 64  # Four vec4s.
+
+_TOPOLOGIES = {"triangles": gl.GL_TRIANGLES, "lines": gl.GL_LINES, "points": gl.GL_POINTS}
+
+
+class Buffer(Resource):
+    def __init__(self, device: Device) -> None:
+        super().__init__(device, "Buffer")
+
+    def write(self, array: NDArray[Any], streamed: bool = True) -> None:
+        """Replace all the contents. Draws that are under way keep the old ones."""
+        array = np.ascontiguousarray(array)
+        usage = gl.GL_STREAM_DRAW if streamed else gl.GL_STATIC_DRAW
+        gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
+        gl.glBufferData(gl.GL_COPY_WRITE_BUFFER, array.nbytes, array.ctypes.data, usage)
+
+    def serve_block(self, binding: int) -> None:
+        """Be the source of a uniform block."""
+        gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, binding, self.name)
+
+
+class Geometry(Resource):
+    """A vertex array with its buffers: float attributes by location, and indices."""
+
+    def __init__(
+        self,
+        device: Device,
+        attributes: Mapping[int, NDArray[Any]],
+        indices: NDArray[Any],
+        topology: str = "triangles",
+    ) -> None:
+        super().__init__(device, "VertexArray")
+        self._mode, self._count = _TOPOLOGIES[topology], indices.size
+        self._instances: tuple[Buffer, int] | None = None
+        self._vertices, self._indices = Buffer(device), Buffer(device)
+        gl.glBindVertexArray(self.name)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._vertices.name)
+        arrays = {k: np.ascontiguousarray(v, np.float32) for k, v in attributes.items()}
+        size, offset = sum(array.nbytes for array in arrays.values()), 0
+        gl.glBufferData(gl.GL_ARRAY_BUFFER, size, None, gl.GL_STATIC_DRAW)
+        for location, array in arrays.items():
+            gl.glBufferSubData(gl.GL_ARRAY_BUFFER, offset, array.nbytes, array.ctypes.data)
+            gl.glEnableVertexAttribArray(location)
+            gl.glVertexAttribPointer(location, array.shape[1], gl.GL_FLOAT, False, 0, offset)
+            offset += array.nbytes
+        self._indices.write(indices.astype(np.uint32, copy=False), streamed=False)
+        gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
+
+    def draw(self, instances: Buffer | None = None, first: int = 0, count: int = 1) -> None:
+        """Draw `count` copies, each with its own four vec4s from `instances`."""
+        gl.glBindVertexArray(self.name)
+        if instances and self._instances != (instances, first):
+            # GL 3.3 has no base instance, so the attributes move instead.
+            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)
+            for part in range(4):
+                location, offset = (
+                    FIRST_INSTANCE_LOCATION + part,
+                    first * INSTANCE_BYTES + 16 * part,
+                )
+                gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, INSTANCE_BYTES, offset)
+                if self._instances is None:
+                    gl.glEnableVertexAttribArray(location)
+                    gl.glVertexAttribDivisor(location, 1)
+            self._instances = instances, first
+        gl.glDrawElementsInstanced(self._mode, self._count, gl.GL_UNSIGNED_INT, None, count)
+
+
+def screen_triangle(device: Device) -> Geometry:
+    """One triangle that covers the target."""
+    return Geometry(device, {0: np.array([(-1, -1), (3, -1), (-1, 3)])}, np.arange(3))
+
+
+def unit_quad(device: Device) -> Geometry:
+    corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+    return Geometry(device, {0: corners}, np.array([0, 1, 2, 2, 1, 3]))
+
+
+def unit_line(device: Device) -> Geometry:
+    return Geometry(device, {0: np.array([(0, 0), (1, 0)])}, np.arange(2), "lines")

@@ -1,0 +1,145 @@
+"""One GL context: its limits, its state, and the objects that live in it."""
+
+from __future__ import annotations
+
+import ctypes
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar, cast
+
+from engine.gpu.api import gl
+
+T = TypeVar("T")
+Rectangle = tuple[int, int, int, int]  # x, y, width, height
+
+_MAX_ANISOTROPY = 0x84FF  # From EXT_texture_filter_anisotropic.
+
+
+class Device:
+    """Every target is drawn top row first, so that pixels read back as images need no flip."""
+
+    def __init__(self, window: Any) -> None:
+        self.window = window
+        self.live: Counter[str] = Counter()  # GL objects, by kind.
+        self.doomed: list[tuple[str, int]] = []
+        self.program: object = None
+        self._shared: dict[Any, Any] = {}
+        self._state: dict[str, object] = {}
+        self.activate()
+        self.max_texture_size = self._integer(gl.GL_MAX_TEXTURE_SIZE)
+        self.max_layers = self._integer(gl.GL_MAX_ARRAY_TEXTURE_LAYERS)
+        self.max_samples = self._integer(gl.GL_MAX_SAMPLES)
+        self.max_anisotropy = max(self._integer(_MAX_ANISOTROPY), 1)
+        gl.glGetError()  # Set if there is no such extension.
+        gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
+        gl.glEnable(gl.GL_TEXTURE_CUBE_MAP_SEAMLESS)
+        gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
+        gl.glDisable(gl.GL_DITHER)
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)  # Colours are premultiplied.
+
+    def activate(self) -> None:
+        """Make the context current, and delete the objects that Python has dropped."""
+        if gl.current_context is not self.window.context:
+            self.window.switch_to()
+        while self.doomed:
+            kind, name = self.doomed.pop()
+            self.live[kind] -= 1
+            if kind == "Program":
+                gl.glDeleteProgram(name)
+            else:
+                getattr(gl, f"glDelete{kind}s")(1, gl.GLuint(name))
+
+    def shared(self, factory: Callable[[Device], T]) -> T:
+        """This context's one `factory(device)`."""
+        if factory not in self._shared:
+            self._shared[factory] = factory(self)
+        return cast(T, self._shared[factory])
+
+    def release(self) -> None:
+        """Drop all that is shared, before the window closes."""
+        self._shared.clear()
+        self.program = None
+
+    def _integer(self, name: int) -> int:
+        value = gl.GLint()
+        gl.glGetIntegerv(name, value)
+        return int(value.value)
+
+    def describe(self) -> dict[str, str]:
+        names = {"Vendor": gl.GL_VENDOR, "Renderer": gl.GL_RENDERER, "OpenGL": gl.GL_VERSION}
+        texts = {k: ctypes.string_at(gl.glGetString(v)).decode() for k, v in names.items()}
+        return texts | {
+            "Largest texture": str(self.max_texture_size),
+            "Most samples": str(self.max_samples),
+            "Most anisotropy": str(self.max_anisotropy),
+        }
+
+    def check(self) -> None:
+        """Raise if any GL call has failed since the last check."""
+        if error := gl.glGetError():
+            if error == gl.GL_OUT_OF_MEMORY:
+                raise MemoryError("the GPU is out of memory")
+            raise RuntimeError(f"OpenGL reported error {error:#x}")
+
+    def _changes(self, name: str, value: object) -> bool:
+        changed = self._state.get(name, self) != value
+        self._state[name] = value
+        return changed
+
+    def _switch(self, capability: str, on: bool) -> None:
+        if self._changes(capability, on):
+            (gl.glEnable if on else gl.glDisable)(getattr(gl, capability))
+
+    def mode(self, depth: Literal["off", "test", "write"], blend: bool = False) -> None:
+        """How fragments meet what is there."""
+        self._switch("GL_DEPTH_TEST", depth != "off")
+        self._switch("GL_BLEND", blend)
+        if self._changes("depth mask", depth == "write"):
+            gl.glDepthMask(depth == "write")
+
+    def faces(self, shown: Literal["front", "back", "both"], mirrored: bool = False) -> None:
+        self._switch("GL_CULL_FACE", shown != "both")
+        if self._changes("culled", shown == "back"):
+            gl.glCullFace(gl.GL_FRONT if shown == "back" else gl.GL_BACK)
+        if self._changes("mirrored", mirrored):
+            gl.glFrontFace(gl.GL_CCW if mirrored else gl.GL_CW)  # Drawing top first is a mirror.
+
+    def encode_srgb(self, on: bool) -> None:
+        self._switch("GL_FRAMEBUFFER_SRGB", on)
+
+    def scissor(self, box: Rectangle | None) -> None:
+        self._switch("GL_SCISSOR_TEST", box is not None)
+        if box:
+            gl.glScissor(*box)
+
+    def casting(self, on: bool, clamp: bool = False) -> None:
+        """For shadow maps: push depth away by its slope; `clamp` keeps what is too near."""
+        self._switch("GL_POLYGON_OFFSET_FILL", on)
+        self._switch("GL_DEPTH_CLAMP", on and clamp)
+        if on:
+            gl.glPolygonOffset(2.0, 2.0)
+
+    def wireframe(self, on: bool) -> None:
+        self._switch("GL_POLYGON_OFFSET_LINE", on)
+        if self._changes("wireframe", on):
+            gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE if on else gl.GL_FILL)
+            gl.glPolygonOffset(-1.0, -2.0)
+
+
+class Resource:
+    """A GL object that lives as long as its Python object."""
+
+    def __init__(self, device: Device, kind: str) -> None:
+        if kind == "Program":
+            self.name: int = gl.glCreateProgram()
+        else:
+            name = gl.GLuint()
+            getattr(gl, f"glGen{kind}s")(1, name)
+            self.name = name.value
+        self.device, self._kind = device, kind
+        device.live[kind] += 1
+
+    def __del__(self) -> None:
+        # Any thread can drop the last reference, with any context current.
+        self.device.doomed.append((self._kind, self.name))

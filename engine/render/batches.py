@@ -1,0 +1,139 @@
+"""From the rows in view to the few draws that show them."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.geometry.arrays import Bytes, Floats, Ints, grown
+from engine.model.material_table import TABLE, Look
+from engine.render.views import View, inside
+from engine.scene.scene import Scene
+
+BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, _KNOWN = (1 << bit for bit in range(6))
+
+
+class _LookFlags:
+    """The properties of looks, by id, so that arrays of them can be tested at once."""
+
+    def __init__(self) -> None:
+        self._flags: Bytes = np.zeros(64, np.uint8)
+
+    def __call__(self, ids: Ints) -> Bytes:
+        if len(ids) and ids.max() >= len(self._flags):
+            self._flags = grown(self._flags, 2 * int(ids.max()))
+        flags = self._flags.take(ids)
+        if flags.all():
+            return flags
+        for new in set(ids[flags == 0].tolist()):
+            look = TABLE.looks.get(new)  # A row with no mesh can name one that is gone.
+            self._flags[new] = _KNOWN | (_flags_of(look) if look else 0)
+        return self._flags.take(ids)
+
+
+def _flags_of(look: Look) -> int:
+    refracts = "transmission" in look.features and look.shading == "pbr"
+    return (
+        BLENDED * (look.alpha_mode == "blend")
+        | CASTS * (look.cast_shadows and not refracts)
+        | CUTOUT * (look.alpha_mode != "opaque")
+        | CUSTOM * (look.shader is not None)
+        | REFRACTS * refracts
+    )
+
+
+look_flags = _LookFlags()
+
+
+def looks_of(scene: Scene, rows: Ints) -> Ints:
+    return TABLE.look_ids.take(scene.drawables.material.take(rows))
+
+
+class Batch(NamedTuple):
+    """Instances [first, first + size) of a draw list, which one call can draw."""
+
+    look: int
+    slot: int
+    skinning: int
+    mirrored: bool
+    first: int
+    size: int
+
+
+@dataclass
+class DrawList:
+    instances: Floats  # (n, 4, 4): the rows of each world matrix, then `a_instance`.
+    opaque: list[Batch]
+    sorted: list[Batch]  # Blended and refracting, farthest first.
+    refracts: bool
+
+
+def visible_rows(scene: Scene, planes: Floats) -> Ints:
+    drawables = scene.drawables
+    rows = drawables.index.select(drawables.spheres, partial(inside, planes))
+    if len(displaced := drawables.displaced()):
+        rows = np.union1d(rows, displaced)
+    hidden = drawables.hidden.take(rows)
+    return rows[~hidden] if hidden.any() else rows
+
+
+def draw_list(scene: Scene, rows: Ints, view: View | None = None) -> DrawList:
+    """Without a view to sort by, everything counts as opaque."""
+    drawables = scene.drawables
+    looks = looks_of(scene, rows)
+    keys = looks.astype(np.int64) << 32 | drawables.slot.take(rows) << 3
+    keys |= scene.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
+    flags = look_flags(looks)
+    late = (flags & (BLENDED | REFRACTS)).nonzero()[0] if view else rows[:0]
+    solid = len(rows) - len(late)
+    if len(late):
+        assert view
+        early = (flags & (BLENDED | REFRACTS) == 0).nonzero()[0]
+        order = np.concatenate(
+            [early[keys[early].argsort()], late[_far_first(scene, rows[late], view)]]
+        )
+        rows, keys = rows.take(order), keys.take(order)
+    elif len(keys) and keys.min() != keys.max():
+        order = keys.argsort(kind="stable")
+        rows, keys = rows.take(order), keys.take(order)
+    return DrawList(
+        _instances(scene, rows),
+        _runs(keys[:solid], 0),
+        _runs(keys[solid:], solid),
+        bool(len(late) and (flags & REFRACTS).any()),
+    )
+
+
+def _far_first(scene: Scene, rows: Ints, view: View) -> Ints:
+    """Ties go by size, place and colour, so that the order of spawning never shows."""
+    spheres = scene.drawables.spheres.take(rows, axis=0)
+    depths = -view.depths(spheres)
+    order = depths.argsort()
+    if not np.diff(depths.take(order)).all():
+        colors = TABLE.numbers[scene.drawables.material.take(rows), :4]
+        order = np.lexsort((looks_of(scene, rows), *colors.T, *spheres.T, depths))
+    return order
+
+
+def _instances(scene: Scene, rows: Ints) -> Floats:
+    instances = scene.tree.matrix.take(rows, axis=0)
+    instances[:, 3, 0] = scene.drawables.material.take(rows)
+    instances[:, 3, 1] = rows
+    if scene.deformers.meshes:
+        instances[:, 3, 2], instances[:, 3, 3] = scene.deformers.starts.take(rows, axis=0).T
+    return instances
+
+
+def _runs(keys: Ints, offset: int) -> list[Batch]:
+    if not len(keys):
+        return []
+    starts = [0, *((keys[1:] != keys[:-1]).nonzero()[0] + 1).tolist()]
+    spans = itertools.pairwise([*starts, len(keys)])
+    return [
+        Batch(key >> 32, (key & 0xFFFFFFFF) >> 3, key >> 1 & 3, bool(key & 1), offset + a, b - a)
+        for key, (a, b) in zip(keys.take(starts).tolist(), spans, strict=True)
+    ]

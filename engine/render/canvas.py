@@ -1,0 +1,66 @@
+"""The targets that one picture of one size is drawn on. Each is made when first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from engine.gpu.device import Device
+from engine.gpu.targets import Image, Renderbuffer, Target
+from engine.gpu.textures import GpuTexture, all_levels
+
+
+class Canvas:
+    def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
+        if max(size) > device.max_texture_size:
+            raise ValueError(f"this GPU draws at most {device.max_texture_size} pixels a side")
+        self.device, self.size = device, size
+        self.samples = min(samples, device.max_samples)
+        self.picture = Image(device, size, "srgba8")
+
+    def _buffer(self, format: str) -> Renderbuffer:
+        return Renderbuffer(self.device, self.size, format, self.samples)
+
+    @cached_property
+    def _color_and_depth(self) -> list[GpuTexture | Renderbuffer]:
+        color = self._buffer("srgba8") if self.samples > 1 else self.picture.texture
+        return [color, self._buffer("depth")]
+
+    @cached_property
+    def scene(self) -> Target:
+        return Target(self.device, self._color_and_depth)
+
+    @cached_property
+    def scene_with_radiance(self) -> Target:
+        return Target(self.device, [*self._color_and_depth, self._buffer("rgba16f")])
+
+    def resolve(self) -> None:
+        if self.samples > 1:
+            self.scene.copy_to(self.picture)
+
+    @cached_property
+    def radiance(self) -> Image:
+        return Image(self.device, self.size, "rgba16f", levels=all_levels(self.size))
+
+    @cached_property
+    def geometry(self) -> Image:
+        """Depth along the view axis, and the tree row plus one. Never multisampled."""
+        depth = Renderbuffer(self.device, self.size, "depth")
+        return Image(self.device, self.size, "rg32f", depth, smooth=False)
+
+    @cached_property
+    def occlusion(self) -> tuple[Image, Image]:
+        """Noisy, then blurred."""
+        noisy, blurred = (Image(self.device, self.size, "r8", smooth=False) for _ in range(2))
+        return noisy, blurred
+
+    @cached_property
+    def pyramid(self) -> list[Image]:
+        """Halves down to about 8 pixels, so that a glow is the same share of any frame."""
+        width, height = self.size
+        levels = range(1, max(all_levels((height, height)) - 3, 2))
+        sizes = [(max(width >> level, 1), max(height >> level, 1)) for level in levels]
+        return [Image(self.device, size, "rgba16f") for size in sizes]
+
+    @cached_property
+    def spare(self) -> Image:
+        return Image(self.device, self.size, "srgba8")

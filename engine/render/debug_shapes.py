@@ -1,0 +1,64 @@
+"""The lines of the debug views."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, Ints
+from engine.geometry.rotations import transform_points
+from engine.model.color import Color
+from engine.model.mesh import Mesh
+from engine.model.vectors import Bounds
+from engine.scene.scene import Scene
+from engine.scene.skeleton import Skeleton
+
+_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+_EDGES = np.array([(a, b) for a in range(8) for b in range(a) if (a ^ b).bit_count() == 1])
+
+
+def boxes(scene: Scene, rows: Ints) -> list[tuple[Floats, Color]]:
+    """Each mesh's own box, turned with it; for a deformed mesh, the box of its pose."""
+    edges = []
+    slots = scene.drawables.slot[rows]
+    for slot in np.unique(slots).tolist():
+        mesh, members = scene.drawables.meshes[slot], rows[slots == slot]
+        assert mesh
+        if members[0] in scene.deformers.meshes:
+            edges += [
+                _edges(scene.bounds(entity)) for entity in scene.tree.entity[members].tolist()
+            ]
+        else:
+            edges.append(transform_points(scene.tree.matrix[members], _edges(mesh.bounds)))
+    return [(ends.reshape(-1, 2, 3), Color(1.0, 0.8, 0.1)) for ends in edges]
+
+
+def _edges(box: Bounds) -> Floats:
+    return np.array(box, np.float32)[_CORNERS, [0, 1, 2]].take(_EDGES.ravel(), axis=0)
+
+
+def bones(scene: Scene) -> list[tuple[Floats, Color]]:
+    """A line from each bone to its parent."""
+    lines = []
+    for _, skeleton in scene.query(Skeleton):
+        heads, joined = skeleton.world_matrices[:, :3, 3], skeleton.parents >= 0
+        ends = np.stack([heads[joined], heads[skeleton.parents[joined]]], axis=1)
+        lines.append((ends, Color(0.1, 1.0, 1.0)))
+    return lines
+
+
+def frame_lines(mesh: Mesh) -> Mesh:
+    """Three lines at each vertex, which the vertex shader draws out along its tangent frame."""
+
+    def build() -> Mesh:
+        full = mesh.with_tangents()
+        source = np.repeat(np.arange(len(full.positions)), 6)
+        arrays = {name: array[source] for name, array in full.arrays.items() if name != "indices"}
+        arrays["normals"] = full.normals[source]
+        arrays["colors"] = np.tile(np.repeat(np.eye(3), 2, axis=0), (len(full.positions), 1))
+        arrays["uvs2"] = np.tile([(0, 0), (1, 0)], (len(source) // 2, 1))
+        morphs = [morph.take(source) for morph in full.morphs]
+        return Mesh(**arrays, morphs=morphs, topology="lines")  # type: ignore[arg-type]
+
+    return mesh.derived("frame_lines", build)

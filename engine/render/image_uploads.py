@@ -1,0 +1,118 @@
+"""Images on the GPU: uploaded once, shared, and freed with their Pixels."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import Bytes
+from engine.gpu.device import Device
+from engine.gpu.targets import Image
+from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
+from engine.model.color import Color
+from engine.model.pixels import Pixels
+from engine.model.shader import Uniforms
+from engine.model.texture import Texture
+
+_LARGEST_LAYER = 2048
+
+
+class ImageUploads:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._images: weakref.WeakKeyDictionary[Pixels, dict[Any, tuple[Any, GpuTexture]]]
+        self._images = weakref.WeakKeyDictionary()
+        self._drawn: weakref.WeakKeyDictionary[Pixels, Image] = weakref.WeakKeyDictionary()
+        self._samplers: dict[tuple[Any, ...], Sampler] = {}
+
+    def image(self, pixels: Pixels, srgb: bool, mipmaps: bool = True) -> GpuTexture:
+        if pixels in self._drawn:
+            return self._drawn[pixels].texture
+        forms = self._images.setdefault(pixels, {})
+        version, uploaded = forms.get((srgb, mipmaps), (None, None))
+        if uploaded is None or version != pixels.version:
+            width, height = pixels.size
+            size = (
+                min(width, self.device.max_texture_size),
+                min(height, self.device.max_texture_size),
+            )
+            array = _resized(pixels.array, size)
+            if uploaded and uploaded.size == size:
+                uploaded.write(array)
+            else:
+                format, levels = "srgba8" if srgb else "rgba8", all_levels(size) if mipmaps else 1
+                uploaded = GpuTexture(self.device, size, format, array, levels=levels)
+            if mipmaps:
+                uploaded.make_mipmaps()
+            forms[srgb, mipmaps] = pixels.version, uploaded
+        return uploaded
+
+    def sampler(
+        self, wrap: tuple[str, str], smooth: bool, mipmaps: bool, anisotropy: int
+    ) -> Sampler:
+        key = wrap, smooth, mipmaps, anisotropy
+        if key not in self._samplers:
+            self._samplers[key] = Sampler(self.device, *key)
+        return self._samplers[key]
+
+    def sampled(self, texture: Texture, srgb: bool, anisotropy: int = 1) -> Sampled:
+        sampler = self.sampler(
+            texture.wrap, texture.filter == "linear", texture.mipmaps, anisotropy
+        )
+        return self.image(texture.image, srgb, texture.mipmaps), sampler
+
+    def layered(self, textures: Sequence[Texture]) -> Sampled:
+        """Several images as one array, all at the size of the largest."""
+        images = [texture.image for texture in textures]
+        forms = self._images.setdefault(images[0], {})
+        key, versions = tuple(map(weakref.ref, images)), [image.version for image in images]
+        if key not in forms or forms[key][0] != versions:
+            width, height = (
+                np.max([image.size for image in images], axis=0).clip(max=_LARGEST_LAYER).tolist()
+            )
+            size = width, height
+            stack = np.stack([_resized(image.array, size) for image in images])
+            array = GpuTexture(
+                self.device,
+                size,
+                "rgba8",
+                stack,
+                shape="array",
+                layers=len(stack),
+                levels=all_levels(size),
+            )
+            array.make_mipmaps()
+            forms[key] = versions, array
+        return forms[key][1], self.sampler(("repeat", "repeat"), True, True, 1)
+
+    def canvas_of(self, pixels: Pixels) -> Image:
+        """A target whose picture stands for these pixels from now on."""
+        if pixels not in self._drawn or self._drawn[pixels].size != pixels.size:
+            levels = all_levels(pixels.size)
+            self._drawn[pixels] = Image(self.device, pixels.size, "srgba8", levels=levels)
+            self._drawn[pixels].clear()
+            self._drawn[pixels].texture.make_mipmaps()
+        return self._drawn[pixels]
+
+    def inputs(self, uniforms: Uniforms) -> dict[str, object]:
+        """A user's uniforms as a program takes them."""
+        inputs = dict(uniforms)
+        for name, value in inputs.items():
+            if isinstance(value, Texture):
+                inputs[name] = self.sampled(value, srgb=False)
+            elif isinstance(value, Color):
+                inputs[name] = value.linear
+        return inputs
+
+
+def _resized(array: Bytes, size: tuple[int, int]) -> Bytes:
+    if array.shape[1::-1] == size:
+        return array
+    from PIL import Image as Pillow
+
+    # Band by band: as RGBA, Pillow would weight the colours by alpha, which here is data.
+    bands = Pillow.fromarray(array).split()
+    return np.dstack([np.asarray(band.resize(size, Pillow.Resampling.BILINEAR)) for band in bands])

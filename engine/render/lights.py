@@ -1,0 +1,128 @@
+"""A world's lights as the arrays that shaders read, and which pixels each can reach."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.geometry.arrays import Floats, Ints, normalized
+from engine.model.color import to_linear
+from engine.render.views import View
+from engine.scene.light import KINDS, Light
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+
+DIRECT = 4  # Up to this many lights are unrolled in the shader; more are listed by cell.
+CELLS = 64  # Along each of the view's three axes.
+PLACE, POWER, CONE, FALLOFF, LENS, AMBIENT, SPECULAR = range(7)  # As in shaders/lights.glsl.
+SUN, POINT, SPOT = map(KINDS.index, ("sun", "point", "spot"))
+
+_FAINTEST = 1e-3  # Lux. A listed light without a range ends where it falls below this.
+_FAR_AWAY = 1e8  # Metres to a sun that has to be listed as a lamp.
+
+
+@dataclass
+class Lights:
+    """Shadowed suns first, then other suns, then lamps."""
+
+    records: Floats  # (n, 7, 4)
+    columns: dict[str, NDArray[Any]]  # The fields of Light.
+    entities: Ints
+    rows: Ints
+    positions: Floats
+    directions: Floats
+    suns: int  # Of the direct lights.
+    direct: int
+
+    @property
+    def defines(self) -> list[str]:
+        calls = [f"sunlight(s, direct_light({i}), {i})" for i in range(self.suns)]
+        calls += [f"lamplight(s, direct_light({i}))" for i in range(self.suns, self.direct)]
+        defines = ["DIRECT_LIGHTS " + " ".join(f"total += {call};" for call in calls)]
+        if self.columns["ambient"].any() or (self.columns["specular"] != 1).any():
+            defines.append("CLASSIC_LIGHTS")
+        return defines + ["LISTED_LIGHTS"] * (len(self.records) > self.direct)
+
+
+def gather(scene: Scene, eye: Floats) -> Lights:
+    selection = scene.selection((Light, Transform))
+    table = scene.sources[Light]
+    entities, (places, rows) = selection.arrays([table.row_of, scene.tree.row_of])
+    rank = 2 * (table.read("kind", places) != SUN) - table.read("shadows", places)
+    order = rank.argsort(kind="stable")
+    order = order[~scene.drawables.hidden[rows[order]]]
+    entities, places, rows = entities[order], places[order], rows[order]
+    columns = {name: table.read(name, places) for name in table.names}
+    matrices = scene.tree.matrix.take(rows, axis=0).astype(float)
+    positions, directions = matrices[:, :3, 3], normalized(-matrices[:, :3, 2], (0, -1, 0))
+    all_suns = int(np.count_nonzero(columns["kind"] == SUN))
+    suns = min(all_suns, DIRECT)
+
+    records = np.zeros((len(rows), 7, 4), np.float32)
+    colors = to_linear(np.stack([columns[name] for name in ("color", "ambient", "specular")], 1))
+    records[:, POWER, :3] = colors[:, 0] * columns["intensity"][:, None]
+    records[:, POWER, 3] = -1
+    records[:, AMBIENT:, :3] = colors[:, 1:]
+    if len(rows) > suns:
+        _describe_lamps(records, columns, positions - eye, directions)
+        records[:all_suns, PLACE] = np.pad(-directions[:all_suns] * _FAR_AWAY, ((0, 0), (0, 1)))
+        records[:all_suns, FALLOFF] = (1, 0, 0, 0)
+    records[:suns, PLACE, :3] = -directions[:suns]
+    direct = len(rows) if len(rows) <= DIRECT else suns
+    return Lights(records, columns, entities, rows, positions, directions, suns, direct)
+
+
+def _describe_lamps(
+    records: Floats, columns: dict[str, NDArray[Any]], offsets: Floats, directions: Floats
+) -> None:
+    records[:, PLACE, :3] = offsets
+    records[:, PLACE, 3] = np.maximum(columns["range"], 1e-9) ** -2
+    classic = columns["attenuation"].any(axis=1, keepdims=True)
+    records[:, FALLOFF, :3] = np.where(classic, columns["attenuation"], (0, 0, 1))
+    inner, outer = (np.cos(np.radians(columns[name])) for name in ("inner_angle", "outer_angle"))
+    spot = columns["kind"] == SPOT
+    scale = spot / np.maximum(inner - outer, 1e-3)
+    records[:, CONE, :3] = directions * scale[:, None]
+    records[:, CONE, 3] = np.where(spot, -outer * scale, 1)
+
+
+def reach(records: Floats, exposure: float) -> Floats:
+    """How far lamps matter: their range, or where they become too faint to see."""
+    constant, linear, quadratic = records[:, FALLOFF, :3].astype(float).T
+    strength = (records[:, POWER, :3] + np.pi * records[:, AMBIENT, :3]).max(axis=1)
+    spare = np.maximum(strength * exposure / _FAINTEST - constant, 1e-9)
+    with np.errstate(divide="ignore"):
+        faint = 2 * spare / (linear + np.sqrt(linear * linear + 4 * quadratic * spare))
+        ranges = records[:, PLACE, 3] ** -0.5
+    return np.where(np.isfinite(ranges), ranges, np.minimum(faint, 1e15))
+
+
+def listed(records: Floats, view: View, exposure: float) -> tuple[Floats, Ints, tuple[float, ...]]:
+    """The lamps that reach the view, their masks, and the numbers that shaders slice depth by.
+
+    A lamp's bit is set in every column, row and depth slice that its sphere touches; a pixel
+    takes the lamps that are in all three of its own.
+    """
+    radii = reach(records, exposure)
+    records[:, PLACE, 3] = radii**-2
+    x, y, depth = view.axes @ records[:, PLACE, :3].T
+    edges = np.linspace(-1, 1, CELLS + 1)[:, None]
+    touched = []
+    for along, half in ((x, view.half[0]), (-y, view.half[1])):
+        slope = edges * half
+        past = (along - slope * depth) / np.hypot(1, slope) if view.perspective else along - slope
+        touched.append((past[:-1] > -radii) & (past[1:] < radii))
+    far = float(np.clip((depth + radii).max(), 1e-3, min(max(depth.max(), 1e-3) * 4, view.far)))
+    near = max(float((depth - radii).min()), far / 256)
+    scale = CELLS / max(np.log2(far / near), 1e-3)
+    bounds = near * np.exp2(np.arange(CELLS + 1) / scale)[:, None]
+    bounds[0], bounds[-1] = -np.inf, np.inf
+    touched.append((depth + radii > bounds[:-1]) & (depth - radii < bounds[1:]))
+    seen = np.all([axis.any(axis=0) for axis in touched], axis=0) & (depth > -radii)
+    bits = np.concatenate(touched)[:, seen]
+    bits = np.pad(bits, ((0, 0), (0, -bits.shape[1] % 128)))
+    masks = np.packbits(bits, axis=1, bitorder="little").reshape(-1).view("<u4").reshape(-1, 4)
+    return records[seen], masks, (scale, -np.log2(near) * scale, bits.shape[1] // 128)

@@ -1,0 +1,122 @@
+"""The ways to draw a world: offscreen, in a window, or as one of its systems."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+from engine.ecs.simulation import EngineSystem
+from engine.gpu import offscreen_device
+from engine.render.frame import Frame, straighten
+from engine.render.stats import FrameStats
+from engine.scene.scene import Scene
+
+if TYPE_CHECKING:
+    from engine.gpu.device import Device
+    from engine.render.painter import Painter
+
+
+class _Front:
+    def __init__(self, device: Device, samples: int, anisotropy: int) -> None:
+        from engine.render.painter import Painter  # Imports GL.
+
+        if samples < 0 or anisotropy < 1:
+            raise ValueError("samples cannot be negative, and anisotropy is at least 1")
+        self.device = device
+        self._painter: Painter | None = Painter(device, samples, anisotropy)
+        self.stats = FrameStats()
+
+    @property
+    def painter(self) -> Painter:
+        if self._painter is None:
+            raise RuntimeError("this renderer has been closed")
+        return self._painter
+
+    def close(self) -> None:
+        """Free the targets and shadow maps."""
+        if self._painter:
+            self._painter = None
+            self.device.activate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+class Renderer(_Front):
+    """Draws worlds offscreen at (width, height). It needs no display, and is a context manager.
+
+    `samples` smooths edges and `anisotropy` sharpens slanted textures; 1 turns either off.
+    `stats` describes the last frame.
+    """
+
+    def __init__(
+        self, size: tuple[int, int] = (960, 540), samples: int = 4, anisotropy: int = 8
+    ) -> None:
+        width, height = size
+        if not (width == int(width) > 0 and height == int(height) > 0):
+            raise ValueError(f"a size is a positive whole width and height, not {size!r}")
+        self.size = int(width), int(height)
+        super().__init__(offscreen_device(), samples, anisotropy)
+
+    def render(
+        self, world: Scene, camera: int | None = None, depth: bool = False, ids: bool = False
+    ) -> Frame:
+        """Draw through a camera's entity, or the first that was spawned, or one that frames all.
+
+        With no camera given, others that have a `viewport` are drawn on top.
+        """
+        from engine.render.shot import background_color
+
+        if not isinstance(world, Scene) or not (camera is None or hasattr(camera, "__index__")):
+            raise TypeError("render takes a World and, if anything, the entity that has the Camera")
+        painting = self.painter.paint(world, self.size, camera, geometry=depth or ids)
+        color, self.stats = painting.picture.read(), self.painter.stats
+        self.device.check()
+        if (background := background_color(world)) and background.a < 1:
+            straighten(color)
+        return Frame(color, painting.depth if depth else None, painting.ids if ids else None)
+
+
+class WindowRenderer(_Front):
+    """Draws worlds on a window from `engine.gpu.open_window`. It reads nothing back."""
+
+    def __init__(self, window: Any, samples: int = 4, anisotropy: int = 8) -> None:
+        from engine.gpu.device import Device
+        from engine.render.program_cache import ProgramCache
+
+        super().__init__(Device(window), samples, anisotropy)
+        self.device.shared(ProgramCache).forgiving = True
+
+    def draw(self, world: Scene) -> None:
+        """Fill the back buffer; the caller flips."""
+        window = self.device.window
+        size = window.get_framebuffer_size()
+        if min(size) > 0:
+            ratio = window.get_pixel_ratio()
+            self.painter.paint(world, size, pixel_ratio=ratio).picture.show()
+            self.stats = self.painter.stats
+
+    def close(self) -> None:
+        """Free everything in the window's context."""
+        self.device.release()
+        super().close()
+
+
+class RenderSystem(EngineSystem[Scene]):
+    """Draws the world offscreen each time that it runs, and keeps the picture in `frame`."""
+
+    def __init__(
+        self,
+        world: Scene | None = None,
+        renderer: Renderer | None = None,
+        camera: int | None = None,
+    ) -> None:
+        super().__init__(world)
+        self.renderer, self.camera = renderer, camera
+        self.frame: Frame | None = None
+
+    def process(self, dt: float = 0.0) -> None:
+        self.renderer = self.renderer or Renderer()
+        self.frame = self.renderer.render(self.world, self.camera)

@@ -1,0 +1,99 @@
+"""Putting GLSL together from `shaders/`, and remembering where each line came from."""
+
+from __future__ import annotations
+
+import pkgutil
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from engine.model.shader import Code, Uniforms
+
+_SAMPLERS = ("sampler2D", "samplerCube", "sampler2DArray", "sampler2DArrayShadow", "usampler2D")
+HEADERS = {
+    "330 core": "#version 330 core",
+    "300 es": "#version 300 es\n"
+    + "\n".join(f"precision highp {kind};" for kind in ("float", "int", *_SAMPLERS)),
+}
+
+
+class Piece(NamedTuple):
+    """Text for an `#include` that is no file of ours."""
+
+    text: str = ""
+    origin: str = "generated"
+    first_line: int = 1
+
+
+@dataclass
+class Source:
+    lines: list[str] = field(default_factory=list)
+    origins: list[tuple[str, int]] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+    def explain(self, log: str) -> str:
+        """A driver's log, with its `0:12(3)`, `0(12)` or `ERROR: 0:12` as real files and lines."""
+
+        def place(match: re.Match[str]) -> str:
+            origin, line = self.origins[min(int(match[1] or match[2]), len(self.origins)) - 1]
+            return f"{origin}:{line}"
+
+        return re.sub(r"\b0(?::(\d+)(?:\(\d+\))?|\((\d+)\))", place, log)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that goes into a program. `user` is the users' code for the vertex and fragment stage."""
+
+    vertex: str
+    fragment: str
+    defines: tuple[str, ...] = ()
+    maps: str = ""
+    user: tuple[tuple[Piece, ...], tuple[Piece, ...]] = ((), ())
+
+    def sources(self, version: str = "330 core") -> tuple[Source, Source]:
+        head = "\n".join([HEADERS[version], *(f"#define {define}" for define in self.defines)])
+        vertex, fragment = (
+            _assemble(head, name, {"maps": (Piece(self.maps),), "user": user})
+            for name, user in zip((self.vertex, self.fragment), self.user, strict=True)
+        )
+        return vertex, fragment
+
+
+def user_pieces(code: Code | None, uniforms: Uniforms) -> tuple[Piece, ...]:
+    """A user's code, after declarations of the uniforms that it does not declare itself."""
+    if code is None:
+        return ()
+    declared = set(re.findall(r"\buniform\s+\w+\s+(\w+)", re.sub(r"//.*", "", code.text)))
+    lines = [
+        f"uniform {kind} {name};" for name, kind in uniforms.types.items() if name not in declared
+    ]
+    return Piece("\n".join(lines), "uniforms"), Piece(code.text, code.origin, code.first_line)
+
+
+def _assemble(head: str, name: str, pieces: Mapping[str, tuple[Piece, ...]]) -> Source:
+    source, included = Source(), set()
+
+    def append(piece: Piece, ours: bool) -> None:
+        for number, line in enumerate(piece.text.split("\n"), piece.first_line):
+            if not (ours and line.startswith("#include")):
+                source.lines.append(line)
+                source.origins.append((piece.origin, number))
+            elif (wanted := line.split('"')[1]) not in included:
+                included.add(wanted)
+                for part in pieces[wanted] if wanted in pieces else (_read(wanted),):
+                    append(part, wanted not in pieces)
+
+    append(Piece(head), False)
+    append(_read(name), True)
+    return source
+
+
+@cache
+def _read(name: str) -> Piece:
+    return Piece((pkgutil.get_data("engine.shaders", name) or b"").decode(), f"shaders/{name}")

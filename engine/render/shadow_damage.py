@@ -1,0 +1,83 @@
+"""Finding where shadows can have changed since they were last drawn."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, Ints, grown
+from engine.model.material_table import TABLE
+from engine.model.pixels import Pixels
+from engine.render.batches import CASTS, CUSTOM, CUTOUT, look_flags, looks_of
+from engine.scene.scene import Scene
+
+_EVERYWHERE = (0, 0, 0, 1e30)
+
+
+class Moves:
+    """When each row last moved. One for each world, whoever renders it."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.now = 1
+        self.stamps: Ints = np.ones(len(scene.tree.parent), np.int64)
+        scene.tree.on_grown.append(self._grow)
+        scene.tree.on_moved.append(self._stamp)
+
+    def _grow(self, capacity: int) -> None:
+        self.stamps = grown(self.stamps, capacity)
+
+    def _stamp(self, rows: Ints, turned: bool) -> None:
+        self.stamps[rows] = self.now = self.now + 1
+
+
+class Damage:
+    """The casters as some set of maps last saw them."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, int] = {}
+        self._spheres: Floats = np.zeros((0, 4), np.float32)
+        self._flags = np.zeros(0, np.uint8)  # 0 for a row that casts nothing.
+        self._columns = [np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, bool)]
+        self._custom = False
+
+    def spheres(self, scene: Scene) -> Floats:
+        """(n, 4): where casters that have changed were, and where they are."""
+        drawables, moves = scene.drawables, scene.resource(Moves)
+        versions = {
+            "moves": moves.now, "makeup": drawables.makeup, "looks": TABLE.look_version,
+            "poses": scene.deformers.version, "alphas": TABLE.version + Pixels.edits,
+        }  # fmt: skip
+        changes = {name for name, version in versions.items() if self._seen.get(name) != version}
+        if not (changes or self._custom):
+            return self._spheres[:0]
+        rows = self._changed_rows(scene, changes, moves)
+        before = self._spheres[rows[self._flags[rows] > 0]]
+        flags = look_flags(looks_of(scene, rows))
+        casting = (flags & CASTS > 0) & (drawables.slot[rows] > 0) & ~drawables.hidden[rows]
+        self._flags[rows], self._spheres[rows] = flags * casting, drawables.spheres[rows]
+        self._custom = bool((self._flags[rows] & CUSTOM).any())
+        if self._custom:
+            self._spheres[drawables.displaced()] = _EVERYWHERE
+        self._seen = versions
+        return np.concatenate([before, self._spheres[rows[casting]]])
+
+    def _changed_rows(self, scene: Scene, changes: set[str], moves: Moves) -> Ints:
+        drawables, capacity = scene.drawables, len(scene.tree.parent)
+        if len(self._flags) < capacity:
+            self._flags, self._spheres = (
+                grown(self._flags, capacity),
+                grown(self._spheres, capacity),
+            )
+            self._columns = [grown(column, capacity) for column in self._columns]
+        changed = moves.stamps > self._seen.get("moves", 0)
+        if "looks" in changes:
+            changed |= drawables.slot > 0
+        if "makeup" in changes:
+            now = drawables.slot, drawables.material, drawables.hidden
+            for old, new in zip(self._columns, now, strict=True):
+                changed |= old != new
+                old[:] = new
+        if "poses" in changes:
+            changed[list(scene.deformers.meshes)] = True
+        if "alphas" in changes or self._custom:  # A user's shader can depend on anything.
+            changed |= self._flags & (CUSTOM | CUTOUT * ("alphas" in changes)) > 0
+        return changed.nonzero()[0]

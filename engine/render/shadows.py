@@ -1,0 +1,178 @@
+"""Shadow maps, redrawn only where something changed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, Ints
+from engine.gpu.buffers import Buffer
+from engine.gpu.device import Device
+from engine.gpu.targets import Target
+from engine.gpu.textures import GpuTexture
+from engine.render import shadow_views
+from engine.render.batches import CASTS, draw_list, look_flags, looks_of, visible_rows
+from engine.render.drawing import MeshDrawer
+from engine.render.lights import LENS, POINT, POWER, SPOT, Lights, reach
+from engine.render.shadow_damage import Damage
+from engine.render.variants import Pass
+from engine.render.views import View, inside
+from engine.scene.scene import Scene
+
+_CASTING = Pass("shadow")
+_WHOLE = (-1.0, -1.0, 1.0, 1.0)
+
+
+class _MapArray:
+    """Layers of depth, and the view that each was drawn from."""
+
+    def __init__(self, device: Device, size: int, layers: int, format: str) -> None:
+        self.size = size
+        self.texture = GpuTexture(device, (size, size), format, shape="array", layers=layers)
+        self.targets = [Target(device, [self.texture], layer) for layer in range(layers)]
+        self.drawn: dict[int, bytes] = {}
+
+
+class Shadows:
+    """One camera's maps of one world."""
+
+    def __init__(self, drawer: MeshDrawer) -> None:
+        self._drawer, self._device = drawer, drawer.device
+        self._damage, self._instances = Damage(), Buffer(drawer.device)
+        self._arrays: dict[str, _MapArray] = {}
+        self._whole: tuple[int, shadow_views.Sphere] | None = None
+
+    def update(
+        self, scene: Scene, lights: Lights, view: View, rows: Ints, height: int, exposure: float
+    ) -> tuple[list[str], Floats]:
+        """Draw what is stale and note each light's layers. Returns defines and `u_cascades`."""
+        cascades, defines = np.zeros((4, shadow_views.MOST_CASCADES, 4), np.float32), []
+        casting = lights.columns["shadows"].nonzero()[0].tolist()
+        if not (casting and len(rows)):
+            for array in self._arrays.values():
+                array.drawn.clear()
+            return [], cascades
+        if self._whole is None or self._whole[0] != scene.drawables.version:
+            self._whole = scene.drawables.version, shadow_views.scene_sphere(scene)
+        whole, damage = self._whole[1], self._damage.spheres(scene)
+        suns = [index for index in casting if index < lights.suns]
+        views = self._sun_views(
+            lights,
+            suns,
+            shadow_views.cascade_spheres(scene, view, rows, whole) if suns else [],
+            view,
+            cascades,
+        )
+        size = 1024 if height <= 480 else 2048
+        if self._refresh("u_sun_shadows", size, scene, views, damage):
+            defines += [
+                f"CASCADES {1 if len(views) == len(suns) else 4}",
+                f"SHADOWED_SUNS {len(suns)}",
+            ]
+        lamps = [i for i in casting if lights.columns["kind"][i] in (POINT, SPOT)]
+        size = 1024 if len(lamps) <= 2 and height > 480 else 512 if len(lamps) <= 16 else 256
+        views = self._lamp_views(lights, lamps, whole, size, exposure)
+        if self._refresh("u_lamp_shadows", size, scene, views, damage):
+            defines.append("LAMP_SHADOWS")
+        return defines, cascades
+
+    @staticmethod
+    def _sun_views(
+        lights: Lights, suns: list[int], spheres: list[Any], camera: View, cascades: Floats
+    ) -> list[tuple[View, int]]:
+        views: list[tuple[View, int]] = []
+        for sun in suns:
+            lights.records[sun, POWER, 3] = len(views)
+            for index, sphere in enumerate(spheres):
+                view = shadow_views.sun_view(lights.directions[sun], sphere)
+                x, y, depth = view.axes @ (view.eye - camera.eye)
+                cascades[sun, index:] = x, y, -depth, 1 / view.half[0]
+                views.append((view, -1))
+            lights.records[sun, LENS, 0] = len(spheres) - 1
+        return views
+
+    def _lamp_views(
+        self,
+        lights: Lights,
+        lamps: list[int],
+        whole: shadow_views.Sphere,
+        size: int,
+        exposure: float,
+    ) -> list[tuple[View, int]]:
+        views: list[tuple[View, int]] = []
+        for lamp, extent in zip(
+            lamps, reach(lights.records[lamps], exposure).tolist() if lamps else (), strict=True
+        ):
+            spot = lights.columns["kind"][lamp] == SPOT
+            angle = lights.columns["outer_angle"][lamp] if spot else 180
+            place, direction = lights.positions[lamp], lights.directions[lamp]
+            faces = shadow_views.lamp_views(place, direction, angle, max(extent, 1e-6), whole, size)
+            lights.records[lamp, POWER, 3] = len(views)
+            lights.records[lamp, LENS] = (
+                faces[0].half[0],
+                faces[0].near,
+                faces[0].far,
+                len(faces) > 1,
+            )
+            views += [(face, int(lights.rows[lamp])) for face in faces]
+        if len(views) > self._device.max_layers:
+            raise ValueError(
+                f"{len(lamps)} lamps with shadows need {len(views)} maps, and this GPU holds "
+                f"{self._device.max_layers}: give some of them shadows=False"
+            )
+        return views
+
+    def _refresh(
+        self, name: str, size: int, scene: Scene, views: list[tuple[View, int]], damage: Floats
+    ) -> bool:
+        """Each view comes with the row of its lamp, whose own mesh must not shut the light in."""
+        if not views:
+            self._arrays.pop(name, None)
+            return False
+        array = self._arrays.get(name)
+        if array is None or array.size != size or len(array.targets) < len(views):
+            format = "depth" if views[0][0].perspective else "depth16"
+            array = self._arrays[name] = _MapArray(self._device, size, len(views), format)
+        drawn, array.drawn = array.drawn, {}
+        for layer, (view, own_row) in enumerate(views):
+            pose = view.block((size, size)).tobytes()
+            box = _damaged_box(view, damage, size) if drawn.get(layer) == pose else _WHOLE
+            if box:
+                self._draw(scene, view, array.targets[layer], box, own_row)
+            array.drawn[layer] = pose
+        self._drawer.inputs[name] = array.texture
+        return True
+
+    def _draw(
+        self, scene: Scene, view: View, target: Target, box: tuple[float, ...], own_row: int
+    ) -> None:
+        rows = visible_rows(scene, view.planes(box, front=view.perspective))
+        rows = rows[(look_flags(looks_of(scene, rows)) & CASTS > 0) & (rows != own_row)]
+        casters = draw_list(scene, rows)
+        self._instances.write(casters.instances)
+        self._drawer.look_from(view, target.size, 1.0, scene.time)
+        left, top, right, bottom = (round((edge + 1) * target.size[0] / 2) for edge in box)
+        self._device.scissor(None if box == _WHOLE else (left, top, right - left, bottom - top))
+        self._device.casting(True, clamp=not view.perspective)
+        try:
+            target.clear(None)
+            self._drawer.draw(scene, casters.opaque, self._instances, _CASTING)
+        finally:
+            self._device.casting(False)
+            self._device.scissor(None)
+        self._drawer.stats.shadow_maps_drawn += 1
+
+
+def _damaged_box(view: View, damage: Floats, size: int) -> tuple[float, ...] | None:
+    """The part of a map, in whole texels of clip space, that these spheres touch."""
+    if not len(damage):
+        return None
+    damage = damage[inside(view.planes(front=view.perspective), damage)]
+    if not len(damage) or view.perspective:
+        return _WHOLE if len(damage) else None
+    scale = size / 2 / view.half[0]
+    centres = (view.axes[:2] * [[scale], [-scale]]) @ (damage[:, :3] - view.eye).T
+    radii = damage[:, 3].astype(float) * scale + 1
+    corners = [np.floor((centres - radii).min(axis=1)), np.ceil((centres + radii).max(axis=1))]
+    return tuple((np.concatenate(corners) * 2 / size).clip(-1, 1).tolist())

@@ -1,0 +1,150 @@
+"""One camera's picture of one world: the passes, in order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import Ints
+from engine.gpu.buffers import Buffer
+from engine.model.color import Color
+from engine.model.material_table import TABLE
+from engine.render import debug_shapes, effects
+from engine.render.batches import DrawList, draw_list, visible_rows
+from engine.render.canvas import Canvas
+from engine.render.drawing import MeshDrawer
+from engine.render.lighting import Lighting
+from engine.render.program_cache import fill_target, screen
+from engine.render.quads import QuadDrawer
+from engine.render.shadows import Shadows
+from engine.render.variants import Pass
+from engine.render.views import View
+from engine.scene.camera import Camera
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+
+_GEOMETRY = Pass("geometry")
+_SHOWN = {"normals": ("SHOW_NORMALS",), "uvs": ("SHOW_UVS",)}
+
+
+@dataclass
+class _Sight:
+    """What a view takes in. It holds for as long as `key` does."""
+
+    key: tuple[Any, ...]
+    view: View
+    rows: Ints
+    draws: DrawList
+
+
+class Shot:
+    """Keeps what one camera can reuse from frame to frame. It holds no reference to the world."""
+
+    def __init__(self, drawer: MeshDrawer, lighting: Lighting, quads: QuadDrawer) -> None:
+        self._drawer, self._lighting, self._quads = drawer, lighting, quads
+        self._device = drawer.device
+        self._instances = Buffer(drawer.device)
+        self._shadows = Shadows(drawer)
+        self._sight: _Sight | None = None
+
+    def draw(self, scene: Scene, camera: Camera, transform: Transform, canvas: Canvas) -> None:
+        """Leaves the result in `canvas.picture`."""
+        sight = self._look(scene, View.of(camera, transform, canvas.size[0] / canvas.size[1]))
+        lighting = self._lighting.prepare(
+            scene, sight.view, sight.rows, self._shadows, canvas.size[1], camera.exposure
+        )
+        self._drawer.look_from(sight.view, canvas.size, camera.exposure, scene.time)
+        if camera.ambient_occlusion or any(map(effects.needs_depth, camera.effects)):
+            self.draw_geometry(scene, canvas, solid_only=True)
+        if camera.ambient_occlusion:
+            effects.occlude(canvas, camera.ambient_occlusion)
+            self._drawer.inputs["u_ambient_occlusion"] = canvas.occlusion[1].texture
+            lighting.append("AMBIENT_OCCLUSION")
+        self._device.encode_srgb(True)
+        self._draw_color(scene, camera, canvas, sight, tuple(lighting))
+        canvas.resolve()
+        if camera.bloom:
+            canvas.scene_with_radiance.copy_to(canvas.radiance, attachment=1)
+            effects.bloom(canvas, camera.bloom)
+        for effect in camera.effects:
+            effects.apply(canvas, effect)
+
+    def _look(self, scene: Scene, view: View) -> _Sight:
+        pose = (
+            view.eye.tobytes(),
+            view.axes.tobytes(),
+            view.half,
+            view.perspective,
+            view.near,
+            view.far,
+        )
+        key = pose, scene.drawables.version, scene.drawables.makeup, TABLE.look_version
+        if self._sight is None or self._sight.key != key:
+            rows = visible_rows(scene, view.planes())
+            if not (view.near if view.perspective else view.far < np.inf):
+                view = view.fitted(scene.drawables.spheres.take(rows, axis=0))
+            self._sight = _Sight(key, view, rows, draw_list(scene, rows, view))
+            self._instances.write(self._sight.draws.instances)
+        return self._sight
+
+    def draw_geometry(self, scene: Scene, canvas: Canvas, solid_only: bool = False) -> None:
+        """Depth and rows, as of the last `draw`, into `canvas.geometry`."""
+        assert self._sight
+        draws = self._sight.draws
+        canvas.geometry.clear()
+        batches = draws.opaque if solid_only else draws.opaque + draws.sorted
+        self._drawer.draw(scene, batches, self._instances, _GEOMETRY)
+
+    def _draw_color(
+        self, scene: Scene, camera: Camera, canvas: Canvas, sight: _Sight, lighting: tuple[str, ...]
+    ) -> None:
+        draws, radiance = sight.draws, bool(sight.draws.refracts or camera.bloom)
+        defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
+        defines += ("FOG",) * bool(scene.fog)
+        purpose = Pass("color", defines + _SHOWN.get(camera.debug or "", ()), lighting)
+        target = canvas.scene_with_radiance if radiance else canvas.scene
+        plain = background_color(scene)
+        premultiplied = (*(c * plain.a for c in plain.linear), plain.a) if plain else (0, 0, 0, 1)
+        target.clear(premultiplied)
+        self._drawer.draw(scene, draws.opaque, self._instances, purpose)
+        if scene.environment and (plain is None or draws.refracts):
+            self._device.mode("test")
+            recipe = screen("sky.frag", *defines, "ENVIRONMENT", *["SKY"] * (plain is None))
+            fill_target(self._device, recipe, self._drawer.inputs | {"u_plain": premultiplied})
+        if draws.refracts:
+            target.copy_to(canvas.radiance, attachment=1)
+            canvas.radiance.texture.make_mipmaps()
+            self._drawer.inputs["u_behind"] = canvas.radiance.texture
+            target.use()
+        self._drawer.draw(scene, draws.sorted, self._instances, purpose)
+        self._quads.particles(scene, sight.view, defines)
+        self._quads.lines(scene.lines, defines)
+        if camera.debug:
+            self._draw_debug(scene, camera, sight, Pass("color", defines, lighting))
+
+    def _draw_debug(self, scene: Scene, camera: Camera, sight: _Sight, plain: Pass) -> None:
+        batches = sight.draws.opaque + sight.draws.sorted
+        if camera.debug == "wireframe":
+            self._device.wireframe(True)
+            edges = plain._replace(defines=(*plain.defines, "SHOW_EDGES"))
+            self._drawer.draw(scene, batches, self._instances, edges)
+            self._device.wireframe(False)
+        elif camera.debug == "tangents":
+            frames = plain._replace(defines=(*plain.defines, "FRAME_LINES"))
+            self._drawer.draw(scene, batches, self._instances, frames, debug_shapes.frame_lines)
+        elif camera.debug == "bounds":
+            self._quads.lines(debug_shapes.boxes(scene, sight.rows), plain.defines)
+        elif camera.debug == "bones":
+            self._quads.lines(debug_shapes.bones(scene), plain.defines, on_top=True)
+
+
+def background_color(scene: Scene) -> Color | None:
+    """None stands for the sky."""
+    if scene.environment is None:
+        return Color.of(scene.fog.color) if scene.fog else Color(0.0, 0.0, 0.0)
+    background = scene.environment.background
+    if isinstance(background, str):
+        return None if background == "sky" else Color(0.0, 0.0, 0.0, 0.0)
+    return Color.of(background)

@@ -1,0 +1,105 @@
+"""A camera's or a light's view of the world, as numbers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.geometry.arrays import Bools, Floats
+from engine.scene.camera import Camera
+from engine.scene.transform import Transform
+
+
+@dataclass(eq=False)
+class View:
+    eye: Floats  # (3,)
+    axes: Floats  # (3, 3): right, up and forward, a row each.
+    half: tuple[float, float]  # Width and height; at a distance of 1 if `perspective`.
+    perspective: bool
+    near: float
+    far: float
+
+    @staticmethod
+    def of(camera: Camera, transform: Transform, aspect: float) -> View:
+        """With no near or far of its own yet, if the camera has none: see `fitted`."""
+        camera.check_range()
+        forward = np.array(transform.forward, float)
+        right = _cross(forward, np.array(transform.up, float))
+        right /= math.hypot(*right) or 1
+        axes = np.array([right, _cross(right, forward), forward])
+        eye, half = np.array(transform.world_position, float), camera.half_extent(aspect)
+        return View(
+            eye, axes, half, camera.height is None, camera.near or 0, camera.far or math.inf
+        )
+
+    def depths(self, spheres: Floats) -> Floats:
+        """Of the centres of (n, 4) spheres."""
+        forward = self.axes[2]
+        return spheres @ np.array([*forward, 0], np.float32) - np.float32(forward @ self.eye)
+
+    def fitted(self, spheres: Floats) -> View:
+        """With a near and far that suit these visible spheres, where they were left open."""
+        depths, radii = self.depths(spheres), spheres[:, 3]
+        far = min(float((depths + radii).max(initial=0)) or 10.0, self.far)
+        if not self.perspective:
+            return replace(self, far=2 * max(far, self.near) + 10)
+        fronts = depths - radii
+        nearest_whole = float(fronts[fronts > 0].min(initial=math.inf))
+        near = max(min(far / 1e4, 0.1, nearest_whole / 2), far / 1e7)
+        return replace(self, near=max(near, min(float(fronts.min(initial=far)), far) / 50))
+
+    def planes(self, box: tuple[float, ...] = (-1, -1, 1, 1), front: bool = True) -> Floats:
+        """(k, 5): x, y, z, 1 and a limit, for the part of the view in a box of clip space."""
+        (width, height), (left, top, right, bottom) = self.half, box
+        sides = [
+            (1, 0, -left * width),
+            (-1, 0, right * width),
+            (0, -1, -top * height),
+            (0, 1, bottom * height),
+        ]
+        if self.perspective:
+            local = [(x / (n := math.hypot(1, z)), y / n, z / n, 0.0) for x, y, z in sides]
+        else:
+            local = [(x, y, 0.0, z) for x, y, z in sides]
+        local += [(0, 0, 1, -self.near)] * front + [(0, 0, -1, self.far)] * (self.far < math.inf)
+        table = np.array(local)
+        planes = np.ones((len(local), 5), np.float32)
+        planes[:, :3] = normals = table[:, :3] @ self.axes
+        planes[:, 4] = normals @ self.eye - table[:, 3]
+        return planes
+
+    def block(self, size: tuple[int, int], exposure: float = 1.0, time: float = 0.0) -> Floats:
+        """The contents of shaders/view.glsl's block."""
+        (width, height), near, far = self.half, self.near, self.far
+        right, up, forward = self.axes.tolist()
+        if self.perspective:
+            scale = 1.0 if far == math.inf else (far + near) / (far - near)
+            shift = -near * (scale + 1)
+        else:
+            scale, shift = 2 / (far - near), -(far + near) / (far - near)
+        numbers = []
+        for r, u, f in zip(right, up, forward, strict=True):
+            numbers += [r / width, -u / height, f * scale, f * self.perspective]
+        numbers += [0, 0, shift, not self.perspective, *self.eye, time, *right, width, *up, height]
+        numbers += [*forward, self.perspective, 1 / size[0], 1 / size[1], exposure, 0]
+        return np.array(numbers, np.float32)
+
+
+def inside(planes: Floats, spheres: Floats) -> Bools:
+    """Which (n, 4) spheres are not wholly behind any plane."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.asarray((planes[:, :4] @ spheres.T >= planes[:, 4:]).all(axis=0))
+
+
+def axes_along(forward: Floats) -> Floats:
+    """Right, up and forward for a light; `basis_around` in shaders/common.glsl gives the same."""
+    right = _cross(forward, np.array([0.0, 1, 0] if abs(forward[1]) < 0.99 else [1.0, 0, 0]))
+    right /= math.hypot(*right)
+    return np.array([right, _cross(right, forward), forward])
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    (x, y, z), (u, v, w) = a.tolist(), b.tolist()
+    return np.array([y * w - z * v, z * u - x * w, x * v - y * u])

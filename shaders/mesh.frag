@@ -1,0 +1,70 @@
+// Fills a Surface, lets the user's function change it, then does what the pass asks.
+#define VARYING in
+#include "common.glsl"
+#include "view.glsl"
+#include "material.glsl"
+#include "varyings.glsl"
+#include "maps"
+#include "surface.glsl"
+#include "user"
+
+#if defined(PASS_COLOR)
+#include "lighting.glsl"
+#include "output.glsl"
+#if defined(PBR)
+#include "pbr.glsl"
+#elif !defined(UNLIT)
+#include "phong.glsl"
+#endif
+#ifndef UNLIT
+#include "lights.glsl"
+#endif
+#elif defined(PASS_GEOMETRY)
+layout(location = 0) out vec2 o_geometry;
+#endif
+
+#ifdef AMBIENT_OCCLUSION
+uniform sampler2D u_ambient_occlusion;
+#endif
+
+void main() {
+    Surface s = read_surface();
+#ifdef USER_SURFACE
+    surface(s);
+    s.normal = unit(s.normal);
+#endif
+#if defined(ALPHA_MASK)
+    if (s.alpha < numbers(4).z) discard;
+#elif defined(ALPHA_BLEND) && defined(PASS_SHADOW)
+    if (s.alpha < 0.5) discard;
+#elif defined(ALPHA_BLEND) && defined(PASS_GEOMETRY)
+    if (s.alpha < 0.004) discard;
+#endif
+#ifdef ALPHA_BLEND
+    float alpha = saturate(s.alpha);
+#else
+    float alpha = 1.0;
+#endif
+
+#if defined(PASS_GEOMETRY)
+    o_geometry = vec2(dot(v_offset, u_forward), v_rows.y + 1.0);
+#elif defined(SHOW_NORMALS)
+    write_color(srgb_to_linear(0.5 + 0.5 * s.normal), vec3(0.0), 1.0, 0.0);
+#elif defined(SHOW_UVS)
+    write_color(srgb_to_linear(vec3(fract(s.uv), 0.0)), vec3(0.0), 1.0, 0.0);
+#elif defined(SHOW_EDGES)
+    write_color(vec3(0.0, 0.9, 0.3), vec3(0.0), 1.0, 0.0);
+#elif defined(FRAME_LINES)
+    write_color(v_tint.rgb, vec3(0.0), 1.0, 0.0);
+#elif defined(PASS_COLOR) && defined(UNLIT)
+    vec3 light = s.color + s.emissive;  // Shown as it was typed: no exposure, no tone curve.
+    write_color(clamp(light, 0.0, 1.0), light, alpha, fog(length(v_offset)));
+#elif defined(PASS_COLOR)
+#ifdef AMBIENT_OCCLUSION
+    s.occlusion *= texelFetch(u_ambient_occlusion, ivec2(gl_FragCoord.xy), 0).x;
+#endif
+    prepare(s);
+    vec3 light = all_lights(s) + indirect(s) + emitted(s);
+    write_color(tone_map(light), light, alpha, fog(length(v_offset)));
+#endif
+}

@@ -1,0 +1,63 @@
+// A 3x3 tent from four bilinear comparisons (Castano, "Shadow Mapping Summary", 2013).
+float soft_shadow(sampler2DArrayShadow maps, vec3 place, float layer) {
+    float size = float(textureSize(maps, 0).x);
+    vec2 texel = place.xy * size + 0.5, corner = floor(texel), part = texel - corner;
+    vec2 low_weight = 3.0 - 2.0 * part, high_weight = 1.0 + 2.0 * part;
+    vec2 low = (corner - 1.5 + (2.0 - part) / low_weight) / size;
+    vec2 high = (corner + 0.5 + part / high_weight) / size;
+    vec2 rest = vec2(layer, place.z);
+    return (low_weight.x * low_weight.y * texture(maps, vec4(low, rest))
+        + high_weight.x * low_weight.y * texture(maps, vec4(high.x, low.y, rest))
+        + low_weight.x * high_weight.y * texture(maps, vec4(low.x, high.y, rest))
+        + high_weight.x * high_weight.y * texture(maps, vec4(high, rest))) / 16.0;
+}
+
+// A lookup moves this many texels off the surface, more where the light grazes it.
+float lift(vec3 normal, vec3 to_light) {
+    return 0.5 + sqrt(saturate(1.0 - square(dot(normal, to_light))));
+}
+
+#ifdef CASCADES
+uniform sampler2DArrayShadow u_sun_shadows;
+
+float sun_shadow(int sun, vec3 to_sun, float first_layer, float last, vec3 normal) {
+    mat3 basis = basis_around(to_sun);
+    vec3 point = v_offset * basis;
+    vec4 cascade = u_cascades[4 * sun + CASCADES - 1];
+    float layer = last;  // Slots past the last cascade repeat it.
+    for (int i = CASCADES - 2; i >= 0; i--) {
+        vec4 finer = u_cascades[4 * sun + i];
+        bool inside = largest(abs(point - finer.xyz)) * finer.w < 0.99;
+        cascade = inside ? finer : cascade;
+        layer = inside ? float(i) : layer;
+    }
+    float texel = 2.0 / float(textureSize(u_sun_shadows, 0).x);
+    vec3 local = (point - cascade.xyz) * cascade.w + normal * basis * texel * lift(normal, to_sun);
+    float lit = soft_shadow(u_sun_shadows, 0.5 + local * vec3(0.5, -0.5, -0.5), first_layer + layer);
+    return max(abs(local.x), abs(local.y)) < 1.0 ? lit : 1.0;
+}
+#endif
+
+#ifdef LAMP_SHADOWS
+uniform sampler2DArrayShadow u_lamp_shadows;
+
+// `lens` is the tangent of half the view, near, far, and 1 if the lamp has a cube of six maps.
+float lamp_shadow(vec3 to_lamp, vec3 axis, float layer, vec4 lens, vec3 normal) {
+    float range = length(to_lamp);
+    float texel = 2.0 * lens.x * range / float(textureSize(u_lamp_shadows, 0).x);
+    vec3 ray = normal * texel * lift(normal, to_lamp / range) - to_lamp;
+    if (lens.w > 0.0) {
+        vec3 size = abs(ray);
+        vec3 major = size.x >= largest(size) ? vec3(1.0, 0.0, 0.0)
+            : size.y >= size.z ? vec3(0.0, 1.0, 0.0) : vec3(0.0, 0.0, 1.0);
+        bool negative = dot(major, ray) < 0.0;
+        axis = negative ? -major : major;
+        layer += 2.0 * major.y + 4.0 * major.z + float(negative);
+    }
+    vec3 local = ray * basis_around(-axis);
+    float depth = max(-local.z, lens.y);
+    vec2 place = 0.5 + local.xy * vec2(0.5, -0.5) / (depth * lens.x);
+    float stored = lens.z * (depth - lens.y) / (depth * (lens.z - lens.y));
+    return soft_shadow(u_lamp_shadows, vec3(place, min(stored, 1.0)), layer);
+}
+#endif

@@ -1,0 +1,140 @@
+// Everything that a material says about one point. Colours are linear, vectors in world space.
+// Each X_MAP is an expression that samples a texture, written by render/looks.py.
+struct Surface {
+    vec3 position;
+    vec3 view;  // Toward the eye.
+    vec2 uv;
+    vec3 color;
+    float alpha;
+    vec3 normal;
+    float metallic;
+    float roughness;
+    float occlusion;
+    vec3 emissive;
+    vec3 specular;
+    float specular_strength;
+    float shininess;
+    float ior;
+    float clearcoat;
+    float clearcoat_roughness;
+    vec3 clearcoat_normal;
+    vec3 sheen_color;
+    float sheen_roughness;
+    float transmission;
+    float thickness;
+    float anisotropy;
+    vec3 anisotropy_direction;
+    float iridescence;
+    float iridescence_ior;
+    float iridescence_thickness;
+    vec3 face_normal;  // Before any normal map.
+};
+
+vec4 numbers(int texel) { return material_numbers(int(v_rows.x), texel); }
+
+// Tangent, bitangent and normal of the side that is seen.
+mat3 tangent_frame(vec3 view, vec2 uv) {
+    vec3 across = dFdx(v_offset), down = dFdy(v_offset);
+#ifdef NORMALS
+    vec3 normal = unit(v_normal);
+#else
+    vec3 normal = unit(cross(unit(across), unit(down)));
+    normal *= (dot(normal, view) < 0.0) == gl_FrontFacing ? -1.0 : 1.0;
+#endif
+#ifdef TANGENTS
+    vec3 tangent = unit(v_tangent.xyz);
+    vec3 bitangent = cross(normal, tangent) * (v_tangent.w < 0.0 ? -1.0 : 1.0);
+#else
+    // Solve for the directions in which u grows and v shrinks.
+    vec2 uv_across = dFdx(uv), uv_down = dFdy(uv);
+    float turn = uv_across.x * uv_down.y - uv_across.y * uv_down.x < 0.0 ? -1.0 : 1.0;
+    vec3 tangent = unit(uv_down.y * across - uv_across.y * down) * turn;
+    vec3 bitangent = unit(uv_down.x * across - uv_across.x * down) * turn;
+#endif
+    mat3 frame = mat3(tangent, bitangent, normal);
+#ifdef DOUBLE_SIDED
+    frame *= gl_FrontFacing ? 1.0 : -1.0;
+#endif
+    return frame;
+}
+
+vec3 mapped_normal(mat3 frame, vec3 texel, float scale) {
+    return unit(frame * ((2.0 * texel - 1.0) * vec3(scale, scale, 1.0)));
+}
+
+void read_layers(inout Surface s, mat3 frame) {
+    s.clearcoat = s.clearcoat_roughness = s.sheen_roughness = s.transmission = s.thickness = 0.0;
+    s.anisotropy = s.iridescence = s.iridescence_ior = s.iridescence_thickness = 0.0;
+    s.clearcoat_normal = frame[2];
+    s.sheen_color = vec3(0.0);
+    s.anisotropy_direction = frame[0];
+#ifdef CLEARCOAT
+    s.clearcoat = numbers(5).x * CLEARCOAT_MAP;
+    s.clearcoat_roughness = numbers(5).y * CLEARCOAT_ROUGHNESS_MAP;
+#ifdef CLEARCOAT_NORMAL_MAP
+    s.clearcoat_normal = mapped_normal(frame, CLEARCOAT_NORMAL_MAP, numbers(5).z);
+#endif
+#endif
+#ifdef SHEEN
+    s.sheen_color = numbers(6).rgb * SHEEN_COLOR_MAP;
+    s.sheen_roughness = numbers(6).a * SHEEN_ROUGHNESS_MAP;
+#endif
+#ifdef TRANSMISSION
+    s.transmission = numbers(5).w * TRANSMISSION_MAP;
+    s.thickness = numbers(8).x * THICKNESS_MAP;
+#endif
+#ifdef ANISOTROPY
+    vec2 grain = vec2(1.0, 0.0);
+    s.anisotropy = numbers(8).y;
+#ifdef ANISOTROPY_MAP
+    grain = 2.0 * ANISOTROPY_MAP.xy - 1.0;
+    s.anisotropy *= ANISOTROPY_MAP.z;
+#endif
+    float cosine = cos(radians(numbers(8).z)), sine = sin(radians(numbers(8).z));
+    s.anisotropy_direction = unit(frame * vec3(mat2(cosine, sine, -sine, cosine) * grain, 0.0));
+#endif
+#ifdef IRIDESCENCE
+    s.iridescence = numbers(9).x * IRIDESCENCE_MAP;
+    s.iridescence_ior = numbers(9).y;
+    s.iridescence_thickness = mix(numbers(9).z, numbers(9).w, IRIDESCENCE_THICKNESS_MAP);
+#endif
+}
+
+Surface read_surface() {
+    Surface s;
+    s.position = v_offset + u_eye;
+    s.view = unit(mix(-u_forward, -v_offset, u_perspective));
+    s.uv = UV0;
+    vec4 color = v_color * COLOR_MAP;
+#if defined(COLORS) || defined(USER_VERTEX)
+    color *= max(v_tint, 0.0);
+#endif
+    s.color = color.rgb;
+    s.alpha = color.a * OPACITY_MAP;
+    s.metallic = v_finish.x * METALLIC_MAP;
+    s.roughness = v_finish.y * ROUGHNESS_MAP;
+    s.occlusion = mix(1.0, OCCLUSION_MAP, v_finish.w);
+
+    mat3 frame = tangent_frame(s.view, FRAME_UV);
+    s.normal = s.face_normal = frame[2];
+#ifdef NORMAL_MAP
+    s.normal = mapped_normal(frame, NORMAL_MAP, v_finish.z);
+#endif
+
+    s.emissive = vec3(0.0);
+#ifdef EMISSIVE
+    s.emissive = numbers(2).rgb * numbers(2).a * EMISSIVE_MAP;
+#endif
+    s.specular = vec3(1.0);
+    s.specular_strength = 1.0;
+    s.shininess = 32.0;
+    s.ior = 1.5;
+#if defined(SPECULAR) || defined(PHONG) || defined(BLINN_PHONG)
+    s.specular = numbers(3).rgb * SPECULAR_MAP;
+    s.shininess = numbers(3).a;
+    s.ior = numbers(4).x == 0.0 ? 1e4 : numbers(4).x;  // glTF lets 0 stand for infinity.
+    s.specular_strength = numbers(4).y * SPECULAR_STRENGTH_MAP;
+#endif
+    read_layers(s, frame);
+    return s;
+}

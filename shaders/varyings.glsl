@@ -1,0 +1,23 @@
+// VARYING is `out` in the vertex stage and `in` in the fragment stage.
+VARYING vec3 v_offset;  // From the eye, in world space.
+flat VARYING vec4 v_color;
+flat VARYING vec4 v_finish;  // Metallic, roughness, normal scale, occlusion strength.
+flat VARYING vec2 v_rows;    // In the material table and in the world's tree.
+#ifdef TRANSMISSION
+flat VARYING float v_scale;  // Of the mesh, since a thickness is in its units.
+#endif
+#ifdef NORMALS
+VARYING vec3 v_normal;
+#endif
+#ifdef TANGENTS
+VARYING vec4 v_tangent;
+#endif
+#ifdef UVS
+VARYING vec2 v_uv;
+#endif
+#ifdef UVS2
+VARYING vec2 v_uv2;
+#endif
+#if defined(COLORS) || defined(USER_VERTEX)
+VARYING vec4 v_tint;
+#endif

@@ -1,0 +1,20 @@
+// Filled by render/views.py. Clip space is upside down: targets are stored top row first.
+layout(std140) uniform View {
+    mat4 u_to_clip;    // From world space less the eye, which keeps far scenes precise.
+    vec3 u_eye;
+    float time;        // World time, in seconds.
+    vec3 u_right;
+    float u_half_width;   // At a distance of 1, or at any if orthographic.
+    vec3 u_up;
+    float u_half_height;
+    vec3 u_forward;
+    float u_perspective;  // 1 or 0.
+    vec2 u_pixel;         // One over the target's size.
+    float u_exposure;
+};
+
+// The offset from the view axis of a place on the target, at a depth.
+vec2 view_offset(vec2 uv, float depth) {
+    vec2 extent = vec2(u_half_width, -u_half_height) * mix(1.0, depth, u_perspective);
+    return (2.0 * uv - 1.0) * extent;
+}
