@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""The window: its loop, input devices, audio and reloading."""
+
+from engine.app.app import App
+
+__all__ = ["App"]

@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""The `engine` command."""
+
+from engine.cli.commands import main
+
+__all__ = ["main"]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 import os
 import struct
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -30,17 +30,17 @@ class Sound:
     WAV files always load; other formats do where pyglet has a decoder. Raises `AssetError`.
     """
 
-    # `engine.app` fills this in, since pyglet's decoders cannot be imported without its GL.
-    decoder: ClassVar[Callable[[Path], tuple[NDArray[Any], int]]]
+    in_use: ClassVar[bool] = False  # A program that makes no Sound never opens the audio device.
 
     def __init__(self, source: str | os.PathLike[str] | ArrayLike, rate: int = 44100) -> None:
+        Sound.in_use = True
         self.path: Path | None = None
         if isinstance(source, str | os.PathLike):
             from engine.formats.files import read_bytes
 
             path = Path(source)
             try:
-                samples, rate = _read_wav(read_bytes(path)) or Sound.decoder(path)
+                samples, rate = _read_wav(read_bytes(path)) or _decode(path)
                 self.samples, self.rate = _checked(samples[:, :2], rate)
             except (ValueError, struct.error) as error:
                 raise AssetError(path, f"not a sound that can be played: {error}") from error
@@ -72,6 +72,11 @@ def _checked(samples: NDArray[Any], rate: int) -> tuple[Floats, int]:
     floats = np.clip(samples, -1, 1).astype(np.float32)
     floats.flags.writeable = False
     return floats, int(rate)
+
+
+def _decode(path: Path) -> Any:
+    """By name and late: pyglet's decoders come with its GL, which only the upper layers set up."""
+    return importlib.import_module("engine.app.audio").decode(path)
 
 
 def _read_wav(data: bytes) -> tuple[NDArray[Any], int] | None:

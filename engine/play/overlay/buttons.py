@@ -22,7 +22,7 @@ def press_buttons(scene: Playable, dt: float) -> None:
     if not scene.kind(Button).components or controls.captured:
         overlay.hovered = overlay.pressed = None
         return
-    under = _button_at(overlay, *controls.mouse, controls.size)
+    under = _button_at(overlay, controls.mouse.x, controls.mouse.y, controls.size)
     overlay.hovered = under if under and scene.get(under, Button).enabled else None
     if controls.pressed("mouse_left"):
         overlay.pressed = overlay.hovered

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from engine.play.overlay import fonts
 Pair: TypeAlias = tuple[float, float]
 Box: TypeAlias = tuple[float, float, float, float]
 Anchor: TypeAlias = str | Pair
-FontPath: TypeAlias = str | os.PathLike[str] | None
+FontPath: TypeAlias = str | Path | None
 Align: TypeAlias = Literal["left", "center", "right"]
 
 ANCHORS: dict[str, Pair] = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -60,6 +59,8 @@ class Face:
             after = following if (drawn + following).isascii() else ""
             plain = {"features": ["-liga"]} if font.layout_engine else {}  # Drawn one by one.
             self._advances[pair] = font.getlength(drawn + after, **plain) - font.getlength(after)
+            if glyph == " ":  # Outlines would close a narrower gap.
+                self._advances[pair] = max(self._advances[pair], 0.3 * self.size)
         return self._advances[pair]
 
     def rasterise(self, glyph: str, stroke: int, shift: float) -> tuple[Bytes, int, int]:
@@ -93,7 +94,7 @@ class Face:
 
 
 @lru_cache(maxsize=64)
-def face(path: str | os.PathLike[str] | None, size: int) -> Face:
+def face(path: str | Path | None, size: int) -> Face:
     """A font file, or the built-in font, at a size in pixels. Raises `AssetError`."""
     from PIL import ImageFont
 
@@ -106,7 +107,7 @@ def face(path: str | os.PathLike[str] | None, size: int) -> Face:
 
 
 @lru_cache(maxsize=256)
-def measure(text: str, path: str | os.PathLike[str] | None, size: float) -> tuple[float, float]:
+def measure(text: str, path: str | Path | None, size: float) -> tuple[float, float]:
     """The width and height of unwrapped text."""
     widths = [pens[-1] for _, pens in face(path, 64).lines(text, None)]
     return max(widths, default=0) * size / 64, max(len(widths), 1) * LINE_HEIGHT * size

@@ -104,7 +104,8 @@ class Overlay:
     def _redraw(self, screen: Pair, ratio: float) -> None:
         if self._style != ratio:
             self._style, self._drawn, self._label_versions = ratio, {}, None
-        old, atlas, new, batches = self._drawn, self._atlas, {}, []
+        old, atlas, batches = self._drawn, self._atlas, []
+        new: dict[object, Any] = {}
         key: object
         for entity, widget in self._showing():
             glow = 0.0 if entity != self.hovered else -0.25 if entity == self.pressed else 0.18

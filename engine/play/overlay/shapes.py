@@ -56,9 +56,9 @@ def lettering(
 
 
 def _contrast(color: Color) -> Color:
-    light = 0.3 * color.r + 0.59 * color.g + 0.11 * color.b > 0.25
+    grey = 0.0 if 0.3 * color.r + 0.59 * color.g + 0.11 * color.b > 0.25 else 1.0
     # Faded text loses its outline first, which would otherwise show through it.
-    return Color(*[0.0 if light else 1.0] * 3, 0.85 * color.a**2)
+    return Color(grey, grey, grey, 0.85 * color.a**2)
 
 
 def box(atlas: Atlas, corner: Pair, extent: Pair, radius: float, color: Color) -> Floats:

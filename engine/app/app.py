@@ -1,0 +1,130 @@
+"""The window and its loop."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.app.director import Director
+from engine.world import World
+
+HEADLESS = "SCENE_ENGINE_HEADLESS"
+_FRAME = 1 / 60
+_LONGEST_FRAME = 0.1  # Seconds. After a hitch the world runs late, where it would otherwise leap.
+
+if TYPE_CHECKING:
+    from engine.render import Renderer, WindowRenderer
+
+
+class App:
+    """A window that steps a world and draws it, until it is closed or the world emits `Quit`.
+
+    `size` is in logical pixels. Edited models, textures and shaders `reload` by default if that
+    extra is installed. `record` is a file that gets the player's input, for a test to replay.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        *,
+        title: str = "scene-engine",
+        size: tuple[int, int] = (1280, 720),
+        samples: int = 4,
+        vsync: bool = True,
+        fullscreen: bool = False,
+        reload: bool | None = None,
+        record: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if not isinstance(world, World):
+            raise TypeError(f"an App runs a World, not {world!r}")
+        if len(size) != 2 or min(size) < 1 or any(length != int(length) for length in size):
+            raise ValueError(f"a window's size is two positive whole numbers, not {size!r}")
+        self.title, self.size, self.samples = title, (int(size[0]), int(size[1])), samples
+        self.vsync, self.fullscreen, self.reload = vsync, fullscreen, reload
+        self.record = None if record is None else Path(record).absolute()
+        self.window: Any = None  # The pyglet window, while it is open.
+        self.renderer: Renderer | WindowRenderer | None = None  # While running; it has `stats`.
+        self._director = Director(world)
+
+    @property
+    def world(self) -> World:
+        """The world that is shown. `SwitchWorld` changes it."""
+        return self._director.world
+
+    def run(self, frames: int | None = None) -> None:
+        """Open the window and return when it closes, or after so many `frames`.
+
+        Raises `ContextError` if there is no display. If the variable SCENE_ENGINE_HEADLESS names
+        a PNG file, one second is run with no window, and its last frame is saved there.
+        """
+        if self.renderer is not None:
+            raise RuntimeError("this App is running already; to change worlds, emit SwitchWorld")
+        if frames is not None and frames < 0:
+            raise ValueError(f"frames cannot be negative: {frames}")
+        with ExitStack() as cleanup:
+            cleanup.callback(vars(self).update, window=None, renderer=None)
+            if picture := os.environ.get(HEADLESS):
+                self._run_offscreen(cleanup, 60 if frames is None else min(frames, 60), picture)
+            else:
+                self._run_in_window(cleanup, frames)
+
+    def _run_offscreen(self, cleanup: ExitStack, frames: int, picture: str) -> None:
+        from engine.render import Renderer
+
+        renderer = self.renderer = cleanup.enter_context(Renderer(self.size, self.samples))
+        director = cleanup.enter_context(self._director.running(self.record))
+        for frame in range(frames):
+            self.world.input.resize(self.size)
+            self.world.wait_for_assets()
+            director.step(_FRAME)
+            if director.quitting:
+                break
+            if frame % 30 == 0:
+                renderer.render(self.world)
+            director.switch()
+        director.provide_camera()
+        renderer.render(self.world).save(picture)
+
+    def _run_in_window(self, cleanup: ExitStack, frames: int | None) -> None:
+        import pyglet
+
+        from engine.app.audio import Mixer
+        from engine.app.reloading import start_reloader
+        from engine.gpu import open_window
+        from engine.render import WindowRenderer
+
+        pyglet.options["dpi_scaling"] = "scaled"  # Sizes asked for are logical on every system.
+        reloader = start_reloader(self.reload, cleanup)
+        window = open_window(self.size, self.title, vsync=self.vsync, fullscreen=self.fullscreen)
+        self.window = cleanup.enter_context(closing(window))
+        from engine.app.devices import Devices  # Only now that pyglet has its back end.
+
+        renderer = cleanup.enter_context(closing(WindowRenderer(window, self.samples)))
+        self.renderer = renderer
+        director = cleanup.enter_context(self._director.running(self.record))
+        devices = cleanup.enter_context(closing(Devices(window, self.world.input)))
+        mixer = cleanup.enter_context(closing(Mixer()))
+        then = time.perf_counter() - _FRAME
+        for _ in itertools.count() if frames is None else range(frames):
+            world = self.world
+            devices.feed(world.input)
+            if devices.closed:
+                break
+            if reloader:
+                reloader.update(world)
+            now = time.perf_counter()
+            director.step(min(now - then, _LONGEST_FRAME))
+            then = now
+            if director.quitting:
+                break
+            mixer.update(world, director.take_sounds())
+            if devices.visible:
+                renderer.draw(world)
+                window.flip()
+            else:
+                time.sleep(_FRAME)  # No flip waits for the screen.
+            director.switch()

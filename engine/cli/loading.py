@@ -1,0 +1,76 @@
+"""Reading the files on a command line, and saying how that goes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from engine.cli.settings import Settings
+from engine.errors import printable
+from engine.formats import load
+from engine.formats.request import Progress
+from engine.model import Model
+
+if TYPE_CHECKING:
+    from engine.world import World
+
+
+def warn(file: Path, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(printable(f"Warning: {file}: {warning}"), err=True)
+
+
+def read_models(settings: Settings, progress: Progress) -> list[Model]:
+    """`progress` is told the fraction of the whole, and a printable line."""
+    models: list[Model] = []
+    for file in settings.models:
+
+        def report(fraction: float, doing: str, file: Path = file) -> None:
+            done = (len(models) + fraction) / len(settings.models)
+            progress(done, printable(f"{file.name}: {doing}"))
+
+        report(0, "reading")
+        options = {"encoding": settings.encoding, "scene": settings.scene, "progress": report}
+        models.append(load(file, settings.cache, **options))  # type: ignore[arg-type]
+    return models
+
+
+def read_with_progress(settings: Settings) -> list[Model]:
+    with _progress_on_stderr() as progress:
+        return read_models(settings, progress)
+
+
+def read_scene(file: Path) -> World:
+    """The components of the program that saved it are not known here, so they are left out."""
+    from engine.world import World
+
+    return World.load(file, skip_unknown=True)
+
+
+@contextmanager
+def _progress_on_stderr() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        told = False
+
+        def mention_compiling(fraction: float, doing: str) -> None:
+            nonlocal told
+            if not told and doing.endswith("(first use only)"):
+                told = True
+                click.echo(doing, err=True)
+
+        yield mention_compiling
+        return
+
+    from rich import progress as bars
+    from rich.console import Console
+
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), bars.BarColumn(20), bars.TaskProgressColumn(), text
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda fraction, doing: bar.update(task, completed=fraction, description=doing)
