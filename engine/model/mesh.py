@@ -231,7 +231,8 @@ class Mesh:
         return array
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Mesh, **self.settings | self._arrays), ()  # A copy is read-only too.
+        keywords: dict[str, Any] = self.settings | self._arrays
+        return partial(Mesh, **keywords), ()  # A copy is read-only too.
 
     def __repr__(self) -> str:
         counts = f"{len(self.positions)} vertices, {len(self.indices)} {self.topology}"

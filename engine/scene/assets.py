@@ -94,6 +94,8 @@ def prepare(model: Model) -> None:
     for node in model.nodes:
         for part in node.parts:
             _ = part.mesh.bounds, part.mesh.flat or part.mesh.normals
+            if (bumps := part.material.normal_map) and not part.mesh.flat:
+                part.mesh.with_tangents(bumps.uv_set)
 
 
 class Loads:
