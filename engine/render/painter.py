@@ -67,7 +67,7 @@ class Painter:
     ) -> Painting:
         started = time.perf_counter()
         self.device.activate()
-        self._begin(scene)
+        self._begin(scene, size)
         memory = self._worlds.setdefault(scene, _Memory())
         for entity in [e for e in memory.shots if e is not None and not scene.has(e, Camera)]:
             del memory.shots[entity]
@@ -84,8 +84,8 @@ class Painter:
         self.stats.cpu_ms = 1000 * (time.perf_counter() - started)
         return painting
 
-    def _begin(self, scene: Scene) -> None:
-        place_cameras(scene)
+    def _begin(self, scene: Scene, size: tuple[int, int]) -> None:
+        place_cameras(scene, size[0] / size[1])
         scene.refresh()
         scene.drawables.index.settle(scene.drawables.spheres)
         self._drawer.stats = FrameStats()
