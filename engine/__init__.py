@@ -1,6 +1,7 @@
 """An entity-component 3D scene engine. Every public name is importable from here.
 
 Names load on first use, so that the command line and the pytest plugin start at once.
+PYTEST_DONT_REWRITE
 """
 
 import importlib

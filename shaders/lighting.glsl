@@ -11,18 +11,25 @@ const int LIGHT_TEXELS = 7;
 
 #ifdef ENVIRONMENT
 uniform samplerCube u_environment_map;
+uniform samplerCube u_irradiance;
 
 vec3 to_environment(vec3 d) {
     return vec3(u_environment.y * d.x - u_environment.z * d.z, d.y,
                 u_environment.z * d.x + u_environment.y * d.z);
 }
 
-// What a GGX lobe around a direction gathers. At a roughness of 1 that lobe is the cosine.
+// What a GGX lobe around a direction gathers.
 vec3 environment(vec3 direction, float roughness) {
     float level = u_environment.w * sqrt(roughness * sqrt(roughness));
     return textureLod(u_environment_map, to_environment(direction), level).rgb * u_environment.x;
 }
+
+// What a white matt surface shows.
+vec3 irradiance(vec3 normal) {
+    return textureLod(u_irradiance, to_environment(normal), 0.0).rgb * u_environment.x;
+}
 #else
+vec3 irradiance(vec3 normal) { return vec3(0.0); }
 vec3 environment(vec3 direction, float roughness) { return vec3(0.0); }
 #endif
 

@@ -120,7 +120,7 @@ vec3 indirect(Surface s) {
 #ifdef OCCLUDED
     open = saturate(pow(nv + s.occlusion, exp2(-16.0 * square(s.roughness) - 1.0)) - 1.0 + s.occlusion);
 #endif
-    vec3 body = environment(s.normal, 1.0) * s.occlusion;
+    vec3 body = irradiance(s.normal) * s.occlusion;
 #ifdef TRANSMISSION
     body = mix(body, transmitted(s), s.transmission);
 #endif

@@ -28,6 +28,7 @@ TABLE_WIDTH = 4096  # shaders/table.glsl has the same.
 _TARGETS = {"2d": gl.GL_TEXTURE_2D, "array": gl.GL_TEXTURE_2D_ARRAY, "cube": gl.GL_TEXTURE_CUBE_MAP}
 _WRAPS = {"repeat": gl.GL_REPEAT, "clamp": gl.GL_CLAMP_TO_EDGE, "mirror": gl.GL_MIRRORED_REPEAT}
 _SCRATCH_UNIT = gl.GL_TEXTURE0 + 16  # Uploads must not disturb what a program has bound.
+_SHARPENING = -0.7  # Mipmap levels. Trilinear filtering alone blurs more than a pixel's width.
 _ANISOTROPY = 0x84FE  # From EXT_texture_filter_anisotropic.
 
 
@@ -137,6 +138,7 @@ class Sampler(Resource):
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_MIN_FILTER, far if mipmaps else near)
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_WRAP_S, _WRAPS[wrap[0]])
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_WRAP_T, _WRAPS[wrap[1]])
+        gl.glSamplerParameterf(self.name, gl.GL_TEXTURE_LOD_BIAS, _SHARPENING)
         anisotropy = min(anisotropy, device.max_anisotropy)
         if smooth and mipmaps and anisotropy > 1:
             gl.glSamplerParameterf(self.name, _ANISOTROPY, anisotropy)

@@ -17,7 +17,7 @@ from engine.render.sky import default_panorama
 from engine.scene.environment import Environment
 
 _WIDEST = 4096
-_SMALLEST_FACE = 8  # Enough for the cosine lobe of the last level.
+_SMALLEST_FACE = 8  # Enough for the widest lobe.
 # GL's cube faces: the directions in which s and t grow, and the face's own.
 _FACES = np.array([
     [(0, 0, -1), (0, -1, 0), (1, 0, 0)], [(0, 0, 1), (0, -1, 0), (-1, 0, 0)],
@@ -43,21 +43,26 @@ class EnvironmentMap:
         flat.make_mipmaps()
         self.panorama: Sampled = flat, Sampler(device, ("repeat", "clamp"), True, True, 1)
         face = min(max(2 ** math.ceil(math.log2(size[0] / 4)), 64), 256)
-        self.cube = self._blurred(face, math.log2(size[0] / (4 * face)))
+        self._blur(face, math.log2(size[0] / (4 * face)))
 
-    def _blurred(self, face: int, panorama_level: float) -> GpuTexture:
-        size, last = (face, face), int(math.log2(face / _SMALLEST_FACE))
-        sharp = GpuTexture(self.device, size, "rgba32f", shape="cube", levels=all_levels(size))
-        cube = GpuTexture(self.device, size, "rgba32f", shape="cube", levels=last + 1)
-        for texture in (sharp, cube):
+    def _cube(self, face: int, levels: int) -> GpuTexture:
+        return GpuTexture(self.device, (face, face), "rgba32f", shape="cube", levels=levels)
+
+    def _blur(self, face: int, panorama_level: float) -> None:
+        last = int(math.log2(face / _SMALLEST_FACE))
+        sharp, self.cube = self._cube(face, face.bit_length()), self._cube(face, last + 1)
+        for texture in (sharp, self.cube):
             self._fill(texture, 0, {"u_panorama": self.panorama, "u_size": panorama_level})
         sharp.make_mipmaps()
+        lobe: dict[str, object] = {"u_source": sharp, "u_size": face, "u_diffuse": False}
         for level in range(1, last + 1):
             # Wider lobes need more samples, and so do sharper panoramas.
-            samples = int(face / 8 * 3 ** (level - 1))
-            lobe = {"u_roughness": (level / last) ** (4 / 3), "u_samples": samples}
-            self._fill(cube, level, {"u_source": sharp, "u_size": face, **lobe}, "BLUR")
-        return cube
+            lobe.update(
+                u_roughness=(level / last) ** (4 / 3), u_samples=face // 8 * 3 ** (level - 1)
+            )
+            self._fill(self.cube, level, lobe, "BLUR")
+        self.irradiance = self._cube(face // 32 + _SMALLEST_FACE, 1)
+        self._fill(self.irradiance, 0, lobe | {"u_diffuse": True, "u_samples": 3 * face}, "BLUR")
 
     def _fill(self, cube: GpuTexture, level: int, inputs: dict[str, object], *defines: str) -> None:
         self.device.mode("off")

@@ -49,7 +49,9 @@ class Lighting:
             maps = self._device.shared(EnvironmentMaps).get(environment)
             turn = math.radians(environment.rotation)
             block[0] = environment.intensity, math.cos(turn), math.sin(turn), maps.cube.levels - 1
-            inputs.update(u_environment_map=maps.cube, u_panorama=maps.panorama)
+            inputs.update(
+                u_environment_map=maps.cube, u_irradiance=maps.irradiance, u_panorama=maps.panorama
+            )
             defines.append("ENVIRONMENT")
         inputs["u_albedos"] = self._device.shared(albedo_texture)
         if fog := scene.fog:

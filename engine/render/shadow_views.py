@@ -19,8 +19,7 @@ _CUBE = [axes_along(sign * axis) for axis in np.eye(3) for sign in (1, -1)]
 
 def scene_sphere(scene: Scene) -> Sphere:
     """Around all that can be drawn."""
-    index = scene.drawables.index
-    spheres = np.concatenate([index._block_spheres, scene.drawables.spheres[index.loose]])
+    spheres = scene.drawables.index.covering(scene.drawables.spheres)
     lanes = np.ascontiguousarray(spheres.T, float)
     lanes = lanes[:, np.isfinite(lanes.sum(axis=0))]
     if not lanes.size:

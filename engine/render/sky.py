@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.geometry.arrays import Floats
 
-_ZENITH, _HORIZON = (0.22, 0.38, 0.72), (0.66, 0.72, 0.80)
-_GROUND, _GLOW = (0.20, 0.19, 0.18), (1.0, 0.92, 0.80)
+_ZENITH, _HORIZON = (0.10, 0.22, 0.52), (0.56, 0.66, 0.78)
+_GROUND, _GLOW = (0.20, 0.22, 0.25), (1.0, 0.84, 0.62)
 
 # Bright patches (direction, tightness, strength) give shapes form and metals something to mirror.
 _PATCHES = [
-    ((0.45, 0.70, 0.55), 14, 4.2),
-    ((-0.75, 0.45, 0.30), 9, 0.8),
-    ((0.1, 0.8, -0.6), 7, 0.5),
+    ((0.45, 0.70, 0.55), 16, 2.8),
+    ((-0.75, 0.55, 0.30), 12, 0.6),
+    ((0.1, 0.9, -0.4), 8, 0.25),
 ]
 
 
@@ -23,8 +23,8 @@ def default_panorama(height: int = 96) -> Floats:
     down = (np.arange(height, dtype=np.float32)[:, None] + 0.5) * np.float32(np.pi / height)
     around = (np.arange(2 * height, dtype=np.float32) + 0.5 - height) * np.float32(np.pi / height)
     x, y, z = np.sin(down) * np.cos(around), np.cos(down), np.sin(down) * np.sin(around)
-    clear = 1 - np.exp(-3.5 * np.maximum(y, 0))
-    land = 1 - np.exp(7 * np.minimum(y, 0))
+    clear = 1 - np.exp(-4 * np.maximum(y, 0))
+    land = 1 - np.exp(4 * np.minimum(y, 0))
     gradient = (
         _HORIZON + clear * np.subtract(_ZENITH, _HORIZON) + land * np.subtract(_GROUND, _HORIZON)
     )

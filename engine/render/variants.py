@@ -16,7 +16,7 @@ TANGENT_MAPS = ("normal_map", "clearcoat_normal_map", "anisotropy_map")
 
 # How many textures the engine itself binds for each define.
 _ENGINE_TEXTURES = {
-    "PBR": 1, "ENVIRONMENT": 1, "CASCADES": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
+    "PBR": 1, "ENVIRONMENT": 2, "CASCADES": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
     "TRANSMISSION": 1, "AMBIENT_OCCLUSION": 1, "INFLUENCES": 1, "MORPHS": 2,
 }  # fmt: skip
 _WRAPPED = {

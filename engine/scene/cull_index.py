@@ -75,6 +75,10 @@ class CullIndex:
         self._block_spheres = np.column_stack([*centres, (distances + lanes[3]).max(axis=1)])
         self._state[rows], self._loose, self._wasted = _SORTED, None, 0
 
+    def covering(self, spheres: Floats) -> Floats:
+        """A few (k, 4) spheres that between them hold those of all rows."""
+        return np.concatenate([self._block_spheres, spheres.take(self.loose, axis=0)])
+
     def select(self, spheres: Floats, test: Test) -> Ints:
         """The rows whose spheres pass."""
         rows = self.loose
