@@ -6,12 +6,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from PIL import ImageGrab
 
-PATIENCE = 90  # Seconds before something that never happens fails its test.
+PATIENCE = 60  # Seconds before something that never happens fails its test.
 
 
 def without_display(**more):
@@ -50,10 +50,11 @@ class Program:
 
     def expect(self, start):
         """The rest of the next line that begins so."""
-        while (line := self._lines.get(timeout=PATIENCE)) is not None:
-            self.seen.append(line)
-            if line.startswith(start):
-                return line[len(start) :].strip()
+        with suppress(queue.Empty):
+            while (line := self._lines.get(timeout=PATIENCE)) is not None:
+                self.seen.append(line)
+                if line.startswith(start):
+                    return line[len(start) :].strip()
         raise AssertionError(f"no {start!r} in: " + "\n".join(self.seen))
 
     def finish(self):

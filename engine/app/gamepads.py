@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from functools import cache
 from typing import Any
 
@@ -19,12 +21,12 @@ _BUTTONS = {
 @cache
 def _manager() -> Any:
     """One for the process, as pyglet's cannot be closed; None where there is no input system."""
+    needs = ("/proc/bus/input/devices", "/dev/input") if sys.platform == "linux" else ()
+    if not all(os.access(path, os.R_OK) for path in needs):  # As in a container.
+        return None
     import pyglet.input
 
-    try:
-        return pyglet.input.ControllerManager()
-    except OSError:
-        return None
+    return pyglet.input.ControllerManager()
 
 
 class Gamepads:

@@ -56,7 +56,7 @@ class Reloader:
             future, finish = self._jobs.pop(0)
             try:
                 finish(future.result())
-            except AssetError as error:
+            except (AssetError, ValueError) as error:
                 tell(f"not reloaded: {error}")
 
     def _survey(self, world: Scene) -> None:

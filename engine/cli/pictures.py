@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-import click
 from PIL import Image
 
 from engine.cli import loading
@@ -22,7 +21,7 @@ from engine.play import Orbit
 from engine.play.overlay import Image as Picture
 from engine.render import Renderer
 
-_STILLS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_STILLS = (".png", ".jpg", ".jpeg", ".webp")
 _FILMS = (".gif", ".mp4")
 _TURNTABLE = 4.0  # Seconds, for a film of something that does not move.
 _MOST_FRAMES = 100_000
@@ -45,29 +44,22 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
     if settings.time and not stage.clip and not settings.models:
         for _ in range(min(round(settings.time * 60), _MOST_FRAMES)):
             stage.world.step(1 / 60)
-    with _renderer(settings) as renderer:
-        if suffix in _STILLS:
-            stage.seek(settings.time or 0.0, loop=False)
-            content = _still(Image.fromarray(renderer.render(stage.world).color), _STILLS[suffix])
-        else:
-            assert output
+    with Renderer(settings.size, settings.samples) as renderer:
+        if output and suffix in _FILMS:
             count = _frame_count(settings, stage, output, fps, duration)
             frames = _film(stage, renderer, count, fps, turn=bool(settings.models))
-            content = (
+            film = (
                 _gif(frames, count, fps)
                 if suffix == ".gif"
                 else _mp4(frames, output, settings, fps)
             )
-    output = output or _claim_name(settings.files[0].stem if settings.files else "showcase")
-    write_atomically({output: content})
+            write_atomically({output: film})
+        else:
+            stage.seek(settings.time or 0.0, loop=False)
+            frame = renderer.render(stage.world)
+            output = output or _claim_name(settings.files[0].stem if settings.files else "showcase")
+            frame.save(output)
     return output
-
-
-def _renderer(settings: Settings) -> Renderer:
-    try:
-        return Renderer(settings.size, settings.samples)
-    except ValueError as error:  # More than this driver can do.
-        raise click.ClickException(str(error)) from error
 
 
 def _require_not_an_input(output: Path, settings: Settings, stage: Stage) -> None:
@@ -128,16 +120,6 @@ def _film(
         yield Image.fromarray(renderer.render(stage.world).color)
 
 
-def _on_white(image: Image.Image) -> Image.Image:
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
-
-
-def _still(image: Image.Image, form: str) -> bytes:
-    file = io.BytesIO()
-    (_on_white(image) if form == "JPEG" else image).save(file, form, quality=92, compress_level=3)
-    return file.getvalue()
-
-
 def _gif(frames: Iterator[Image.Image], count: int, fps: int) -> bytes:
     ticks = [round(100 * frame / fps) for frame in range(count + 1)]  # A GIF counts hundredths.
     durations = [10 * (end - start) for start, end in itertools.pairwise(ticks)]
@@ -165,6 +147,7 @@ def _mp4(frames: Iterator[Image.Image], output: Path, settings: Settings, fps: i
     import imageio_ffmpeg
 
     even = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2"]  # As H.264 needs.
+    white = Image.new("RGBA", settings.size, "white")
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "film.mp4")
         try:
@@ -175,7 +158,7 @@ def _mp4(frames: Iterator[Image.Image], output: Path, settings: Settings, fps: i
             with closing(writer):
                 writer.send(None)
                 for frame in frames:
-                    writer.send(_on_white(frame).tobytes())
+                    writer.send(Image.alpha_composite(white, frame).convert("RGB").tobytes())
             return draft.read_bytes()
         except OSError as error:
             raise AssetError(output, f"ffmpeg could not write it: {error}") from error

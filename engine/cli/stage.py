@@ -132,7 +132,8 @@ class Stage:
     def _arrange(self, aspect: float) -> None:
         """At one size, in rows above each other, so that none hides or dwarfs another."""
         world, count = self.world, len(self._loose)
-        columns = min(count, math.ceil(math.sqrt(count * aspect)))
+        rows = math.ceil(count / math.ceil(math.sqrt(count * aspect)))
+        columns = math.ceil(count / rows)
         for root in self._loose:
             world.get(root, Transform).euler = (-_YAW, 0, 0)  # The camera faces the row squarely.
         boxes = self._sweep(self._loose)

@@ -23,7 +23,7 @@ from engine.gpu import has_display
 from engine.model import Model
 from engine.play import Quit, SwitchWorld
 from engine.play.overlay import Bar, Text
-from engine.scene import Environment, ModelLoaded
+from engine.scene import ModelLoaded
 from engine.scene.assets import prepare
 from engine.world import World
 
@@ -58,8 +58,8 @@ class _LoadingScreen:
         self._app, self._settings = app, settings
         self._progress = 0.0, "Loading"
         self._text = Text(anchor="center", offset=(0, -24), font_size=18)
-        self._bar = Bar(0, anchor="center", offset=(0, 8), size=(320, 12))
-        app.world.environment = Environment(background="#20242b")
+        self._bar = Bar(0, anchor="center", offset=(0, 8), size=(320, 12), background="#333")
+        app.world.environment = None
         app.world.spawn(self._text, self._bar)
         app.world.add_system(self._wait)
         self._models = worker.submit(self._read)

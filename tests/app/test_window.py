@@ -97,7 +97,7 @@ def test_devices_reach_the_world(display, tmp_path):
 
         do("mousemove", 50, 50, "keydown", "c", "sleep", 0.3, "keyup", "c")
         program.expect("captured")
-        do("sleep", 0.3)
+        do("sleep", 0.3, "mousemove_relative", 1, 0, "sleep", 0.3)  # pyglet drops the first.
         for _ in range(6):  # Further than the window is wide.
             do("mousemove_relative", 70, 5)
             while program.expect("motion") != "70 5":

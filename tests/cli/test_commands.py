@@ -205,7 +205,7 @@ def test_info_prints_names_as_text_and_deep_trees_narrowly():
     assert "  [red]x[/] \\x1b[2J\\n名\n" in text and "[depth 899] n899" in text
     assert "\n  n0\n    n1\n" in text and len(text) < 900 * 80
     plain = python(
-        "-m", "engine", "info", "deep.glb", env=without_display(PYTHONIOENCODING="ascii")
+        "-m", "engine", "info", "deep.glb", env=without_display(PYTHONIOENCODING="cp1252")
     )
     assert plain.returncode == 0 and "\\u540d" in plain.stdout
 
