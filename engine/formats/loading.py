@@ -8,6 +8,7 @@ from pathlib import Path
 from engine.errors import AssetError, MissingExtraError
 from engine.formats import files
 from engine.formats.request import Progress, Request
+from engine.formats.tangents import prepare_tangents
 from engine.model import Model
 
 _OTHERS = (".stl", ".ply", ".dae", ".3ds", ".off", ".x", ".lwo", ".3mf", ".md2", ".ms3d")
@@ -53,6 +54,8 @@ def load(
     request = Request(file, cache, encoding, scene, progress or Request.progress)
     try:
         model: Model = importlib.import_module(f"engine.formats.{module}").read(request)
+        if cache:
+            prepare_tangents(model)
     except OSError as error:
         raise AssetError(error.filename or file, error.strerror or str(error)) from error
     except (ValueError, MissingExtraError) as error:

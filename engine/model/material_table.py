@@ -6,6 +6,7 @@ import itertools
 import threading
 import weakref
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from engine.model.shader import Shader
 from engine.model.texture import Texture
 
 TEXELS = 10  # Of four floats each; shaders/material.glsl reads them.
+TANGENT_MAPS = ("normal_map", "clearcoat_normal_map", "anisotropy_map")
 PAGE = 32  # Rows that are uploaded together.
 
 
@@ -30,6 +32,12 @@ class Look:
     maps: tuple[tuple[str, Texture], ...]
     shader: Shader | None
     id: int = field(default=0, compare=False)
+
+    @cached_property
+    def tangent_uv_set(self) -> int | None:
+        """The UV set whose tangents it needs, if it needs any."""
+        sets = [texture.uv_set for name, texture in self.maps if name in TANGENT_MAPS]
+        return sets[0] if sets else 0 if "anisotropy" in self.features else None
 
 
 class MaterialTable:

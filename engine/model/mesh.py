@@ -17,7 +17,16 @@ from engine.model.texture import require_choice
 from engine.model.vectors import Bounds
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
+TangentSolver: TypeAlias = Callable[[Floats, Floats, Floats, Ints], tuple[Floats, Ints, Ints]]
 T = TypeVar("T")
+
+
+def solve_tangents(
+    positions: Floats, normals: Floats, uvs: Floats, triangles: Ints
+) -> tuple[Floats, Ints, Ints]:
+    from engine.geometry.tangents import tangent_frames  # Loads numba.
+
+    return tangent_frames(positions, normals, uvs, triangles)
 
 
 class Mesh:
@@ -190,24 +199,21 @@ class Mesh:
 
         return self.derived("used", find)
 
-    def with_tangents(self, uv_set: int = 0) -> Mesh:
+    def with_tangents(self, uv_set: int = 0, solver: TangentSolver | None = None) -> Mesh:
         """This mesh if it was given tangents; else one that has them.
 
         A vertex whose triangles disagree, as on a mirror seam, is split; copies go at the end.
         """
         if "tangents" in self._arrays:
             return self
-        return self.derived(("with_tangents", uv_set), lambda: self._split_for_tangents(uv_set))
+        key = "with_tangents", uv_set
+        return self.derived(key, lambda: self._split_for_tangents(uv_set, solver or solve_tangents))
 
-    def _split_for_tangents(self, uv_set: int) -> Mesh:
-        from engine.geometry.tangents import tangent_frames  # Loads numba.
-
+    def _split_for_tangents(self, uv_set: int, solver: TangentSolver) -> Mesh:
         count = len(self.positions)
         uvs = self._arrays.get("uvs2" if uv_set else "uvs", self.uvs)
         uvs = np.zeros((count, 2), np.float32) if uvs is None else uvs
-        tangents, triangles, copied = tangent_frames(
-            self.positions, self.normals, uvs, self.triangles
-        )
+        tangents, triangles, copied = solver(self.positions, self.normals, uvs, self.triangles)
         arrays = self._arrays | {"normals": self.normals}
         arrays.pop("indices", None)
         morphs = self._morphs

@@ -16,7 +16,7 @@ from engine.render.image_uploads import ImageUploads
 from engine.render.mesh_uploads import GpuMesh, MeshUploads
 from engine.render.program_cache import ProgramCache
 from engine.render.stats import FrameStats
-from engine.render.variants import Layout, Pass, Variant, tangent_uv_set, variant_of
+from engine.render.variants import Layout, Pass, Variant, variant_of
 from engine.render.views import View
 from engine.scene.scene import Scene
 
@@ -50,7 +50,7 @@ class MeshDrawer:
         for batch in batches:
             if batch.look != look_id:
                 look_id, look = batch.look, TABLE.looks[batch.look]
-                uv_set = None if stand_in else tangent_uv_set(look)
+                uv_set = None if stand_in else look.tangent_uv_set
                 blended = look.alpha_mode == "blend" and purpose.kind == "color"
                 self.device.mode("test" if blended else "write", blended)
             mesh = meshes[batch.slot]

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from engine.model.material import MAPS
-from engine.model.material_table import Look
+from engine.model.material_table import TANGENT_MAPS, Look
 from engine.model.texture import Texture
 from engine.render.shader_source import Recipe, user_pieces
 from engine.scene.deformers import DUAL, STATIC
 
 TEXTURE_UNITS = 16  # All that GL 3.3 promises.
-TANGENT_MAPS = ("normal_map", "clearcoat_normal_map", "anisotropy_map")
 
 # How many textures the engine itself binds for each define.
 _ENGINE_TEXTURES = {
@@ -54,14 +53,6 @@ class Variant:
     uv_matrices: dict[str, object]
 
 
-def tangent_uv_set(look: Look) -> int | None:
-    """The UV set whose tangents a look needs, if it needs any."""
-    for name, texture in look.maps:
-        if name in TANGENT_MAPS:
-            return texture.uv_set
-    return 0 if "anisotropy" in look.features else None
-
-
 def variant_of(look: Look, layout: Layout, skinning: int, purpose: Pass) -> Variant:
     shader, colored = look.shader, purpose.kind == "color"
     surface = shader.surface if shader else None
@@ -74,7 +65,7 @@ def variant_of(look: Look, layout: Layout, skinning: int, purpose: Pass) -> Vari
     framed = "FRAME_LINES" in purpose.defines
     shaded = (colored and not unlit) or bool(surface) or framed or "SHOW_NORMALS" in purpose.defines
     uvs = bool(maps or surface) or "SHOW_UVS" in purpose.defines or "anisotropy" in look.features
-    oriented = framed or bool(surface) or tangent_uv_set(look) is not None
+    oriented = framed or bool(surface) or look.tangent_uv_set is not None
     switches = {
         f"PASS_{purpose.kind.upper()}": True,
         "UNLIT" if unlit else look.shading.upper(): colored,
