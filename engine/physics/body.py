@@ -104,9 +104,14 @@ class RigidBody(Tuned):
         elif self._space:
             self._space.retune(self._entity, self._settings)
 
+    def state(self) -> dict[str, Any]:
+        """Its settings and motion, as `from_state` takes them."""
+        spin = tuple(map(math.degrees, self._read("angvel")))  # A vec3 would round these.
+        return super().state() | {"angular_velocity": spin}
+
     def _keep_motion(self) -> None:
-        """Copy the motion out of the solver."""
-        self._held = {name: self._read(name) for name in self._held}
+        """Copy the velocities out of the solver."""
+        self._held.update({name: tuple(self._read(name)) for name in ("linvel", "angvel")})
 
     @property
     def velocity(self) -> glm.vec3:
@@ -133,9 +138,10 @@ class RigidBody(Tuned):
 
     @sleeping.setter
     def sleeping(self, value: bool) -> None:
-        self._held["is_sleeping"] = values.flag(value, "sleeping")
-        if self._native is not None:
-            self._native.sleep() if value else self._native.wake_up()
+        if self._native is None:
+            self._held["is_sleeping"] = values.flag(value, "sleeping")
+        else:
+            self._native.sleep() if values.flag(value, "sleeping") else self._native.wake_up()
             self._space.disturbed = True
 
     def _pushed(self) -> Any:

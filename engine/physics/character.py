@@ -37,7 +37,7 @@ class CharacterController(Tuned):
     collides_with: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
     ignores: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
 
-    motion = ("walk", "vertical_speed", "_actual", "_drift", "_ground", "_jump", "_normal")
+    motion = ("_walk", "vertical_speed", "_actual", "_drift", "_ground", "_jump", "_normal")
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class CharacterController(Tuned):
     def from_state(cls, state: dict[str, Any]) -> Self:
         """A new controller from what `state` gave."""
         character = super().from_state(state)
-        for name in ("_actual", "_drift", "_normal"):
+        for name in ("_walk", "_actual", "_drift", "_normal"):
             setattr(character, name, vector(getattr(character, name), name))
         character._jump = values.not_negative(character._jump, "a jump's height")
         character._ground = character._ground and int(character._ground)

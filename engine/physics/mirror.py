@@ -85,6 +85,7 @@ class Mirror:
         edited, relinked = self.poses.edits(self.in_fixed)
         for entity in self._physical_under(relinked):
             self._stale_actors[entity] = None
+            self.makeup += 1
         moved = self._physical_under(edited)
         self._notice_meshes()
         if not (moved or self._stale_actors or self._stale_parts or self._reweigh):
@@ -156,6 +157,7 @@ class Mirror:
 
     def _make_actor(self, entity: int, component: RigidBody | CharacterController) -> None:
         actor = self.actors.get(entity)
+        was = actor and (actor.simulated, actor.movable)
         if actor is None:
             self.poses.watch(row := self.scene.row(entity))
             pose = shapes.isometry(*self.poses.placement(row)[:2])
@@ -166,8 +168,6 @@ class Mirror:
             actor = self.actors[entity] = Actor(
                 entity, row, component, handle, handle.index, native
             )
-        elif isinstance(component, RigidBody):
-            component.sleeping = False
         if isinstance(component, RigidBody):
             configure(actor, component)
             self._reweigh[actor] = None
@@ -178,7 +178,7 @@ class Mirror:
             self.poses.glides[actor.row] = GLIDE_ROTATION
         if actor.simulated:
             self.departures.pop(entity, None)
-        self.makeup += 1
+        self.makeup += was != (actor.simulated, actor.movable)
 
     def _give_capsule(self, actor: Actor, character: CharacterController) -> None:
         shape = shapes.capsule(min(character.radius, character.height / 2), character.height)

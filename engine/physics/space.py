@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import rapier3d as rapier
@@ -32,8 +32,8 @@ class Space(Mirror):
     def __init__(self, scene: Scene, layers: LayerBits) -> None:
         super().__init__(scene, layers)
         self.touches = Touches()
-        self._collector: Any = rapier.ChannelEventCollector()
-        self.solver.event_handler = self._collector
+        self._collector = rapier.ChannelEventCollector()
+        self.solver.event_handler = cast(Any, self._collector)
         self.solver.set_num_threads(1)
         self._threaded = False
         self._forced: set[int] = set()

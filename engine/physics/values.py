@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, overload
 
+from pyglm import glm
+
 from engine.ecs.owned import Owned
 from engine.errors import nearest
 from engine.model.vectors import Vector, xyz
@@ -101,7 +103,9 @@ class Tuned(Owned):
 
     def state(self) -> dict[str, Any]:
         """Its settings and motion, as `from_state` takes them."""
-        return self._settings | {name: getattr(self, name) for name in self.motion}
+        motion = {name: getattr(self, name) for name in self.motion}
+        vectors = {k: tuple(v) for k, v in motion.items() if isinstance(v, glm.vec3)}
+        return self._settings | motion | vectors
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
