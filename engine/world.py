@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
+from typing import Self
+
 from engine import animation, physics, play
 from engine.ecs.simulation import Stage
 from engine.physics import Physics
@@ -32,3 +36,33 @@ class World(Playable):
     def physics(self) -> Physics:
         """Gravity, and casts and overlaps against colliders."""
         return self.resource(Physics)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write every entity and the world's settings to a .scene file, atomically.
+
+        It first waits for models that are loading. Systems, handlers, timers and scripts are not
+        saved. A value that a scene cannot hold raises `AssetError`, and nothing is written.
+        """
+        from engine.saving import write_scene
+
+        self.wait_for_assets()
+        write_scene(self, path)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        components: Iterable[type] = (),
+        *,
+        skip_unknown: bool = False,
+    ) -> Self:
+        """A new world from a .scene file. Entities have the numbers that they were saved with.
+
+        `components` are your own classes that it may hold: nothing is imported. Another class
+        raises `AssetError`, as a bad file does, unless `skip_unknown` leaves it out with a warning.
+        """
+        from engine.saving import read_scene
+
+        world = cls()
+        read_scene(world, path, components, skip_unknown)
+        return world

@@ -1,0 +1,262 @@
+"""From Python values to what JSON can hold. Whatever JSON lacks is an object with a "$" key."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+import enum
+import math
+import os
+import random
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.ecs import Packed
+from engine.ecs.live import LiveVec3
+from engine.ecs.owned import Owned
+from engine.model import Color, Model
+from engine.saving import arrays, catalog, origins
+from engine.saving.origins import ModelFile
+from engine.saving.recipes import RECIPES
+from engine.saving.text import line
+from engine.scene import Name
+
+GLM_NAME = re.compile(r"[diub]?(vec[1-4]|quat|mat[2-4]x[2-4])")
+
+_PLAIN = frozenset({type(None), bool, int, str})
+_MUTABLE = frozenset({list, dict, set, deque, random.Random, np.random.Generator})
+
+
+class UnsavableError(Exception):
+    """`steps` lead from a component to the value, and are added as this passes up."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause, self.steps = cause, ""
+
+
+class Encoder:
+    """Changeable values that turn up twice are noted in `repeated`.
+
+    Given those as `shared`, a second encoder writes each of them once, as an asset.
+    """
+
+    def __init__(self, folder: Path, shared: dict[int, Any]) -> None:
+        self.assets: dict[str, Any] = {}
+        self.repeated: dict[int, Any] = {}
+        self._folder, self._shared = folder, shared
+        self._seen: dict[int, Any] = {}  # These dicts hold their values, so that no id is reused.
+        self._references: dict[int, tuple[Any, Any]] = {}
+        self._origins: dict[int, dict[str, Any]] = {}
+        self._edits: dict[Model, dict[str, Any]] = {}
+        self._numbers: Counter[str] = Counter()
+        self._names: dict[type, str] = {}
+
+    def name(self, cls: type) -> str:
+        if cls not in self._names:
+            if (name := catalog.name_of(cls)) in self._names.values():
+                raise UnsavableError(f"two classes are named {name}: rename one")
+            self._names[cls] = name
+            catalog.remember(cls)
+        return self._names[cls]
+
+    def component(self, component: Any) -> Any:
+        """As `value`, without the class's name."""
+        cls = type(component)
+        if cls is Name:
+            return str(component)
+        if cls not in RECIPES and catalog.is_marker(cls) and not vars(component):
+            return {}
+        encoded = self._once(component)
+        if encoded and "$" in encoded:
+            del encoded["$"]
+        return encoded
+
+    def value(self, value: Any) -> Any:
+        cls = type(value)
+        if cls in _PLAIN:
+            return value
+        if cls is float:
+            return value if math.isfinite(value) else {"$float": repr(value)}
+        if isinstance(value, Owned) and value._entity:
+            raise UnsavableError(f"this {cls.__name__} is an entity's own: keep the entity instead")
+        return self._once(value)
+
+    def _once(self, value: Any) -> Any:
+        cls, key = type(value), id(value)
+        if key in self._shared or (cls in RECIPES and RECIPES[cls].shared):
+            return self._asset(value)
+        if _can_change(value):
+            if key in self._seen:
+                self.repeated[key] = value
+                return None
+            self._seen[key] = value
+        return self._spell_out(value)
+
+    def _asset(self, value: Any) -> Any:
+        key = id(value)
+        if key not in self._references:
+            self._references[key] = value, None
+            if key in self._origins:
+                encoded = self.fields(self._origins[key])
+            else:
+                encoded = self._spell_out(value)
+            label = value.path.name if type(value) is ModelFile else type(value).__name__
+            self._numbers[label] += 1
+            name = f"{label} {self._numbers[label]}"
+            self.assets[name] = encoded
+            self._references[key] = value, {"$asset": name}
+        if self._references[key][1] is None:
+            raise UnsavableError("it contains itself: refer to an entity instead")
+        return self._references[key][1]
+
+    def fields(self, fields: dict[str, Any], step: str = ".{}") -> dict[str, Any]:
+        encoded = {}
+        for name, value in fields.items():
+            try:
+                encoded[name] = value if type(value) in _PLAIN else self.value(value)
+            except UnsavableError as error:
+                error.steps = step.format(name) + error.steps
+                raise
+        return encoded
+
+    def _items(self, items: Iterable[Any]) -> list[Any]:
+        indexed: dict[Any, Any] = dict(enumerate(items))
+        return list(self.fields(indexed, "[{}]").values())
+
+    def _spell_out(self, value: Any) -> Any:
+        cls = type(value)
+        if cls in _CONTAINERS:
+            return _CONTAINERS[cls](self, value)
+        if cls is Model:
+            self.adopt(value)
+            return {"$": "Model"} | self.fields(self._edits[value])
+        if cls in RECIPES:
+            return {"$": cls.__name__} | self.fields(RECIPES[cls].fields(value))
+        if dataclasses.is_dataclass(cls):
+            return {"$": self.name(cls)} | self.fields(_dataclass_fields(value))
+        if isinstance(value, Packed):
+            columns = {name: value._columns[name][value._row].tolist() for name in value.fields}
+            return {"$": self.name(cls)} | self.fields(columns)
+        if isinstance(value, enum.Enum):
+            named = cls.__members__.get(value.name) is value  # Joined flags have no one name.
+            which = {"name": value.name} if named else {"value": value.value}
+            return {"$": self.name(cls)} | self.fields(which)
+        if catalog.is_named_tuple(cls):
+            return {"$": self.name(cls)} | self.fields(value._asdict())
+        if isinstance(value, np.generic) and arrays.holds(value.dtype):
+            return {"$number": value.dtype.name, "value": self.value(value.item())}
+        if isinstance(value, Path):
+            return {"$file": self._relative(value)} if value.is_absolute() else _path(value)
+        kind = "vec3" if cls is LiveVec3 else cls.__name__
+        if GLM_NAME.fullmatch(kind) and (cls is LiveVec3 or "glm" in cls.__module__):
+            numbers = [n for column in value for n in column] if "mat" in kind else value
+            return {"$glm": kind, "values": self._items(numbers)}
+        advice = "" if cls.__module__ == "builtins" or callable(value) else ": make it a dataclass"
+        raise UnsavableError(f"a scene cannot hold a {cls.__name__}{advice}")
+
+    def _relative(self, path: Path) -> str:
+        try:
+            relative = os.path.relpath(path, self._folder)
+            if (self._folder / relative).resolve() != path.resolve():  # A link is in the way.
+                relative = os.path.relpath(path.resolve(), self._folder.resolve())
+        except ValueError:  # It is on another drive.
+            return path.as_posix()
+        return Path(relative).as_posix()
+
+    def adopt(self, model: Model) -> None:
+        """From now on, refer to a model's file for whatever is still as the file has it."""
+        if model in self._edits:
+            return
+        edits = self._edits[model] = RECIPES[Model].fields(model)
+        stored = origins.as_in_file(model)
+        if stored is None or model.path is None:
+            return
+        file, now = ModelFile(model.path, dict(model.load_options)), origins.fingerprint(model)
+        swapped = []
+        for group, members in origins.members_of(model).items():
+            places: dict[bytes, deque[int]] = {}
+            for index, digest in enumerate(stored.members[group]):
+                places.setdefault(digest, deque()).append(index)
+            for place, (member, digest) in enumerate(zip(members, now.members[group], strict=True)):
+                name, index = getattr(member, "name", ""), -1
+                if places.get(digest) and id(member) not in self._origins:
+                    index = places[digest].popleft()
+                    self._origins[id(member)] = {"$from": file, "member": [group, index, name]}
+                if index != place and group in ("meshes", "materials"):
+                    swapped.append([group, place, name, member])
+        if now.nodes == stored.nodes:
+            del edits["nodes"]
+            edits.update({"swapped": swapped} if swapped else {})
+        if (now.about, now.members["clips"]) == (stored.about, stored.members["clips"]):
+            del edits["name"], edits["extras"], edits["clips"]
+        self._edits[model] = {"file": file} | edits
+
+    def _mapping(self, mapping: dict[Any, Any]) -> Any:
+        if all(type(key) is str and not key.startswith("$") for key in mapping):
+            return self.fields(mapping, "[{!r}]")
+        values = self.fields(mapping, "[{!r}]").values()
+        return {"$dict": [list(pair) for pair in zip(self._items(mapping), values, strict=True)]}
+
+    def _array(self, array: Any) -> Any:
+        if not arrays.holds(array.dtype):
+            raise UnsavableError(f"a scene cannot hold an array of {array.dtype}, only of numbers")
+        return arrays.pack(array)
+
+    def _generator(self, generator: np.random.Generator) -> Any:
+        if type(generator.bit_generator) is not np.random.PCG64:
+            raise UnsavableError("a scene holds only generators from numpy's default_rng")
+        return {"$generator": generator.bit_generator.state}
+
+
+def _path(path: Path) -> dict[str, str]:
+    return {"$path": path.as_posix()}
+
+
+def _can_change(value: Any) -> bool:
+    cls = type(value)
+    if cls is np.ndarray:
+        return bool(value.flags.writeable)
+    params = getattr(cls, "__dataclass_params__", None)
+    return cls in _MUTABLE or (params is not None and not params.frozen)
+
+
+def _dataclass_fields(value: Any) -> dict[str, Any]:
+    cls = type(value)
+    declared = catalog.fields_of(cls)
+    fields = {f.name: getattr(value, f.name) for f in declared if hasattr(value, f.name)}
+    if catalog.is_engine_type(cls):
+        for field in declared:
+            held = fields[field.name]
+            usual = [] if field.default_factory is list else field.default
+            if type(held) is type(usual) and held == usual:
+                del fields[field.name]
+    elif others := {
+        name: held
+        for name, held in getattr(value, "__dict__", {}).items()
+        if name not in fields and not isinstance(getattr(cls, name, None), cached_property)
+    }:
+        fields["$attributes"] = others
+    return fields
+
+
+_CONTAINERS: dict[type, Callable[[Encoder, Any], Any]] = {
+    list: Encoder._items,
+    dict: Encoder._mapping,
+    tuple: lambda e, items: {"$tuple": e._items(items)},
+    set: lambda e, items: {"$set": sorted(e._items(items), key=line)},
+    frozenset: lambda e, items: {"$frozenset": sorted(e._items(items), key=line)},
+    deque: lambda e, items: {"$deque": e._items(items), "maxlen": items.maxlen},
+    bytes: lambda e, content: {"$bytes": base64.b64encode(content).decode()},
+    Color: lambda e, color: {"$color": e._items(map(float, color))},
+    Name: lambda e, name: {"$name": str(name)},
+    np.ndarray: Encoder._array,
+    np.random.Generator: Encoder._generator,
+    random.Random: lambda e, generator: {"$random": e.value(generator.getstate())},
+}
