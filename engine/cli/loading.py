@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
     from engine.world import World
 
 
-def warn(file: Path, warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        click.echo(printable(f"Warning: {file}: {warning}"), err=True)
+def warn(file: Path, notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(printable(f"Warning: {file}: {note}"), err=True)
 
 
 def read_models(settings: Settings, progress: Progress) -> list[Model]:
@@ -49,7 +50,12 @@ def read_scene(file: Path) -> World:
     """The components of the program that saved it are not known here, so they are left out."""
     from engine.world import World
 
-    return World.load(file, skip_unknown=True)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        world = World.load(file, skip_unknown=True)
+    for warning in caught:
+        click.echo(printable(f"Warning: {warning.message}"), err=True)
+    return world
 
 
 @contextmanager

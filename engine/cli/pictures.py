@@ -6,9 +6,10 @@ import io
 import itertools
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import click
 from PIL import Image
 
 from engine.cli import loading
@@ -44,7 +45,7 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
     if settings.time and not stage.clip and not settings.models:
         for _ in range(min(round(settings.time * 60), _MOST_FRAMES)):
             stage.world.step(1 / 60)
-    with Renderer(settings.size, settings.samples) as renderer:
+    with _renderer(settings) as renderer:
         if output and suffix in _FILMS:
             count = _frame_count(settings, stage, output, fps, duration)
             frames = _film(stage, renderer, count, fps, turn=bool(settings.models))
@@ -60,6 +61,15 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
             output = output or _claim_name(settings.files[0].stem if settings.files else "showcase")
             frame.save(output)
     return output
+
+
+@contextmanager
+def _renderer(settings: Settings) -> Iterator[Renderer]:
+    try:
+        with Renderer(settings.size, settings.samples) as renderer:
+            yield renderer
+    except ValueError as error:  # More pixels or shadows than this GPU can hold.
+        raise click.ClickException(str(error)) from error
 
 
 def _require_not_an_input(output: Path, settings: Settings, stage: Stage) -> None:

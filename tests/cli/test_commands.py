@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import sys
+from dataclasses import dataclass
 from typing import get_args
 
 import imageio_ffmpeg
@@ -32,6 +33,11 @@ from engine.scene.camera import DebugView
 
 SMALL = ("--size", "96x64", "--samples", "0", "--background", "transparent")
 RED, GREEN, BLUE = range(3)
+
+
+@dataclass
+class Health:
+    points: int = 3
 
 
 def cube(color, size=1.0, **node):
@@ -142,7 +148,10 @@ def test_a_scene_is_drawn_through_its_own_camera():
     world = World()
     world.spawn(Mesh.cube(), Material("lime", shading="unlit"), Transform((1.5, 0, 0)))
     world.spawn(Camera(), Transform((0, 0, 6)))
+    world.spawn(Health())
     world.save("level.scene")
+    (warning,) = python("-m", "engine", "info", "level.scene").stderr.splitlines()
+    assert warning.startswith("Warning: ") and "Health" in warning
     assert columns_of(picture("level.scene"), GREEN).min() > 52
     assert "Mesh" in run("info", "level.scene")
     assert "shown alone" in refusal("render", "level.scene", "red.glb")

@@ -267,3 +267,19 @@ def test_mistakes_raise_where_they_are_made():
 def test_elements_copy():
     text = copy.deepcopy(Text("Hi", anchor="center"))
     assert text == Text("Hi", anchor="center") and ink(world_of(text)[0])[0] > 140
+
+
+def test_a_label_follows_its_text():
+    world, *_ = world_of(Camera())
+    world.spawn(label := Label("H"), Transform((0, 0, -3)))
+    narrow = ink(world)
+    label.text = "HHHH"
+    assert ink(world)[0] < narrow[0] - 10
+
+
+def test_an_overlay_survives_saving(tmp_path):
+    picture = Image(np.eye(4), anchor=(0.2, 0.7), size=(20, 20))
+    world, *_ = world_of(Camera(), Text("Hi", color="gold"), Bar(0.3), Button("Go"), picture)
+    world.spawn(Label("There", offset=(1, 1, 0)), Transform((0, 0, -5)))
+    world.save(tmp_path / "a.scene")
+    np.testing.assert_allclose(paint(World.load(tmp_path / "a.scene")), paint(world), atol=1e-3)

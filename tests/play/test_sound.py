@@ -85,3 +85,12 @@ def test_mistakes_raise_where_they_are_made():
         PlaySound("coin.wav")
     with pytest.raises(ValueError, match=r"SoundSource\.pitch"):
         SoundSource(Sound([0.0])).pitch = 0
+
+
+def test_a_source_survives_saving(tmp_path):
+    world = World()
+    hum = world.spawn(SoundSource(Sound(STEREO, 8000), volume=0.5))
+    world.save(tmp_path / "a.scene")
+    source = World.load(tmp_path / "a.scene").get(hum, SoundSource)
+    assert (source.volume, source.sound.rate) == (0.5, 8000)
+    np.testing.assert_allclose(source.sound.samples, STEREO, atol=1e-4)

@@ -35,6 +35,8 @@ class Element:
     __slots__ = ("_version",)
 
     edits: ClassVar[int] = 0  # Of all elements.
+    label_edits: ClassVar[int] = 0
+    z_edits: ClassVar[int] = 0
     _version: int
     z: float
 
@@ -44,6 +46,8 @@ class Element:
         if getattr(self, name, _UNSET) != value:
             object.__setattr__(self, name, value)
             Element.edits += 1
+            Element.label_edits += isinstance(self, Label)
+            Element.z_edits += name == "z"
             object.__setattr__(self, "_version", Element.edits)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.geometry.arrays import Ints
+from engine.geometry.arrays import Floats, Ints
 from engine.model.pixels import Pixels
 from engine.play.overlay import labels, widgets
 from engine.play.overlay.atlas import Atlas, AtlasFullError
@@ -36,10 +36,13 @@ class Overlay:
         self._buttons_as_of: object = None
         self._buttons: list[tuple[int, Box]] = []
         self._as_of: object = None
-        self._style: object = None
-        self._drawn: dict[object, Any] = {}  # By an element's version, and whatever else it needs.
+        self._ratio: float | None = None  # Of what has been drawn.
+        self._drawn: dict[
+            object, Batch
+        ] = {}  # By an element's version, and whatever else it needs.
         self._batches: list[Batch] = []
-        self._label_versions: object = None
+        self._lettered: dict[int, Floats] = {}  # By a label's version.
+        self._labels_as_of: object = None
         self._placer: labels.Labels | None = None
         for kind in _KINDS:
             scene.kind(kind).requires = (Transform,)  # Hiding goes by the tree's rows.
@@ -58,7 +61,7 @@ class Overlay:
         self._changes += 1
 
     def _sort(self) -> None:
-        if self._order_as_of != (as_of := (self._changes, Element.edits)):
+        if self._order_as_of != (as_of := (self._changes, Element.z_edits)):
             self._order_as_of = as_of
             ordered = sorted((element.z, key, element) for key, element in self.elements.items())
             self._widgets = [(key[0], element) for _, key, element in ordered if key[1]]
@@ -69,7 +72,12 @@ class Overlay:
         """Catch up with the world. What this returns changes whenever a widget may have."""
         self.scene.refresh()
         self._sort()
-        return self._order_as_of, self.scene.drawables.hidden[self._rows].tobytes(), screen
+        return (
+            self._changes,
+            Element.edits,
+            self.scene.drawables.hidden[self._rows].tobytes(),
+            screen,
+        )
 
     def _showing(self) -> list[tuple[int, Widget]]:
         """The widgets that are not hidden, from back to front."""
@@ -92,7 +100,7 @@ class Overlay:
                     break
                 except AtlasFullError:
                     self._atlas.start_over(again=attempt > 0)
-                    self._style = None
+                    self._ratio = None
             self._atlas.publish()
             self._as_of = (*as_of, Pixels.edits)
         if self._placer and camera is not None:
@@ -102,26 +110,35 @@ class Overlay:
         return self._batches
 
     def _redraw(self, screen: Pair, ratio: float) -> None:
-        if self._style != ratio:
-            self._style, self._drawn, self._label_versions = ratio, {}, None
-        old, atlas, batches = self._drawn, self._atlas, []
-        new: dict[object, Any] = {}
-        key: object
+        if self._ratio != ratio:
+            self._ratio, self._drawn, self._lettered, self._labels_as_of = ratio, {}, {}, None
+        self._redraw_widgets(screen, ratio)
+        if self._labels_as_of != (as_of := (self._changes, Element.label_edits)):
+            self._redraw_labels(ratio)
+            self._labels_as_of = as_of
+
+    def _redraw_widgets(self, screen: Pair, ratio: float) -> None:
+        drawn: dict[object, Batch] = {}
+        batches = []
         for entity, widget in self._showing():
             glow = 0.0 if entity != self.hovered else -0.25 if entity == self.pressed else 0.18
             key = widget._version, screen, glow, isinstance(widget, Image) and Pixels.edits
-            new[key] = old.get(key) or widgets.draw(atlas, widget, screen, ratio, glow)
-            batches.append(new[key])
-        for _, label in self._labels:
-            key = label._version
-            new[key] = old[key] if key in old else labels.draw(atlas, label, ratio)
-        versions = [(entity, label._version) for entity, label in self._labels]
-        if versions != self._label_versions:
-            drawn = [(self.scene.row(e), label, new[label._version]) for e, label in self._labels]
-            self._label_versions, self._placer = versions, labels.Labels(drawn) if drawn else None
-        self._drawn = new
+            batch = self._drawn.get(key) or widgets.draw(self._atlas, widget, screen, ratio, glow)
+            drawn[key] = batch
+            batches.append(batch)
+        self._drawn = drawn
         runs = itertools.groupby((batch for batch in batches if len(batch[1])), lambda b: b[0])
         self._batches = [(pixels, np.concatenate([q for _, q in run])) for pixels, run in runs]
+
+    def _redraw_labels(self, ratio: float) -> None:
+        for _, label in self._labels:
+            if label._version not in self._lettered:
+                self._lettered[label._version] = labels.draw(self._atlas, label, ratio)
+        drawn = [
+            (self.scene.row(e), each, self._lettered[each._version]) for e, each in self._labels
+        ]
+        self._lettered = {label._version: quads for _, label, quads in drawn}
+        self._placer = labels.Labels(drawn) if drawn else None
 
 
 def quads(
