@@ -23,5 +23,5 @@ def picture(file: str) -> Texture:
 
 
 def sky() -> Environment:
-    srgb = picture("sky.jpg").pixels[..., :3] / np.float32(255)
-    return Environment(srgb**2.2)
+    light = np.linspace(0, 1, 256, dtype=np.float32) ** 2.2  # For each level of the picture.
+    return Environment(light[picture("sky.jpg").pixels[..., :3]])

@@ -13,12 +13,18 @@ ISLAND_RADIUS = 6.0  # Of the model, in metres.
 
 
 def place(
-    world: World, file: str, at: Point, *more: object, yaw: float = 0, scale: float | Point = 1
+    world: World,
+    file: str,
+    at: Point,
+    *more: object,
+    yaw: float = 0,
+    scale: float | Point = 1,
+    parent: int | None = None,
 ) -> int:
     """Spawn a model with any further components."""
     transform = Transform(at, scale=scale)
     transform.yaw = yaw
-    return world.spawn(library.model(file), transform, *more)
+    return world.spawn(library.model(file), transform, *more, parent=parent)
 
 
 def daylight(world: World) -> None:

@@ -11,7 +11,7 @@ def build() -> World:
     scenery.daylight(world)
     scenery.island(world, (0, 0, 0), 6.6, bare=3.7)
     scenery.far_island(world, (-29, -1, -27), 4)
-    scenery.far_island(world, (9, -3, -42), 5)
+    scenery.far_island(world, (14.5, -2.5, -48), 4.6)
     _furnish(world)
     for file, clip, at, yaw, scale in (
         ("fox.glb", "idle", (0.1, 0.08, 1.9), 5, 1.35),

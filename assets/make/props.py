@@ -4,6 +4,7 @@ import numpy as np
 
 from engine import Clip, Material, Mesh, Model, Node, Part, Track
 from engine.assets.make import surfaces
+from engine.assets.make.noise import mix
 from engine.assets.make.shapes import (
     Shape,
     box,
@@ -75,8 +76,11 @@ def brazier() -> Model:
 def gem() -> Model:
     """Around its origin, with a clip, "spin"."""
     cut = lathe([(0, -0.34), (0.27, 0.06), (0.16, 0.22), (0, 0.22)], 6)
-    facets = Mesh(cut.positions[cut.triangles].reshape(-1, 3).round(4))
-    crystal = Material("#3fdcff", name="crystal", metallic=0.5, roughness=0.3, emissive="#06506e")
+    glints = np.random.default_rng(1).random(len(cut.triangles)).repeat(3)
+    corners = cut.positions[cut.triangles].reshape(-1, 3)
+    colors = mix("#0868e0", "#a8ffff", 0.6 * glints + corners[:, 1] + 0.1)
+    facets = Mesh(corners.round(4), colors=colors.round(3))
+    crystal = Material(name="crystal", metallic=0.5, roughness=0.3, emissive="#06506e")
     phase = np.linspace(0, 1, 13)
     spin = [
         Track("gem", "rotation", 3 * phase, [rotation_of((0, 360 * p, 0)) for p in phase]),
