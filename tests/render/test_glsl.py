@@ -1,0 +1,83 @@
+"""Khronos's reference compiler accepts every shader, as desktop GL and as GL ES."""
+
+import subprocess
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+from engine import Effect, Material, Shader, Texture
+from engine.model.material import MAPS
+from engine.render.program_cache import screen
+from engine.render.shader_source import Recipe, user_pieces
+from engine.render.variants import Layout, Pass, variant_of
+from engine.scene.deformers import DUAL, LINEAR, STATIC
+
+RICH = Layout("triangles", True, True, (True, True), True, 8, 3)
+DARK = ("DIRECT_LIGHTS",)
+LIT = (
+    "DIRECT_LIGHTS total += sunlight(s, direct_light(0), 0);"
+    " total += lamplight(s, direct_light(1));",
+    "CASCADES 4", "SHADOWED_SUNS 1", "LAMP_SHADOWS", "LISTED_LIGHTS", "CLASSIC_LIGHTS",
+    "ENVIRONMENT", "AMBIENT_OCCLUSION",
+)  # fmt: skip
+
+
+def mesh_recipes():
+    maps = {
+        name: Texture(np.ones((1, 1)), uv_set=i % 2, scale=1 + i % 3, wrap=("clamp", "mirror"))
+        for i, name in enumerate(MAPS)
+    }
+    rich = Material(**maps, anisotropy=1, iridescence=1, alpha_mode="mask", double_sided=True)
+    shader = Shader(
+        "void surface(inout Surface s) { s.color *= texture(image, s.uv).rgb * time; }",
+        "void vertex(inout Vertex v) { v.position += v.normal * swell; }",
+        {"image": maps["color_map"], "swell": 0.1},
+    )
+    full, plain = Pass("color", ("TONE_ACES", "RADIANCE", "FOG"), LIT), Pass("color", (), DARK)
+    cases = [
+        (Material(), Layout(), STATIC, Pass("color", ("TONE_NEUTRAL",), DARK)),
+        (Material(normal_map=maps["normal_map"]), Layout(normals=False), STATIC, plain),
+        (Material(), Layout("points", normals=False), STATIC, plain),
+        (Material(), Layout(influences=2, morph_texels=1), LINEAR, Pass("shadow")),
+        (rich, RICH, DUAL, Pass("geometry")),
+        (rich.replace(alpha_mode="blend"), RICH, LINEAR, Pass("shadow")),
+    ]
+    for shading in ("pbr", "phong", "blinn_phong", "unlit"):
+        cases.append((rich.replace(shading=shading), RICH, LINEAR, full))
+    cases += [(Material(shader=shader), RICH, DUAL, purpose) for purpose in (full, Pass("shadow"))]
+    for view in ("SHOW_NORMALS", "SHOW_UVS", "SHOW_EDGES", "FRAME_LINES"):
+        cases.append((Material(), RICH, STATIC, Pass("color", (view,), DARK)))
+    return [variant_of(material.look, *rest).recipe for material, *rest in cases]
+
+
+def other_recipes():
+    effect = Effect(
+        "vec4 effect(vec2 uv) { return scene_color(uv) * scene_depth(uv) * k; }", {"k": 1.0}
+    )
+    quads = [(), ("OVERLAY", "TEXTURED"), ("LINES", "FOG"), ("ADDITIVE", "FOG", "RADIANCE")]
+    return [
+        *(Recipe("quad.vert", "quad.frag", defines) for defines in quads),
+        *(screen("bloom.frag", *on) for on in ((), ("BRIGHT", "ONTO_FRAME"))),
+        *(
+            screen(name, *on)
+            for name in ("occlusion.frag", "prefilter.frag")
+            for on in ((), ("BLUR",))
+        ),
+        *(screen("sky.frag", "ENVIRONMENT", *on) for on in (("RADIANCE",), ("SKY", "FOG"))),
+        Recipe("screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))),
+    ]
+
+
+@pytest.mark.parametrize("version", ["330 core", "300 es"])
+def test_every_shader_compiles(version, tmp_path):
+    used, paths = set(), []
+    for index, recipe in enumerate(mesh_recipes() + other_recipes()):
+        for source, suffix in zip(recipe.sources(version), ("vert", "frag"), strict=True):
+            used |= {origin for origin, _ in source.origins}
+            paths.append(tmp_path / f"{index}.{suffix}")
+            paths[-1].write_text(source.text)
+    result = subprocess.run(["glslangValidator", *paths], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+    names = [file.name for file in files("engine.shaders").iterdir()]
+    assert {f"shaders/{n}" for n in names if n.endswith((".glsl", ".vert", ".frag"))} <= used
