@@ -1,0 +1,1 @@
+"""Hooks that say where a module is."""

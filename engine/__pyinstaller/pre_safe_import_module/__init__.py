@@ -1,0 +1,1 @@
+"""Hooks that run just before a module is analysed."""
