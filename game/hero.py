@@ -93,7 +93,7 @@ def retire(world: World, dt: float) -> None:
             won = ended.phase is Phase.WON
             animator.play("cheer" if won else "faint", loop=won, fade=0.15)
             if won:
-                world.get(entity, Transform).yaw = 0
+                world.get(entity, Transform).euler = (0, 0, 0)  # Toward the player.
 
 
 def _show(world: World, entity: int, visible: bool) -> None:

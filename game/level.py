@@ -39,7 +39,7 @@ def start_round(world: World) -> None:
         world.despawn(entity)
     root = world.spawn(Name("round"), Round(total=len(GEMS)), Transform())
     player = hero.spawn(world, START, root)
-    follow = Follow(player, distance=7.5, yaw=0, pitch=-19, offset=(0, 1.4, 0))
+    follow = Follow(player, distance=7.5, yaw=0, pitch=-19, offset=(0, 1.4, 0), avoid_walls=True)
     world.spawn(Camera(fov=50), follow, parent=root)
     for at in GEMS:
         treasure.spawn_gem(world, at, root)
@@ -83,7 +83,7 @@ def _shrine(world: World) -> None:
     scenery.island(world, (2, 1.5, -51), 7, HULL, checkpoint, bare=4)
     place(world, "plaza.glb", (2, 1.58, -51), HULL, checkpoint)
     place(world, "arch.glb", GATE, Collider.mesh())
-    for x in (-1, 5):
+    for x in (-1.0, 5.0):
         place(world, "wall.obj", (x, 1.5, -54.5), BOX)
     for x in (-0.4, 4.4):
         scenery.brazier(world, (x, 1.55, -53.1), HULL)

@@ -22,8 +22,7 @@ def place(
     parent: int | None = None,
 ) -> int:
     """Spawn a model with any further components."""
-    transform = Transform(at, scale=scale)
-    transform.yaw = yaw
+    transform = Transform(at, scale=scale, euler=(yaw, 0, 0))
     return world.spawn(library.model(file), transform, *more, parent=parent)
 
 
@@ -35,7 +34,7 @@ def daylight(world: World) -> None:
 def island(world: World, at: Point, radius: float, *more: object, bare: float = 0) -> int:
     """An island with grass and flowers everywhere but within `bare` metres of its middle."""
     chance, (x, y, z) = random.Random(str(at)), at
-    for _ in range(round(1.5 * (radius**2 - bare**2))):
+    for _ in range(round(1.2 * (radius**2 - bare**2))):
         reach = math.sqrt(chance.uniform(bare**2, (0.9 * radius) ** 2))
         angle = chance.uniform(0, math.tau)
         spot = (x + reach * math.cos(angle), y, z + reach * math.sin(angle))

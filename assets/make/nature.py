@@ -98,7 +98,7 @@ def _clump(seed: int, radius: float) -> Shape:
 
 
 def tuft() -> Model:
-    return model("tuft", _blades(3, 9).part(_greenery()))
+    return model("tuft", _blades(3, 7).part(_greenery()))
 
 
 def flowers() -> Model:
@@ -107,7 +107,7 @@ def flowers() -> Model:
     stem = lathe([(0.007, -0.4), (0.007, 0)], 3).painted("#5f9a34")
     heads = [((0.12, 0.32, 0), -16), ((-0.12, 0.25, 0.08), 20), ((0, 0.38, -0.12), 4)]
     blooms = [joined(petals, heart, stem).placed(at, (10, 0, lean)) for at, lean in heads]
-    return model("flowers", joined(_blades(4, 5), *blooms).part(_greenery()))
+    return model("flowers", joined(_blades(4, 4), *blooms).part(_greenery()))
 
 
 def _starred(points: Array) -> Array:

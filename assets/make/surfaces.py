@@ -28,13 +28,12 @@ def _jpeg(values: Array, shrink: int = 1) -> Texture:
         return Texture(file)
 
 
-def _surface(name: str, color: Array, height: Array, roughness: Array) -> Material:
-    return Material(
-        name=name,
-        color_map=_jpeg(color),
-        normal_map=_jpeg(normals_of(height)),
-        roughness_map=_jpeg(roughness, shrink=4),
-    )
+def _surface(name: str, color: Array, height: Array, roughness: Array | float) -> Material:
+    """An even `roughness` needs no map, which spares a software driver a third of its sampling."""
+    material = Material(name=name, color_map=_jpeg(color), normal_map=_jpeg(normals_of(height)))
+    if isinstance(roughness, np.ndarray):
+        return material.replace(roughness=1, roughness_map=_jpeg(roughness, shrink=4))
+    return material.replace(roughness=roughness)
 
 
 def _masonry(name: str, edge: Array, shade: Array, dark: str, light: str) -> Material:
@@ -88,14 +87,14 @@ def cliff() -> Material:
     tilt = slabs.offset[..., 0] * np.cos(40 * slabs.shade) + slabs.offset[..., 1] * slabs.shade
     color = mix("#85796c", "#b8a990", 0.2 + 0.55 * slabs.shade + 0.08 * (grit + drift))
     color = mix("#564a45", color, 0.3 + 0.7 * ramp(slabs.edge, 0, 0.07))
-    return _surface("cliff", color, face * (0.014 + 0.022 * tilt) + 0.0016 * grit, 1 - 0.2 * face)
+    return _surface("cliff", color, face * (0.014 + 0.022 * tilt) + 0.0016 * grit, 0.85)
 
 
 @cache
 def grass() -> Material:
     blades, patches = noise(384, 12, 36, 1.8), noise(384, 13, 2.5, 2)
     color = mix("#558538", "#93b24c", 0.5 + 0.15 * patches + 0.1 * blades)
-    return _surface("grass", color, 0.0007 * blades + 0.003 * patches, 0.92 + 0.02 * patches)
+    return _surface("grass", color, 0.0007 * blades + 0.003 * patches, 0.92)
 
 
 @cache
@@ -113,4 +112,4 @@ def planks() -> Material:
 def bark() -> Material:
     ridges = noise(192, 15, 9, 2, stretch=5)
     color = mix("#4a3324", "#8a6746", 0.5 + 0.22 * ridges)
-    return _surface("bark", color, 0.008 * ridges, 0.88 - 0.04 * ridges)
+    return _surface("bark", color, 0.008 * ridges, 0.88)

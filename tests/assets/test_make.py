@@ -36,8 +36,9 @@ def test_a_committed_model_is_up_to_date(remade, name):
     for a, b in zip(old.meshes, new.meshes, strict=True):
         np.testing.assert_allclose(a.positions[a.indices], b.positions[b.indices], atol=2e-4)
     for a, b in zip(old.materials, new.materials, strict=True):
-        for slot in ("color_map", "normal_map", "roughness_map") if b.color_map else ():
-            assert difference(getattr(a, slot), getattr(b, slot)) < 1
+        for slot in ("color_map", "normal_map", "roughness_map"):
+            if getattr(a, slot) or getattr(b, slot):
+                assert difference(getattr(a, slot), getattr(b, slot)) < 1
 
 
 def test_the_committed_pictures_and_sounds_are_up_to_date(remade):

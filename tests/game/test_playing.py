@@ -2,8 +2,9 @@
 
 import pytest
 from game_player import Player
+from pyglm import glm
 
-from engine import Animator, Button, PlaySound, Quit, Text, Transform, game
+from engine import Animator, Button, Follow, PlaySound, Quit, Text, Transform, game
 from engine.game import level
 from engine.game.components import HEARTS, Gem, Phase, Portal, Round, Slime
 from engine.game.events import Hurt
@@ -114,6 +115,14 @@ def test_forward_follows_a_camera_that_the_mouse_has_turned(world):
     hold(world, "w", seconds=0.4)
     hero = world.get(world.find("hero"), Transform)
     assert hero.x > 1.5 and hero.z == pytest.approx(level.START[2], abs=0.01)
+
+
+def test_a_tree_does_not_hide_the_hero(world):
+    [(_, (follow, eye))] = world.query(Follow, Transform)
+    follow.yaw = -138  # Puts the first island's tree between them.
+    run(world, 0.1)
+    chest = glm.vec3(level.START) + glm.vec3(0, 0.7, 0)
+    assert world.raycast(eye.position, chest - eye.position).root == world.find("hero")
 
 
 def test_a_replay_ends_in_the_same_place(world):
