@@ -4,6 +4,7 @@
 #include "view.glsl"
 #include "material.glsl"
 #include "varyings.glsl"
+#include "anisotropic.glsl"
 #include "maps"
 #include "surface.glsl"
 #include "user"
@@ -58,13 +59,13 @@ void main() {
     write_color(v_tint.rgb, vec3(0.0), 1.0, 0.0);
 #elif defined(PASS_COLOR) && defined(UNLIT)
     vec3 light = s.color + s.emissive;  // Shown as it was typed: no exposure, no tone curve.
-    write_color(clamp(light, 0.0, 1.0), light, alpha, fog(length(v_offset)));
+    write_color(clamp(light, 0.0, 1.0), light, alpha, fog(path_length(v_offset)));
 #elif defined(PASS_COLOR)
 #ifdef AMBIENT_OCCLUSION
     s.occlusion *= texelFetch(u_ambient_occlusion, ivec2(gl_FragCoord.xy), 0).x;
 #endif
     prepare(s);
     vec3 light = all_lights(s) + indirect(s) + emitted(s);
-    write_color(tone_map(light), light, alpha, fog(length(v_offset)));
+    write_color(tone_map(light), light, alpha, fog(path_length(v_offset)));
 #endif
 }

@@ -9,11 +9,10 @@ uniform samplerCube u_source;
 uniform float u_size;  // The source's width in texels; of a panorama, the level to read.
 uniform float u_roughness;
 uniform int u_samples;
-uniform bool u_diffuse;
 
 // Filtered importance sampling (Krivanek and Colbert 2008): each sample reads the mipmap whose
 // texels are as large as its share of the lobe. The view is taken along the normal (Karis 2013),
-// where a sample's weight is Smith's masking; weighting by the cosine instead gives diffuse light.
+// where a sample's weight is Smith's masking.
 vec3 blurred(vec3 n) {
     mat3 basis = basis_around(n);
     float a2 = square(square(u_roughness)), texel_angle = 4.0 * PI / (6.0 * u_size * u_size);
@@ -26,7 +25,7 @@ vec3 blurred(vec3 n) {
         vec3 l = vec3(sqrt(saturate(1.0 - nl * nl)) * vec2(cos(turn), sin(turn)), nl);
         float density = a2 / (4.0 * PI * square(nh2 * (a2 - 1.0) + 1.0));
         float level = 0.5 * log2(above / (float(u_samples) * density * texel_angle)) + 0.5;
-        float weight = u_diffuse ? nl : nl / (nl + sqrt(nl * nl * (1.0 - a2) + a2));
+        float weight = nl / (nl + sqrt(nl * nl * (1.0 - a2) + a2));
         sum += vec4(textureLod(u_source, basis * l, level).rgb, 1.0) * weight;
     }
     return sum.rgb / sum.a;

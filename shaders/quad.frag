@@ -9,9 +9,17 @@ flat in vec4 v_color;
 uniform sampler2D u_image;
 
 void main() {
+    if (v_range < 0.0) discard;
     vec4 color = v_color;
 #if defined(TEXTURED)
-    color *= texture(u_image, v_uv);
+    vec4 texel = texture(u_image, v_uv);
+#ifdef DECODED_IMAGE
+    texel.rgb = linear_to_srgb(texel.rgb);
+#endif
+    color *= texel;
+#ifdef LINEAR_BLEND
+    color.rgb = srgb_to_linear(color.rgb);
+#endif
 #elif !defined(LINES)
     color.a *= square(saturate(1.0 - dot(2.0 * v_uv - 1.0, 2.0 * v_uv - 1.0)));
 #endif

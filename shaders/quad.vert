@@ -24,7 +24,7 @@ void main() {
     vec3 offset = a_first.xyz - u_eye + corner.x * u_right - corner.y * u_up;
 #endif
     v_uv = a_corner;
-    v_range = length(offset);
+    v_range = path_length(offset);
     gl_Position = u_to_clip * vec4(offset, 1.0);
 #endif
 }

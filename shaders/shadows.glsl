@@ -20,21 +20,44 @@ float lift(vec3 normal, vec3 to_light) {
 #ifdef CASCADES
 uniform sampler2DArrayShadow u_sun_shadows;
 
+float cascade_shadow(vec3 point, vec3 offset, vec4 cascade, float layer) {
+    vec3 local = (point - cascade.xyz) * cascade.w + offset;
+    float lit = soft_shadow(u_sun_shadows, 0.5 + local * vec3(0.5, -0.5, -0.5), layer);
+    return max(abs(local.x), abs(local.y)) < 1.0 ? lit : 1.0;
+}
+
 float sun_shadow(int sun, vec3 to_sun, float first_layer, float last, vec3 normal) {
     mat3 basis = basis_around(to_sun);
     vec3 point = v_offset * basis;
-    vec4 cascade = u_cascades[4 * sun + CASCADES - 1];
-    float layer = last;  // Slots past the last cascade repeat it.
+    float texel = 2.0 / float(textureSize(u_sun_shadows, 0).x);
+    vec3 offset = normal * basis * texel * lift(normal, to_sun);
+    vec4 cascade = u_cascades[4 * sun + CASCADES - 1];  // Slots past the last cascade repeat it.
+#if CASCADES == 1
+    return cascade_shadow(point, offset, cascade, first_layer);
+#else
+    // The finest cascade that holds the point, fading into the next near its edge.
+    vec4 next = cascade;
+    float layer = last, next_layer = last, share = 1.0;
     for (int i = CASCADES - 2; i >= 0; i--) {
         vec4 finer = u_cascades[4 * sun + i];
-        bool inside = largest(abs(point - finer.xyz)) * finer.w < 0.99;
-        cascade = inside ? finer : cascade;
-        layer = inside ? float(i) : layer;
+        float margin = 0.99 - largest(abs(point - finer.xyz)) * finer.w;
+        if (margin > 0.0 && float(i) < last) {
+            next = cascade;
+            next_layer = layer;
+            cascade = finer;
+            layer = float(i);
+            share = min(margin / 0.15, 1.0);
+        }
     }
-    float texel = 2.0 / float(textureSize(u_sun_shadows, 0).x);
-    vec3 local = (point - cascade.xyz) * cascade.w + normal * basis * texel * lift(normal, to_sun);
-    float lit = soft_shadow(u_sun_shadows, 0.5 + local * vec3(0.5, -0.5, -0.5), first_layer + layer);
-    return max(abs(local.x), abs(local.y)) < 1.0 ? lit : 1.0;
+    float lit = 0.0, left = 1.0;
+    do {
+        lit += share * cascade_shadow(point, offset, cascade, first_layer + layer);
+        share = left -= share;
+        cascade = next;
+        layer = next_layer;
+    } while (left > 0.0);
+    return lit;
+#endif
 }
 #endif
 

@@ -1,5 +1,5 @@
 // Everything that a material says about one point. Colours are linear, vectors in world space.
-// Each X_MAP is an expression that samples a texture, written by render/looks.py.
+// Each X_MAP is an expression that samples a texture, written by render/variants.py.
 struct Surface {
     vec3 position;
     vec3 view;  // Toward the eye.

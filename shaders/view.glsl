@@ -13,6 +13,9 @@ layout(std140) uniform View {
     float u_exposure;
 };
 
+// How far light travels to the camera from this offset; negative behind an orthographic one.
+float path_length(vec3 offset) { return mix(dot(offset, u_forward), length(offset), u_perspective); }
+
 // The offset from the view axis of a place on the target, at a depth.
 vec2 view_offset(vec2 uv, float depth) {
     vec2 extent = vec2(u_half_width, -u_half_height) * mix(1.0, depth, u_perspective);

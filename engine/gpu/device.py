@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import threading
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast
@@ -11,8 +12,6 @@ from engine.gpu.api import gl
 
 T = TypeVar("T")
 Rectangle = tuple[int, int, int, int]  # x, y, width, height
-
-_MAX_ANISOTROPY = 0x84FF  # From EXT_texture_filter_anisotropic.
 
 
 class Device:
@@ -25,12 +24,11 @@ class Device:
         self.program: object = None
         self._shared: dict[Any, Any] = {}
         self._state: dict[str, object] = {}
+        self._thread = threading.current_thread()
         self.activate()
         self.max_texture_size = self._integer(gl.GL_MAX_TEXTURE_SIZE)
         self.max_layers = self._integer(gl.GL_MAX_ARRAY_TEXTURE_LAYERS)
         self.max_samples = self._integer(gl.GL_MAX_SAMPLES)
-        self.max_anisotropy = max(self._integer(_MAX_ANISOTROPY), 1)
-        gl.glGetError()  # Set if there is no such extension.
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
         gl.glEnable(gl.GL_TEXTURE_CUBE_MAP_SEAMLESS)
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
@@ -40,6 +38,11 @@ class Device:
 
     def activate(self) -> None:
         """Make the context current, and delete the objects that Python has dropped."""
+        if threading.current_thread() is not self._thread:
+            raise RuntimeError(
+                f"OpenGL belongs to the thread that first used it, {self._thread.name}: render "
+                "there, or in another process"
+            )
         if gl.current_context is not self.window.context:
             self.window.switch_to()
         while self.doomed:
@@ -72,7 +75,6 @@ class Device:
         return texts | {
             "Largest texture": str(self.max_texture_size),
             "Most samples": str(self.max_samples),
-            "Most anisotropy": str(self.max_anisotropy),
         }
 
     def check(self) -> None:
@@ -105,6 +107,14 @@ class Device:
         if self._changes("mirrored", mirrored):
             gl.glFrontFace(gl.GL_CCW if mirrored else gl.GL_CW)  # Drawing top first is a mirror.
 
+    def screen(self, on: bool) -> None:
+        """Blend so that no channel gets darker."""
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_COLOR if on else gl.GL_ONE_MINUS_SRC_ALPHA)
+
+    def clamp_depth(self, on: bool) -> None:
+        """Keep what lies outside near and far."""
+        self._switch("GL_DEPTH_CLAMP", on)
+
     def encode_srgb(self, on: bool) -> None:
         self._switch("GL_FRAMEBUFFER_SRGB", on)
 
@@ -113,10 +123,9 @@ class Device:
         if box:
             gl.glScissor(*box)
 
-    def casting(self, on: bool, clamp: bool = False) -> None:
-        """For shadow maps: push depth away by its slope; `clamp` keeps what is too near."""
+    def casting(self, on: bool) -> None:
+        """For shadow maps: push depth away by its slope."""
         self._switch("GL_POLYGON_OFFSET_FILL", on)
-        self._switch("GL_DEPTH_CLAMP", on and clamp)
         if on:
             gl.glPolygonOffset(2.0, 2.0)
 

@@ -28,8 +28,7 @@ TABLE_WIDTH = 4096  # shaders/table.glsl has the same.
 _TARGETS = {"2d": gl.GL_TEXTURE_2D, "array": gl.GL_TEXTURE_2D_ARRAY, "cube": gl.GL_TEXTURE_CUBE_MAP}
 _WRAPS = {"repeat": gl.GL_REPEAT, "clamp": gl.GL_CLAMP_TO_EDGE, "mirror": gl.GL_MIRRORED_REPEAT}
 _SCRATCH_UNIT = gl.GL_TEXTURE0 + 16  # Uploads must not disturb what a program has bound.
-_SHARPENING = -0.7  # Mipmap levels. Trilinear filtering alone blurs more than a pixel's width.
-_ANISOTROPY = 0x84FE  # From EXT_texture_filter_anisotropic.
+_SHARPENING = -0.5  # Mipmap levels. Trilinear filtering alone blurs more than a pixel's width.
 
 
 class GpuTexture(Resource):
@@ -93,6 +92,14 @@ class GpuTexture(Resource):
         height, width = data.shape[:2]
         gl.glTexSubImage2D(self.target, 0, x, y, width, height, layout, kind, data.ctypes.data)
 
+    def write_faces(self, faces: NDArray[Any], level: int) -> None:
+        """Replace a level of a cube with (6, size, size, channels) data."""
+        self._edit()
+        (_, layout, kind), size = FORMATS[self.format], faces.shape[1]
+        for index, face in enumerate(np.ascontiguousarray(faces)):
+            source = layout, kind, face.ctypes.data
+            gl.glTexSubImage2D(self.face(index), level, 0, 0, size, size, *source)
+
     def make_mipmaps(self) -> None:
         self._edit()
         gl.glGenerateMipmap(self.target)
@@ -128,9 +135,7 @@ class Table:
 
 
 class Sampler(Resource):
-    def __init__(
-        self, device: Device, wrap: tuple[str, str], smooth: bool, mipmaps: bool, anisotropy: int
-    ) -> None:
+    def __init__(self, device: Device, wrap: tuple[str, str], smooth: bool, mipmaps: bool) -> None:
         super().__init__(device, "Sampler")
         near = gl.GL_LINEAR if smooth else gl.GL_NEAREST
         far = gl.GL_LINEAR_MIPMAP_LINEAR if smooth else gl.GL_NEAREST_MIPMAP_LINEAR
@@ -139,9 +144,6 @@ class Sampler(Resource):
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_WRAP_S, _WRAPS[wrap[0]])
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_WRAP_T, _WRAPS[wrap[1]])
         gl.glSamplerParameterf(self.name, gl.GL_TEXTURE_LOD_BIAS, _SHARPENING)
-        anisotropy = min(anisotropy, device.max_anisotropy)
-        if smooth and mipmaps and anisotropy > 1:
-            gl.glSamplerParameterf(self.name, _ANISOTROPY, anisotropy)
 
 
 Sampled = GpuTexture | tuple[GpuTexture, Sampler]

@@ -41,9 +41,17 @@ def _flags_of(look: Look) -> int:
         BLENDED * (look.alpha_mode == "blend")
         | CASTS * (look.cast_shadows and not refracts)
         | CUTOUT * (look.alpha_mode != "opaque")
-        | CUSTOM * (look.shader is not None)
+        | CUSTOM * _shapes_its_shadow(look)
         | REFRACTS * refracts
     )
+
+
+def _shapes_its_shadow(look: Look) -> bool:
+    if look.shader is None:
+        return False
+    surface = look.shader.surface
+    cuts = surface and (look.alpha_mode != "opaque" or "discard" in surface.text)
+    return bool(look.shader.vertex or cuts)
 
 
 look_flags = _LookFlags()

@@ -93,9 +93,9 @@ class MeshDrawer:
             variant = variant_of(look, layout, skinning, purpose)
             known[key] = variant, self._programs.get(variant.recipe, shader)
         variant, program = known[key]
-        own = dict(variant.uv_matrices)
+        own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, srgb) in variant.maps.items():
-            own[name] = self._images.sampled(texture, srgb, self.anisotropy)
+            own[name] = self._images.sampled(texture, srgb)
         if variant.layers:
             own["u_more_maps"] = self._images.layered(variant.layers)
         if shader:

@@ -35,9 +35,11 @@ def bloom(canvas: Canvas, strength: float) -> None:
     ):
         defines = ["BRIGHT"] * (step == 0) + ["ONTO_FRAME"] * (target is canvas.picture)
         device.mode("off", blend=step >= len(down))
+        device.screen(target is canvas.picture)
         target.use()
         inputs = {"u_source": source.texture, "u_strength": weight}
         fill_target(device, screen("bloom.frag", *defines), inputs)
+    device.screen(False)
 
 
 def apply(canvas: Canvas, effect: Effect) -> None:

@@ -41,9 +41,11 @@ class EnvironmentMap:
             device, size, "rgba32f", padded, levels=all_levels(size) if size[0] > 1024 else 1
         )
         flat.make_mipmaps()
-        self.panorama: Sampled = flat, Sampler(device, ("repeat", "clamp"), True, True, 1)
+        self.panorama: Sampled = flat, Sampler(device, ("repeat", "clamp"), True, True)
         face = min(max(2 ** math.ceil(math.log2(size[0] / 4)), 64), 256)
         self._blur(face, math.log2(size[0] / (4 * face)))
+        self.irradiance = self._cube(_SMALLEST_FACE, 1)
+        self.irradiance.write_faces(_irradiance(pixels), 0)
 
     def _cube(self, face: int, levels: int) -> GpuTexture:
         return GpuTexture(self.device, (face, face), "rgba32f", shape="cube", levels=levels)
@@ -54,15 +56,13 @@ class EnvironmentMap:
         for texture in (sharp, self.cube):
             self._fill(texture, 0, {"u_panorama": self.panorama, "u_size": panorama_level})
         sharp.make_mipmaps()
-        lobe: dict[str, object] = {"u_source": sharp, "u_size": face, "u_diffuse": False}
+        lobe: dict[str, object] = {"u_source": sharp, "u_size": face}
         for level in range(1, last + 1):
             # Wider lobes need more samples, and so do sharper panoramas.
             lobe.update(
                 u_roughness=(level / last) ** (4 / 3), u_samples=face // 8 * 3 ** (level - 1)
             )
             self._fill(self.cube, level, lobe, "BLUR")
-        self.irradiance = self._cube(face // 32 + _SMALLEST_FACE, 1)
-        self._fill(self.irradiance, 0, lobe | {"u_diffuse": True, "u_samples": 3 * face}, "BLUR")
 
     def _fill(self, cube: GpuTexture, level: int, inputs: dict[str, object], *defines: str) -> None:
         self.device.mode("off")
@@ -70,6 +70,27 @@ class EnvironmentMap:
             target = Target(self.device, [cube], index, level)
             target.use()
             fill_target(self.device, screen("prefilter.frag", *defines), inputs | {"u_face": face})
+
+
+def _irradiance(pixels: Floats) -> Floats:
+    """The cosine lobe summed exactly: a cube's mipmaps give its corners too much weight."""
+    if len(pixels) < 32 or pixels.shape[1] < 64:
+        pixels = pixels.repeat(-(-32 // len(pixels)), 0).repeat(-(-64 // pixels.shape[1]), 1)
+    height, width = pixels.shape[:2]
+    rows, columns = np.arange(33) * height // 32, np.arange(65) * width // 64
+    areas = np.sin((np.arange(height) + 0.5) * np.pi / height)[:, None, None]
+    sums = np.add.reduceat(pixels, columns[:-1], axis=1)
+    sums = np.dstack([sums, np.broadcast_to(np.diff(columns), (height, 64))])
+    sums = np.add.reduceat(sums * areas, rows[:-1])
+    down = (rows[:-1] + rows[1:])[:, None] * np.pi / (2 * height)
+    around = (columns[:-1] + columns[1:] - width) * np.pi / width
+    parts = np.sin(down) * np.cos(around), np.cos(down), np.sin(down) * np.sin(around)
+    toward = np.reshape(np.broadcast_arrays(*parts), (3, -1))
+    steps = (2 * np.arange(_SMALLEST_FACE) + 1) / _SMALLEST_FACE - 1
+    places = np.dstack([*np.meshgrid(steps, steps), np.ones((_SMALLEST_FACE,) * 2)])
+    normals = np.einsum("fij,yxj->fyxi", _FACES, places)
+    light = np.maximum(normals @ toward, 0) @ sums.reshape(-1, 4)
+    return np.asarray(light / light[..., 3:], np.float32)
 
 
 class EnvironmentMaps:

@@ -50,18 +50,14 @@ class ImageUploads:
             forms[srgb, mipmaps] = pixels.version, uploaded
         return uploaded
 
-    def sampler(
-        self, wrap: tuple[str, str], smooth: bool, mipmaps: bool, anisotropy: int
-    ) -> Sampler:
-        key = wrap, smooth, mipmaps, anisotropy
+    def sampler(self, wrap: tuple[str, str], smooth: bool, mipmaps: bool) -> Sampler:
+        key = wrap, smooth, mipmaps
         if key not in self._samplers:
             self._samplers[key] = Sampler(self.device, *key)
         return self._samplers[key]
 
-    def sampled(self, texture: Texture, srgb: bool, anisotropy: int = 1) -> Sampled:
-        sampler = self.sampler(
-            texture.wrap, texture.filter == "linear", texture.mipmaps, anisotropy
-        )
+    def sampled(self, texture: Texture, srgb: bool) -> Sampled:
+        sampler = self.sampler(texture.wrap, texture.filter == "linear", texture.mipmaps)
         return self.image(texture.image, srgb, texture.mipmaps), sampler
 
     def layered(self, textures: Sequence[Texture]) -> Sampled:
@@ -86,7 +82,7 @@ class ImageUploads:
             )
             array.make_mipmaps()
             forms[key] = versions, array
-        return forms[key][1], self.sampler(("repeat", "repeat"), True, True, 1)
+        return forms[key][1], self.sampler(("repeat", "repeat"), True, True)
 
     def canvas_of(self, pixels: Pixels) -> Image:
         """A target whose picture stands for these pixels from now on."""

@@ -106,7 +106,7 @@ def listed(records: Floats, view: View, exposure: float) -> tuple[Floats, Ints, 
     A lamp's bit is set in every column, row and depth slice that its sphere touches; a pixel
     takes the lamps that are in all three of its own.
     """
-    radii = reach(records, exposure)
+    radii = reach(records, exposure * max(len(records) / DIRECT, 1))  # What is cut off adds up.
     records[:, PLACE, 3] = radii**-2
     x, y, depth = view.axes @ records[:, PLACE, :3].T
     edges = np.linspace(-1, 1, CELLS + 1)[:, None]

@@ -18,7 +18,7 @@ from engine.render.drawing import MeshDrawer
 from engine.render.image_uploads import ImageUploads
 from engine.render.lighting import Lighting
 from engine.render.quads import QuadDrawer
-from engine.render.shot import Shot
+from engine.render.shot import Shot, background_color
 from engine.render.stats import FrameStats
 from engine.render.table_uploads import TableUploads
 from engine.scene.camera import Camera
@@ -79,7 +79,8 @@ class Painter:
             scene, memory, [main, *insets * (camera is None)], size, geometry
         )
         if quads := overlay_quads(scene, size, pixel_ratio, main):
-            self._quads.overlay(quads, painting.picture)
+            plain = background_color(scene)
+            self._quads.overlay(quads, painting.picture, bool(plain and plain.a < 1))
         self._drawer.inputs, self._unused = {}, {}
         self.stats.cpu_ms = 1000 * (time.perf_counter() - started)
         return painting

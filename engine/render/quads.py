@@ -53,16 +53,18 @@ class QuadDrawer:
         self._device.mode("off" if on_top else "test", blend=True)
         self._draw(unit_line, instances, (*defines, "LINES"), {})
 
-    def overlay(self, quads: Sequence[tuple[Pixels, Floats]], target: Target) -> None:
-        """Blended in sRGB, as fonts are designed to be."""
+    def overlay(self, quads: Sequence[tuple[Pixels, Floats]], target: Target, linear: bool) -> None:
+        """Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept."""
         target.use()
-        self._device.encode_srgb(False)
+        self._device.encode_srgb(linear)
         self._device.mode("off", blend=True)
         for pixels, boxes in quads:
             instances = np.zeros((len(boxes), 16), np.float32)
             instances[:, :12] = boxes
-            inputs = {"u_image": self._images.image(pixels, srgb=False), "u_size": target.size}
-            self._draw(unit_quad, instances, ("OVERLAY", "TEXTURED"), inputs)
+            image = self._images.image(pixels, srgb=False)  # A camera's target is sRGB regardless.
+            own = ("DECODED_IMAGE",) * (image.format == "srgba8") + ("LINEAR_BLEND",) * linear
+            inputs = {"u_image": image, "u_size": target.size}
+            self._draw(unit_quad, instances, ("OVERLAY", "TEXTURED", *own), inputs)
 
     def _draw(
         self,

@@ -47,12 +47,12 @@ class _Front:
 class Renderer(_Front):
     """Draws worlds offscreen at (width, height). It needs no display, and is a context manager.
 
-    `samples` smooths edges and `anisotropy` sharpens slanted textures; 1 turns either off.
+    `samples` smooths edges and `anisotropy` sharpens slanted colour maps; 1 turns either off.
     `stats` describes the last frame.
     """
 
     def __init__(
-        self, size: tuple[int, int] = (960, 540), samples: int = 4, anisotropy: int = 8
+        self, size: tuple[int, int] = (960, 540), samples: int = 4, anisotropy: int = 4
     ) -> None:
         width, height = size
         if not (width == int(width) > 0 and height == int(height) > 0):
@@ -82,7 +82,7 @@ class Renderer(_Front):
 class WindowRenderer(_Front):
     """Draws worlds on a window from `engine.gpu.open_window`. It reads nothing back."""
 
-    def __init__(self, window: Any, samples: int = 4, anisotropy: int = 8) -> None:
+    def __init__(self, window: Any, samples: int = 4, anisotropy: int = 4) -> None:
         from engine.gpu.device import Device
         from engine.render.program_cache import ProgramCache
 

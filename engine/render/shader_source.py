@@ -69,7 +69,8 @@ def user_pieces(code: Code | None, uniforms: Uniforms) -> tuple[Piece, ...]:
     """A user's code, after declarations of the uniforms that it does not declare itself."""
     if code is None:
         return ()
-    declared = set(re.findall(r"\buniform\s+\w+\s+(\w+)", re.sub(r"//.*", "", code.text)))
+    text = re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", code.text)
+    declared = set(re.findall(r"\w+", " ".join(re.findall(r"\buniform\s([^;]*)", text))))
     lines = [
         f"uniform {kind} {name};" for name, kind in uniforms.types.items() if name not in declared
     ]

@@ -36,7 +36,7 @@ class Damage:
         self._seen: dict[str, int] = {}
         self._spheres: Floats = np.zeros((0, 4), np.float32)
         self._flags = np.zeros(0, np.uint8)  # 0 for a row that casts nothing.
-        self._columns = [np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, bool)]
+        self._columns = [np.zeros(0, kind) for kind in (np.int32, np.int32, np.int32, bool)]
         self._custom = False
 
     def spheres(self, scene: Scene) -> Floats:
@@ -72,7 +72,8 @@ class Damage:
         if "looks" in changes:
             changed |= drawables.slot > 0
         if "makeup" in changes:
-            now = drawables.slot, drawables.material, drawables.hidden
+            looks = TABLE.look_ids.take(drawables.material)  # A freed row serves a new material.
+            now = drawables.slot, drawables.material, looks, drawables.hidden
             for old, new in zip(self._columns, now, strict=True):
                 changed |= old != new
                 old[:] = new

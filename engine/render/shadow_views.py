@@ -36,7 +36,12 @@ def cascade_spheres(scene: Scene, view: View, rows: Ints, whole: Sphere) -> list
     far = min(float((depths + radii).max()), view.far)
     spread = math.hypot(*view.half)
     if not view.perspective:
-        near = max(float((depths - radii).min()), view.near)
+        fronts, backs = depths - radii, depths + radii
+        large = (radii > 2 * spread).nonzero()[0]
+        for index in large[radii[large].argsort()[-16:]].tolist():
+            front, back = _depths_in_view(scene, rows[index], view)
+            fronts[index], backs[index] = max(front, fronts[index]), min(back, backs[index])
+        near, far = max(float(fronts.min()), view.near), min(float(backs.max()), view.far)
         radius = _round_up(math.hypot(spread, (far - near) / 2))
         slab = view.eye + view.axes[2] * (near + far) / 2, radius
         return [slab if radius < whole[1] else (whole[0], _round_up(whole[1]))]
@@ -56,6 +61,21 @@ def cascade_spheres(scene: Scene, view: View, rows: Ints, whole: Sphere) -> list
             return [*found, (whole[0], _round_up(whole[1]))]
         found.append((view.eye + view.axes[2] * middle, radius))
     return found
+
+
+def _depths_in_view(scene: Scene, row: int, view: View) -> tuple[float, float]:
+    """Where a mesh's box can cross an orthographic view: of a floor, far less than its sphere."""
+    mesh, matrix = scene.drawables.meshes[scene.drawables.slot[row]], scene.tree.matrix[row]
+    assert mesh
+    if row in scene.deformers.meshes or not np.linalg.det(matrix[:3, :3].astype(float)):
+        return -math.inf, math.inf
+    to_local, (low, high) = np.linalg.inv(matrix[:3, :3].astype(float)), mesh.bounds
+    eye, (right, up, forward) = to_local @ (view.eye - matrix[:3, 3]), view.axes @ to_local.T
+    slack = np.abs(right) * view.half[0] + np.abs(up) * view.half[1]
+    ends = (np.array([low, high]) + np.outer((-1, 1), slack) - eye) / np.where(
+        forward == 0, 1e-20, forward
+    )
+    return float(ends.min(axis=0).max()), float(ends.max(axis=0).min())
 
 
 def _clearance(scene: Scene, rows: Ints, eye: Floats) -> float:

@@ -154,12 +154,14 @@ class Shadows:
         self._drawer.look_from(view, target.size, 1.0, scene.time)
         left, top, right, bottom = (round((edge + 1) * target.size[0] / 2) for edge in box)
         self._device.scissor(None if box == _WHOLE else (left, top, right - left, bottom - top))
-        self._device.casting(True, clamp=not view.perspective)
+        self._device.casting(True)
+        self._device.clamp_depth(not view.perspective)  # A sun's casters can be any way off.
         try:
             target.clear(None)
             self._drawer.draw(scene, casters.opaque, self._instances, _CASTING)
         finally:
             self._device.casting(False)
+            self._device.clamp_depth(False)
             self._device.scissor(None)
         self._drawer.stats.shadow_maps_drawn += 1
 

@@ -119,8 +119,11 @@ class Shot:
             self._drawer.inputs["u_behind"] = canvas.radiance.texture
             target.use()
         self._drawer.draw(scene, draws.sorted, self._instances, purpose)
+        # The range was fitted to the meshes alone.
+        self._device.clamp_depth(camera.near is None and camera.far is None)
         self._quads.particles(scene, sight.view, defines)
         self._quads.lines(scene.lines, defines)
+        self._device.clamp_depth(False)
         if camera.debug:
             self._draw_debug(scene, camera, sight, Pass("color", defines, lighting))
 

@@ -126,7 +126,9 @@ def _map_code(
             uv = f"(u_uv{index} * vec3({uv}, 1.0))"
         if index < len(own):
             lines.append(f"uniform sampler2D u_map{index};")
-            lookups[texture, srgb] = f"texture(u_map{index}, {uv})"
+            sharpened = srgb and texture.mipmaps and texture.filter == "linear"
+            function = "anisotropic" if sharpened else "texture"
+            lookups[texture, srgb] = f"{function}(u_map{index}, {uv})"
         else:
             u, v = (
                 _WRAPPED[wrap].format(f"{uv}.{axis}")
