@@ -6,13 +6,14 @@ Signatures come from the syntax tree, so they read as written on every version o
 import ast
 import dataclasses
 import functools
-import importlib
 import inspect
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import engine
 
 PAGE = Path(__file__).with_name("api.md")
 SECTIONS = {
@@ -42,6 +43,7 @@ three or four sRGB numbers from 0 to 1. `Floats`, `Ints` and `Bytes` are numpy a
 # What the engine's packages call on each other, by the class that declares it.
 PLUMBING = {
     "Registry": "families kind require selection",
+    "Simulation": "uses",
     "Hierarchy": "row clear_rows name_row name_at spawn_at",
     "Scene": "families refresh",
     "Owned": "requires move_in move_out",
@@ -63,7 +65,7 @@ PLUMBING = {
     "Renderer": "painter",
     "Skeleton": "of_model",
     "Sound": "in_use",
-    "Transform": "at_row in_tree row",
+    "Transform": "at_row row",
     "View": "read_all check write_back close",
 }
 # What users read or set, of the attributes that constructors make.
@@ -86,11 +88,13 @@ MADE_BY_THE_ENGINE = {"Clock", "Input", "ModelInstance", "Physics", "Task", "Vie
 
 
 def reference() -> str:
-    modules = {name: importlib.import_module(f"engine.{name}") for name in SECTIONS}
-    index, entries, seen = ["| Section | Names |", "| --- | --- |"], [], set[str]()
-    for package, module in modules.items():
-        names = [name for name in sorted(module.__all__) if name not in seen]
-        seen.update(names)
+    index, entries = ["| Section | Names |", "| --- | --- |"], []
+    for package in SECTIONS:
+        module = engine.testing if package == "testing" else engine
+        homes = engine._HOME_OF
+        names = sorted(
+            n for n in module.__all__ if homes.get(n, "testing").split(".")[0] == package
+        )
         links = ", ".join(f"[{name}](#{name.lower()})" for name in names)
         index.append(f"| {SECTIONS[package]} | {links} |")
         entries.append(f"## {SECTIONS[package]}")

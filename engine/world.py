@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from engine import animation, physics, play
 from engine.ecs.simulation import Stage
-from engine.physics import Physics
 from engine.play.playable import Playable
 from engine.scene.assets import AssetSystem, Loads
+from engine.scene.instance import ModelInstance
 from engine.scene.scene import TransformSystem
+
+if TYPE_CHECKING:
+    from engine.physics import Physics
 
 __all__ = ["World"]
 
@@ -23,10 +25,16 @@ class World(Playable):
         super().__init__()
         self.resource(Loads)
         self.add_system(AssetSystem(self), Stage.INPUT, when="before")
-        animation.install(self)
-        physics.install(self)
-        play.install(self)
+        self._reserve("engine.play.overlay", Stage.INPUT, "before")
+        self._reserve("engine.physics", Stage.FIXED, "before")
+        self._reserve("engine.physics", Stage.FIXED, "after")
+        self._reserve("engine.physics", Stage.UPDATE, "before")
+        self._reserve("engine.play.tasks", Stage.UPDATE, "before")
+        self._reserve("engine.animation", Stage.LATE, "before")
+        self._reserve("engine.play.cameras", Stage.LATE, "after")
+        self._reserve("engine.play.particles", Stage.LATE, "after")
         self.add_system(TransformSystem(self), Stage.LATE, when="after")
+        self.watch(ModelInstance, lambda *_: self._wake("engine.animation"))  # For its Animator.
 
     def wait_for_assets(self) -> None:
         """Block until every `ModelSource` has loaded or failed. Events show in the next step."""
@@ -35,6 +43,8 @@ class World(Playable):
     @property
     def physics(self) -> Physics:
         """Gravity, and casts and overlaps against colliders."""
+        from engine.physics import Physics
+
         return self.resource(Physics)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -9,29 +9,35 @@ layout(std140) uniform Lighting {
 
 const int LIGHT_TEXELS = 7;
 
-#ifdef ENVIRONMENT
-uniform samplerCube u_environment_map;
-uniform samplerCube u_irradiance;
-
 vec3 to_environment(vec3 d) {
     return vec3(u_environment.y * d.x - u_environment.z * d.z, d.y,
                 u_environment.z * d.x + u_environment.y * d.z);
 }
 
+#include "sky.glsl"
+uniform samplerCube u_environment_map;
+uniform samplerCube u_irradiance;
+
 // What a GGX lobe around a direction gathers.
 vec3 environment(vec3 direction, float roughness) {
+#if defined(PANORAMA)
     float level = u_environment.w * sqrt(roughness * sqrt(roughness));
     return textureLod(u_environment_map, to_environment(direction), level).rgb * u_environment.x;
+#elif defined(ENVIRONMENT)
+    return built_in_sky(to_environment(unit(direction)), roughness) * u_environment.x;
+#else
+    return vec3(0.0);
+#endif
 }
 
 // What a white matt surface shows.
 vec3 irradiance(vec3 normal) {
+#ifdef PANORAMA
     return textureLod(u_irradiance, to_environment(normal), 0.0).rgb * u_environment.x;
-}
 #else
-vec3 irradiance(vec3 normal) { return vec3(0.0); }
-vec3 environment(vec3 direction, float roughness) { return vec3(0.0); }
+    return environment(normal, 1.0);
 #endif
+}
 
 // How much of a thing at this distance the fog hides.
 float fog(float range) { return 1.0 - exp(-max(range - u_slicing.x, 0.0) * u_fog_color.a); }

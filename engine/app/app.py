@@ -90,14 +90,11 @@ class App:
         renderer.render(self.world).save(picture)
 
     def _run_in_window(self, cleanup: ExitStack, frames: int | None) -> None:
-        import pyglet
-
         from engine.app.audio import Mixer
         from engine.app.reloading import start_reloader
         from engine.gpu import open_window
         from engine.render import WindowRenderer
 
-        pyglet.options["dpi_scaling"] = "scaled"  # Sizes asked for are logical on every system.
         reloader = start_reloader(self.reload, cleanup)
         window = open_window(self.size, self.title, vsync=self.vsync, fullscreen=self.fullscreen)
         self.window = cleanup.enter_context(closing(window))

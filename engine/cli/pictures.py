@@ -18,7 +18,7 @@ from engine.cli.stage import Stage
 from engine.errors import AssetError, import_extra
 from engine.formats.files import write_atomically
 from engine.model.material_table import TABLE
-from engine.play import Orbit
+from engine.play.cameras import Orbit
 from engine.play.overlay import Image as Picture
 from engine.render import Renderer
 

@@ -21,7 +21,7 @@ from engine.errors import printable
 from engine.formats.files import require_file
 from engine.gpu import has_display
 from engine.model import Model
-from engine.play import Quit, SwitchWorld
+from engine.play.events import Quit, SwitchWorld
 from engine.play.overlay import Bar, Text
 from engine.scene import ModelLoaded
 from engine.scene.assets import prepare

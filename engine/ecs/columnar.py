@@ -20,7 +20,6 @@ class ColumnarRegistry(Registry):
     def __init__(self) -> None:
         super().__init__()
         self.sources: dict[type, ColumnSource] = {}
-        self._open_views: list[tuple[Kind, View, dict[int, None]]] = []
 
     def _new_kind(self, component_type: type) -> Kind:
         kind = super()._new_kind(component_type)
@@ -28,13 +27,6 @@ class ColumnarRegistry(Registry):
             table = self.sources[component_type] = Table(component_type)
             kind.attach, kind.detach = table.attach, table.detach
         return kind
-
-    def _drop(self, entity: int, kind: Kind, replacing: bool = False) -> None:
-        for viewed, view, lost in self._open_views:
-            if viewed is kind:
-                view.read_all()
-                lost[entity] = None
-        super()._drop(entity, kind, replacing)
 
     @overload
     def arrays(self, a: type, /, *, having: Having = ()) -> AbstractContextManager[View]: ...
@@ -63,16 +55,23 @@ class ColumnarRegistry(Registry):
         selection = self.selection(tuple(kind.type for kind in kinds), having)
         entities, rows = selection.arrays([source.row_of for source in sources])
         views = [View(source, entities, r) for source, r in zip(sources, rows, strict=True)]
-        opened: list[Any] = [(kind, view, {}) for kind, view in zip(kinds, views, strict=True)]
-        self._open_views += opened
+        lost: list[dict[int, None]] = [{} for _ in views]
+
+        def note_loss(entity: int, dropped: Kind) -> None:
+            for kind, view, entities in zip(kinds, views, lost, strict=True):
+                if kind is dropped:
+                    view.read_all()
+                    entities[entity] = None
+
+        self._before_drop.append(note_loss)
         try:
             yield views[0] if len(views) == 1 else tuple(views)
             self.exists(0)  # Catches up with plain esper calls.
             for view in views:
                 view.check()
-            for _, view, lost in opened:
-                view.write_back(lost)
+            for view, gone in zip(views, lost, strict=True):
+                view.write_back(gone)
         finally:
-            self._open_views = [entry for entry in self._open_views if entry[1] not in views]
+            self._before_drop.remove(note_loss)
             for view in views:
                 view.close()

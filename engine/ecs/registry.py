@@ -31,6 +31,8 @@ class Registry:
         self._kinds: dict[type, Kind] = {}
         self._alive: set[int] = set()
         self._selections: dict[tuple[tuple[type, ...], tuple[type, ...]], Selection] = {}
+        self._removal_orders: dict[tuple[type, ...], list[Kind]] = {}
+        self._before_drop: list[Callable[[int, Kind], None]] = []
         self._removals = 0
         self._esper_stale = False
 
@@ -96,6 +98,10 @@ class Registry:
         self._drop(entity, kind)
         self._changed()
         return component
+
+    def try_remove(self, entity: int, component_type: type[A]) -> A | None:
+        """Take a component off an entity and return it, or None if it has none or is gone."""
+        return self.remove(entity, component_type) if self.has(entity, component_type) else None
 
     def despawn(self, entity: int) -> None:
         """Remove an entity and its descendants. Does nothing if it is gone already."""
@@ -189,7 +195,7 @@ class Registry:
                 kind.selections.append(selection)
         return selection
 
-    def _checked(self, components: Iterable[object]) -> dict[Kind, Any]:
+    def _checked(self, components: Iterable[Any]) -> dict[Kind, Any]:
         """Components by kind. Raises before anything has changed."""
         if self._esper.active:
             self._catch_up()
@@ -202,22 +208,27 @@ class Registry:
                 kind.accepted = True
             if kind in checked:
                 raise ValueError(f"an entity can have only one {kind.type.__name__}")
-            if kind.owned:
-                _require_unowned(component)
+            if kind.owned and component._entity:
+                _refuse_owned(component)
             if kind.check:
                 kind.check(component)
             checked[kind] = component
         return checked
 
     def _insert(self, entity: int, components: dict[Kind, Any]) -> None:
-        held, put = self._esper.entities[entity], self._esper.put
-        for kind in list(components):
+        held, members = self._esper.entities[entity], self._esper.members
+        for kind in tuple(components):
             for needed in kind.requires:
-                if needed not in held and self.kind(needed) not in components:
-                    components[self.kind(needed)] = needed()
+                required = self._kinds.get(needed) or self.kind(needed)
+                if required not in components and needed not in held:
+                    components[required] = needed()
         for kind, component in components.items():
-            kind.components[entity] = component
-            put(entity, kind.type, component)
+            key = kind.type
+            kind.components[entity] = held[key] = component
+            if key in members:
+                members[key].add(entity)
+            else:
+                members[key] = {entity}
             if kind.owned:
                 component._entity = entity
             for selection in kind.selections:
@@ -231,6 +242,8 @@ class Registry:
 
     def _drop(self, entity: int, kind: Kind, replacing: bool = False) -> None:
         """Hooks see the component still in place."""
+        for watcher in self._before_drop:
+            watcher(entity, kind)
         component = kind.components[entity]
         for hook in kind.removed:
             hook(entity, component)
@@ -248,7 +261,10 @@ class Registry:
         if entity not in self._alive:  # A hook was first.
             return
         self._alive.remove(entity)
-        for kind in sorted(map(self._kinds.__getitem__, self._esper.entities[entity]), key=_stored):
+        types = tuple(self._esper.entities[entity])
+        if types not in self._removal_orders:
+            self._removal_orders[types] = sorted(map(self._kinds.__getitem__, types), key=_stored)
+        for kind in self._removal_orders[types]:
             if entity in kind.components:
                 self._drop(entity, kind)
         del self._esper.entities[entity]
@@ -332,8 +348,6 @@ def _require_component(component: object) -> None:
         raise TypeError(f"{component!r} is not a component{hint}")
 
 
-def _require_unowned(component: Any) -> None:
-    assert isinstance(component, Owned)
-    if component._entity:
-        owner = f"entity {component._entity}" if component._entity > 0 else "another component"
-        raise ValueError(f"this {type(component).__name__} belongs to {owner}: make a new one")
+def _refuse_owned(component: Owned) -> None:
+    owner = f"entity {component._entity}" if component._entity > 0 else "another component"
+    raise ValueError(f"this {type(component).__name__} belongs to {owner}: make a new one")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import esper
 from engine.ecs.clock import Clock
 from engine.ecs.columnar import ColumnarRegistry
 from engine.ecs.events import EventLog
+from engine.ecs.kind import Kind
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Simulation")
@@ -33,7 +35,7 @@ class Stage(Enum):
 
 @dataclass(eq=False)
 class _Entry:
-    system: Any
+    system: Any  # Or the name of the dormant package whose place this is.
     phase: int
     unseen: int  # The number of the first event that it has not been shown.
     removed: bool = False
@@ -60,6 +62,7 @@ class Simulation(ColumnarRegistry):
     """The part of a world that runs systems."""
 
     def __init__(self) -> None:
+        self._dormant: set[str] = set()
         super().__init__()
         self.clock = Clock()
         self._stages: dict[Stage, list[_Entry]] = {stage: [] for stage in Stage}
@@ -85,8 +88,33 @@ class Simulation(ColumnarRegistry):
     def resource(self, factory: Callable[[Self], T]) -> T:
         """This world's one `factory(world)`, made on first use: state that is on no entity."""
         if factory not in self._resources:
+            self._wake_for(factory)
+        if factory not in self._resources:
             self._resources[factory] = factory(self)
         return cast(T, self._resources[factory])
+
+    def _reserve(self, package: str, stage: Stage, when: str) -> None:
+        """Keep a place for a package's system. It is imported, and its `install(world)` called,
+        when one of its types first shows up: most programs use only some of the engine."""
+        self._dormant.add(package)
+        self._enlist(_Entry(package, _PHASES[when], 0), stage)
+
+    def uses(self, package: str) -> bool:
+        """Whether anything from one of the engine's packages has been in this world."""
+        return package not in self._dormant
+
+    def _wake(self, package: str) -> None:
+        if package in self._dormant:
+            self._dormant.remove(package)
+            importlib.import_module(package).install(self)
+
+    def _wake_for(self, thing: Any) -> None:
+        for package in [package for package in self._dormant if _comes_from(thing, package)]:
+            self._wake(package)
+
+    def _new_kind(self, component_type: type) -> Kind:
+        self._wake_for(component_type)
+        return self._kinds.get(component_type) or super()._new_kind(component_type)
 
     def add_system(
         self,
@@ -104,16 +132,23 @@ class Simulation(ColumnarRegistry):
             raise TypeError(f"stage is a Stage, such as Stage.UPDATE, not {stage!r}")
         if when not in _PHASES:
             raise ValueError(f"when is one of {', '.join(map(repr, _PHASES))}, not {when!r}")
-        if isinstance(system, EngineSystem):
-            for entry in self._entries():
-                if type(entry.system) is type(system):
-                    entry.system = system
-                    return
-        entry = _Entry(system, _PHASES[when], self._last_step[1])
+        self._wake_for(system)
+        same = [e for e in self._entries() if type(e.system) is type(system)]
+        places = [e for e in self._stages[stage] if e.phase == _PHASES[when]]
+        places = [e for e in places if isinstance(e.system, str) and _comes_from(system, e.system)]
+        if places:
+            places[0].system, places[0].unseen = system, self._last_step[1]
+        elif same and isinstance(system, EngineSystem):
+            same[0].system = system
+        else:
+            self._enlist(_Entry(system, _PHASES[when], self._last_step[1]), stage)
+
+    def _enlist(self, entry: _Entry, stage: Stage) -> None:
         self._stages[stage] = sorted([*self._stages[stage], entry], key=lambda e: e.phase)
 
     def remove_system(self, system: object) -> None:
         """Stop running a system, given itself or a processor's class."""
+        self._wake_for(system)
         found = [e for e in self._entries() if system in (e.system, type(e.system))]
         if not found:
             raise ValueError(f"{system!r} is not a system of this world")
@@ -173,11 +208,13 @@ class Simulation(ColumnarRegistry):
         finally:
             self._in_step = False
             self._window = self._last_step = (self._last_step[1], self._log.count)
-            self._log.discard_before(min([self._window[0], *(e.unseen for e in self._entries())]))
+            if self._log.count:
+                readers = [e for e in self._entries() if not isinstance(e.system, str)]
+                self._log.discard_before(min([self._window[0], *(e.unseen for e in readers)]))
 
     def _run(self, stage: Stage, dt: float) -> None:
         for entry in self._stages[stage]:
-            if entry.removed:
+            if entry.removed or isinstance(entry.system, str):
                 continue
             self._window = (entry.unseen, self._log.count)
             entry.unseen = self._log.count
@@ -186,6 +223,12 @@ class Simulation(ColumnarRegistry):
             else:
                 entry.system(self, dt)
             self._catch_up()
+
+
+def _comes_from(thing: Any, package: str) -> bool:
+    """Of a function, a class or an instance; a user's subclass counts too."""
+    lineage = thing.__mro__ if isinstance(thing, type) else (thing, *type(thing).__mro__)
+    return any(f"{getattr(each, '__module__', '')}.".startswith(f"{package}.") for each in lineage)
 
 
 def _require_event_type(event_type: object) -> None:

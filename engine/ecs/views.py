@@ -87,7 +87,7 @@ class View:
                 original = original[changed]
             if len(rows):
                 current = self._source.read(name, rows)
-                if not np.array_equal(current, original):  # Written through a component too.
+                if current.tobytes() != original.tobytes():  # Written through a component too.
                     column = np.where(edits, column, current)
                 self._source.write(name, rows, column)
 

@@ -52,6 +52,11 @@ def as_slice(rows: Ints) -> Ints | slice:
     return rows
 
 
+def take_rows(array: Array, rows: Ints | slice) -> Array:
+    """A copy of `array[rows]`."""
+    return cast(Array, array[rows].copy() if isinstance(rows, slice) else array.take(rows, axis=0))
+
+
 def put_rows(array: NDArray[Any], rows: Ints | slice, values: NDArray[Any]) -> None:
     """`array[rows] = values`, moving each row as one block."""
     if isinstance(rows, slice) or len(rows) < 64:

@@ -1,10 +1,14 @@
-"""Getting a context: from a window where there is a display, else from EGL."""
+"""Getting a context: from a window, or for offscreen work on Linux, from EGL."""
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ContextError
@@ -34,24 +38,55 @@ def has_display() -> bool:
     return bool(connection)
 
 
-def configure_pyglet() -> None:
+def configure_pyglet(offscreen: bool = False) -> None:
     """Must come before pyglet's GL is imported, which reads these once for the whole process."""
     import pyglet
 
-    if "pyglet.gl" not in sys.modules:
-        pyglet.options["shadow_window"] = pyglet.options["debug_gl"] = False
-        pyglet.options["headless"] = pyglet.options["headless"] or not has_display()
+    pyglet.options["dpi_scaling"] = "scaled"  # Sizes asked for are logical on every system.
+    if "pyglet.gl" in sys.modules:
+        return
+    pyglet.options["shadow_window"] = pyglet.options["debug_gl"] = False
+    if offscreen and not pyglet.options["headless"] and "pyglet.display" not in sys.modules:
+        # X11's bindings take 40 ms to import, and may not be installed: put them off.
+        pyglet.options["headless"] = True
+        try:
+            gl = importlib.import_module("pyglet.gl")
+        finally:
+            pyglet.options["headless"] = False
+        _import_again_for(gl, "Config")
+        _import_again_for(
+            sys.modules["pyglet.display"], "Display", "Screen", "Canvas", "get_display"
+        )
 
 
-def _window(**settings: Any) -> Any:
+def _import_again_for(module: ModuleType, *names: str) -> None:
+    """Have a module choose its back end afresh when one of these is next asked for."""
+
+    def choose(name: str) -> Any:
+        if name not in names:
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+        return vars(importlib.reload(module))[name]
+
+    for name in names:
+        delattr(module, name)
+    vars(module)["__getattr__"] = choose
+
+
+@contextmanager
+def _advising() -> Iterator[None]:
     try:
-        from engine.gpu.window import Window
-
-        return Window(**settings)
+        yield
     except Exception as error:  # A missing driver shows as any of a dozen types.
         advice = _LINUX_PACKAGES if sys.platform == "linux" else "Install your GPU's driver."
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise ContextError(f"cannot get an OpenGL 3.3 context ({cause}). {advice}") from error
+
+
+def _window(**settings: Any) -> Any:
+    with _advising():
+        from engine.gpu.window import Window
+
+        return Window(**settings)
 
 
 def open_window(
@@ -70,6 +105,12 @@ def open_window(
 @cache
 def offscreen_device() -> Device:
     """The context that all offscreen renderers share, so that nothing is uploaded twice."""
+    if sys.platform == "linux":
+        try:
+            return _egl_device()
+        except ContextError:
+            if not has_display():
+                raise
     window = _window(width=1, height=1, visible=False)
     window.leave_event_loop()
     from engine.gpu.device import Device
@@ -77,8 +118,20 @@ def offscreen_device() -> Device:
     return Device(window)
 
 
+def _egl_device() -> Device:
+    with _advising():
+        from engine.gpu.egl import EglContext
+
+        context = EglContext()
+        configure_pyglet(offscreen=True)
+        from engine.gpu.device import Device
+
+        context.wait()
+        return Device(context)
+
+
 def driver_report() -> dict[str, str]:
     """What draws offscreen frames. Raises `ContextError`."""
     device = offscreen_device()
-    device.activate()
-    return {"Back end": "native window" if has_display() else "EGL"} | device.describe()
+    with device.active():
+        return {"Back end": device.surface.KIND} | device.describe()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, TypeVar, cast
 
 from engine.gpu.api import gl
@@ -17,15 +18,18 @@ Rectangle = tuple[int, int, int, int]  # x, y, width, height
 class Device:
     """Every target is drawn top row first, so that pixels read back as images need no flip."""
 
-    def __init__(self, window: Any) -> None:
-        self.window = window
+    def __init__(self, surface: Any) -> None:
+        self.surface = surface  # A Window or an EglContext.
         self.live: Counter[str] = Counter()  # GL objects, by kind.
         self.doomed: list[tuple[str, int]] = []
         self.program: object = None
         self._shared: dict[Any, Any] = {}
         self._state: dict[str, object] = {}
         self._thread = threading.current_thread()
-        self.activate()
+        with self.active():
+            self._set_up()
+
+    def _set_up(self) -> None:
         self.max_texture_size = self._integer(gl.GL_MAX_TEXTURE_SIZE)
         self.max_layers = self._integer(gl.GL_MAX_ARRAY_TEXTURE_LAYERS)
         self.max_samples = self._integer(gl.GL_MAX_SAMPLES)
@@ -36,15 +40,19 @@ class Device:
         gl.glDepthFunc(gl.GL_LEQUAL)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)  # Colours are premultiplied.
 
-    def activate(self) -> None:
+    @contextmanager
+    def active(self) -> Iterator[None]:
         """Make the context current, and delete the objects that Python has dropped."""
         if threading.current_thread() is not self._thread:
             raise RuntimeError(
                 f"OpenGL belongs to the thread that first used it, {self._thread.name}: render "
                 "there, or in another process"
             )
-        if gl.current_context is not self.window.context:
-            self.window.switch_to()
+        with self.surface.current():
+            self.delete_doomed()
+            yield
+
+    def delete_doomed(self) -> None:
         while self.doomed:
             kind, name = self.doomed.pop()
             self.live[kind] -= 1

@@ -15,7 +15,7 @@ BLOCKS = ("View", "Lighting")  # Each one's binding is its place here.
 
 _SAMPLERS = (
     gl.GL_SAMPLER_2D, gl.GL_SAMPLER_CUBE, gl.GL_SAMPLER_2D_ARRAY, gl.GL_SAMPLER_2D_ARRAY_SHADOW,
-    gl.GL_UNSIGNED_INT_SAMPLER_2D,
+    gl.GL_UNSIGNED_INT_SAMPLER_2D, gl.GL_SAMPLER_2D_MULTISAMPLE,
 )  # fmt: skip
 _SCALARS = {
     gl.GL_FLOAT: gl.glUniform1f, gl.GL_INT: gl.glUniform1i, gl.GL_BOOL: gl.glUniform1i,

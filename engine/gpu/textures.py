@@ -105,6 +105,15 @@ class GpuTexture(Resource):
         gl.glGenerateMipmap(self.target)
 
 
+class MultisampledTexture(GpuTexture):
+    def __init__(self, device: Device, size: tuple[int, int], format: str, samples: int) -> None:
+        Resource.__init__(self, device, "Texture")
+        self.size, self.format, self.shape = size, format, "2d"
+        self.target = gl.GL_TEXTURE_2D_MULTISAMPLE
+        self._edit()
+        gl.glTexImage2DMultisample(self.target, samples, FORMATS[format][0], *size, True)
+
+
 def all_levels(size: tuple[int, int]) -> int:
     return max(size).bit_length()
 

@@ -70,6 +70,7 @@ class Mesh:
         }  # fmt: skip
         self._arrays, self._morphs = checked_arrays({}, given, morphs, topology, copy)
         self._derived: dict[object, Any] = {}
+        self.deforms = bool(self._morphs) or "joints" in self._arrays
 
     def update(self, positions: ArrayLike | None = None, **arrays: Any) -> None:
         """Replace arrays, named as in the constructor; None removes one. All or nothing.
@@ -84,7 +85,7 @@ class Mesh:
             arrays.setdefault("tangents", None)
         morphs = arrays.pop("morphs", self._morphs) or ()
         self._arrays, self._morphs = checked_arrays(self._arrays, arrays, morphs, self.topology)
-        self._derived = {}
+        self._derived, self.deforms = {}, bool(self._morphs) or "joints" in self._arrays
         self.version += 1
         Mesh.edits += 1
 

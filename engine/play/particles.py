@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pyglm import glm
 
-from engine.ecs.simulation import EngineSystem
+from engine.ecs.simulation import EngineSystem, Stage
 from engine.geometry.arrays import Floats
 from engine.model.color import Color, ColorLike
 from engine.model.texture import Texture
@@ -294,3 +294,8 @@ class ParticleSystem(EngineSystem[Scene]):
             _advance(emitter, transform, dt)
             if emitter.despawn_when_done and emitter.done:
                 scene.despawn(entity)
+
+
+def install(scene: Scene) -> None:
+    """Add this module's system to a world."""
+    scene.add_system(ParticleSystem(scene), Stage.LATE, when="after")

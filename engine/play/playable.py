@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyglm import glm
 
 from engine.ecs.simulation import Stage
 from engine.errors import EntityError
-from engine.play.cameras import place_cameras
-from engine.play.cameras.control import level_direction
 from engine.play.input import Pair, input_of
-from engine.play.tasks.easing import Ease
-from engine.play.tasks.scheduler import Scheduler, Task
-from engine.play.tasks.scripts import Script, ScriptTask
-from engine.play.tasks.timers import Timer
-from engine.play.tasks.tweens import Tween
 from engine.scene.camera import Camera
 from engine.scene.queries import Hit
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from engine.play.tasks.easing import Ease
+    from engine.play.tasks.scheduler import Task
+    from engine.play.tasks.scripts import Script
 
 
 class Playable(Scene):
@@ -45,12 +43,16 @@ class Playable(Scene):
         self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
     ) -> Task:
         """Run `call(*args)` once, this much world time from now, unless `entity` is gone first."""
+        from engine.play.tasks import Scheduler, Timer
+
         return Timer(self.resource(Scheduler), seconds, call, args, entity, repeat=False)
 
     def every(
         self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
     ) -> Task:
         """Run `call(*args)` once for each such span that passes, for as long as `entity` lives."""
+        from engine.play.tasks import Scheduler, Timer
+
         return Timer(self.resource(Scheduler), seconds, call, args, entity, repeat=True)
 
     def tween(
@@ -67,6 +69,8 @@ class Playable(Scene):
         It takes over any attribute that an earlier tween was moving, and ends with `entity` or,
         if `obj` is an owned component, with its own.
         """
+        from engine.play.tasks import Scheduler, Tween
+
         return Tween(self.resource(Scheduler), obj, seconds, ease, targets, entity)
 
     def start(self, script: Script, *, entity: int | None = None) -> Task:
@@ -75,10 +79,14 @@ class Playable(Scene):
         It can yield `wait(seconds)`, `until(condition)`, a Task, another generator, or nothing
         for the next step. It is closed if `entity` is despawned.
         """
+        from engine.play.tasks import Scheduler, ScriptTask
+
         return ScriptTask(self.resource(Scheduler), script, entity)
 
     def move_direction(self, action: str = "move", camera: int | None = None) -> glm.vec3:
         """Where an action points on the ground, as the camera sees it. No longer than 1."""
+        from engine.play.cameras import level_direction, place_cameras
+
         camera = self.main_camera() if camera is None else camera
         eye = Transform() if camera is None else self.get(camera, Transform)
         if self.clock.steps <= 1:  # Controls first pose their cameras at the end of a step.
@@ -93,6 +101,8 @@ class Playable(Scene):
         ignore: int | Iterable[int] | None = None,
     ) -> Hit | None:
         """What shows at a pixel of the view: by default under the cursor, or ahead if captured."""
+        from engine.play.cameras import place_cameras
+
         width, height = size = self.input.size
         if point is None:
             point = (width / 2, height / 2) if self.input.captured else self.input.mouse

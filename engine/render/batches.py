@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.geometry.arrays import Bytes, Floats, Ints, grown
+from engine.geometry.arrays import Bytes, Floats, Ints, as_slice, grown, take_rows
 from engine.model.material_table import TABLE, Look
 from engine.render.views import View, inside
 from engine.scene.scene import Scene
@@ -74,10 +74,18 @@ class Batch(NamedTuple):
 
 @dataclass
 class DrawList:
-    instances: Floats  # (n, 4, 4): the rows of each world matrix, then `a_instance`.
+    rows: Ints  # In the order drawn.
     opaque: list[Batch]
     sorted: list[Batch]  # Blended and refracting, farthest first.
     refracts: bool
+    tags: Floats  # (n, 4): each one's `a_instance`.
+
+    def instances(self, scene: Scene) -> Floats:
+        """(n, 4, 4): the three rows of each world matrix, then its tags."""
+        instances = take_rows(scene.tree.matrix, as_slice(self.rows))
+        quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
+        quads[:, 3] = self.tags.view(np.complex128)[:, 0]
+        return instances
 
 
 def visible_rows(scene: Scene, planes: Floats) -> Ints:
@@ -85,8 +93,7 @@ def visible_rows(scene: Scene, planes: Floats) -> Ints:
     rows = drawables.index.select(drawables.spheres, partial(inside, planes))
     if len(displaced := drawables.displaced()):
         rows = np.union1d(rows, displaced)
-    hidden = drawables.hidden.take(rows)
-    return rows[~hidden] if hidden.any() else rows
+    return rows[~drawables.hidden.take(rows)] if drawables.hidden.any() else rows
 
 
 def draw_list(scene: Scene, rows: Ints, view: View | None = None) -> DrawList:
@@ -109,10 +116,11 @@ def draw_list(scene: Scene, rows: Ints, view: View | None = None) -> DrawList:
         order = keys.argsort(kind="stable")
         rows, keys = rows.take(order), keys.take(order)
     return DrawList(
-        _instances(scene, rows),
+        rows,
         _runs(keys[:solid], 0),
         _runs(keys[solid:], solid),
         bool(len(late) and (flags & REFRACTS).any()),
+        _tags(scene, rows),
     )
 
 
@@ -127,13 +135,12 @@ def _far_first(scene: Scene, rows: Ints, view: View) -> Ints:
     return order
 
 
-def _instances(scene: Scene, rows: Ints) -> Floats:
-    instances = scene.tree.matrix.take(rows, axis=0)
-    instances[:, 3, 0] = scene.drawables.material.take(rows)
-    instances[:, 3, 1] = rows
+def _tags(scene: Scene, rows: Ints) -> Floats:
+    tags = np.zeros((len(rows), 4), np.float32)
+    tags[:, 0], tags[:, 1] = scene.drawables.material.take(rows), rows
     if scene.deformers.meshes:
-        instances[:, 3, 2], instances[:, 3, 3] = scene.deformers.starts.take(rows, axis=0).T
-    return instances
+        tags[:, 2], tags[:, 3] = scene.deformers.starts.take(rows, axis=0).T
+    return tags
 
 
 def _runs(keys: Ints, offset: int) -> list[Batch]:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from engine.gpu.device import Device
 from engine.gpu.targets import Image, Renderbuffer, Target
-from engine.gpu.textures import GpuTexture, all_levels
+from engine.gpu.textures import GpuTexture, MultisampledTexture, all_levels
+from engine.render.program_cache import fill_target, screen
 
 
 class Canvas:
@@ -22,7 +23,9 @@ class Canvas:
 
     @cached_property
     def _color_and_depth(self) -> list[GpuTexture | Renderbuffer]:
-        color = self._buffer("srgba8") if self.samples > 1 else self.picture.texture
+        color = self.picture.texture
+        if self.samples > 1:
+            color = MultisampledTexture(self.device, self.size, "srgba8", self.samples)
         return [color, self._buffer("depth")]
 
     @cached_property
@@ -35,7 +38,10 @@ class Canvas:
 
     def resolve(self) -> None:
         if self.samples > 1:
-            self.scene.copy_to(self.picture)
+            self.picture.use()
+            self.device.mode("off")
+            recipe = screen("resolve.frag", f"SAMPLES {self.samples}")
+            fill_target(self.device, recipe, {"u_samples": self._color_and_depth[0]})
 
     @cached_property
     def radiance(self) -> Image:

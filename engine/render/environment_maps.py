@@ -11,10 +11,7 @@ from engine.geometry.arrays import Floats
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
-from engine.render.lookup import SIZE, albedo_table
 from engine.render.program_cache import fill_target, screen
-from engine.render.sky import default_panorama
-from engine.scene.environment import Environment
 
 _WIDEST = 4096
 _SMALLEST_FACE = 8  # Enough for the widest lobe.
@@ -98,8 +95,7 @@ class EnvironmentMaps:
         self.device = device
         self._maps: dict[int, EnvironmentMap] = {}  # By the id of a panorama, while that lives.
 
-    def get(self, environment: Environment) -> EnvironmentMap:
-        pixels = default_panorama() if environment.panorama is None else environment.panorama
+    def get(self, pixels: Floats) -> EnvironmentMap:
         if id(pixels) not in self._maps:
             self._maps[id(pixels)] = EnvironmentMap(self.device, pixels)
             weakref.finalize(pixels, EnvironmentMaps._forget, weakref.ref(self), id(pixels))
@@ -109,7 +105,3 @@ class EnvironmentMaps:
     def _forget(owner: weakref.ref[EnvironmentMaps], key: int) -> None:
         if maps := owner():
             del maps._maps[key]
-
-
-def albedo_texture(device: Device) -> GpuTexture:
-    return GpuTexture(device, (SIZE, SIZE), "rgba32f", albedo_table())

@@ -8,12 +8,14 @@ import numpy as np
 
 from engine.geometry.arrays import Ints
 from engine.gpu.buffers import Buffer
+from engine.gpu.device import Device
 from engine.gpu.programs import BLOCKS
-from engine.gpu.textures import Table
+from engine.gpu.textures import GpuTexture, Table
 from engine.model.color import Color
 from engine.render import lights
 from engine.render.drawing import MeshDrawer
-from engine.render.environment_maps import EnvironmentMaps, albedo_texture
+from engine.render.environment_maps import EnvironmentMaps
+from engine.render.lookup import SIZE, albedo_table
 from engine.render.shadows import Shadows
 from engine.render.views import View
 from engine.scene.scene import Scene
@@ -24,7 +26,7 @@ _HIDDEN_AT_DISTANCE = -math.log(0.05)  # `Fog.distance` hides 95%.
 class Lighting:
     def __init__(self, drawer: MeshDrawer) -> None:
         self._drawer, self._device = drawer, drawer.device
-        self._block = Buffer(drawer.device)
+        self._block, self._gather = Buffer(drawer.device), lights.Gatherer()
         self._tables: tuple[Table, Table] | None = None
 
     def prepare(
@@ -32,7 +34,7 @@ class Lighting:
     ) -> list[str]:
         """Fill the Lighting block, offer its textures to the drawer, and give its defines."""
         block = np.zeros((3 + 28 + 16, 4), np.float32)  # As in shaders/lighting.glsl.
-        found, inputs = lights.gather(scene, view.eye), self._drawer.inputs
+        found, inputs = self._gather(scene, view.eye), self._drawer.inputs
         self._drawer.stats.lights = len(found.records)
         defines, cascades = shadows.update(scene, found, view, rows, height, exposure)
         block[3 : 3 + 7 * found.direct] = found.records[: found.direct].reshape(-1, 4)
@@ -46,17 +48,23 @@ class Lighting:
             self._tables[1].write(masks)
             inputs["u_lights"], inputs["u_light_masks"] = (t.texture for t in self._tables)
         if environment := scene.environment:
-            maps = self._device.shared(EnvironmentMaps).get(environment)
             turn = math.radians(environment.rotation)
-            block[0] = environment.intensity, math.cos(turn), math.sin(turn), maps.cube.levels - 1
-            inputs.update(
-                u_environment_map=maps.cube, u_irradiance=maps.irradiance, u_panorama=maps.panorama
-            )
+            block[0, :3] = environment.intensity, math.cos(turn), math.sin(turn)
             defines.append("ENVIRONMENT")
-        inputs["u_albedos"] = self._device.shared(albedo_texture)
+            if environment.panorama is not None:
+                maps = self._device.shared(EnvironmentMaps).get(environment.panorama)
+                block[0, 3] = maps.cube.levels - 1
+                inputs.update(u_environment_map=maps.cube, u_irradiance=maps.irradiance)
+                inputs["u_panorama"] = maps.panorama
+                defines.append("PANORAMA")
+        inputs["u_albedos"] = self._device.shared(_albedo_texture)
         if fog := scene.fog:
             block[1] = *Color.of(fog.color).linear, _HIDDEN_AT_DISTANCE / fog.distance
             block[2, 0] = fog.start
         self._block.write(block)
         self._block.serve_block(BLOCKS.index("Lighting"))
         return defines + found.defines
+
+
+def _albedo_texture(device: Device) -> GpuTexture:
+    return GpuTexture(device, (SIZE, SIZE), "rgba32f", albedo_table())

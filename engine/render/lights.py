@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,31 +31,57 @@ class Lights:
 
     records: Floats  # (n, 7, 4)
     columns: dict[str, NDArray[Any]]  # The fields of Light.
-    entities: Ints
     rows: Ints
     positions: Floats
     directions: Floats
     suns: int  # Of the direct lights.
     direct: int
-
-    @property
-    def defines(self) -> list[str]:
-        calls = [f"sunlight(s, direct_light({i}), {i})" for i in range(self.suns)]
-        calls += [f"lamplight(s, direct_light({i}))" for i in range(self.suns, self.direct)]
-        defines = ["DIRECT_LIGHTS " + " ".join(f"total += {call};" for call in calls)]
-        if self.columns["ambient"].any() or (self.columns["specular"] != 1).any():
-            defines.append("CLASSIC_LIGHTS")
-        return defines + ["LISTED_LIGHTS"] * (len(self.records) > self.direct)
+    defines: list[str]
 
 
-def gather(scene: Scene, eye: Floats) -> Lights:
-    selection = scene.selection((Light, Transform))
+def _defines(columns: dict[str, NDArray[Any]], suns: int, direct: int) -> list[str]:
+    calls = [f"sunlight(s, direct_light({i}), {i})" for i in range(suns)]
+    calls += [f"lamplight(s, direct_light({i}))" for i in range(suns, direct)]
+    defines = ["DIRECT_LIGHTS " + " ".join(f"total += {call};" for call in calls)]
+    if columns["ambient"].any() or (columns["specular"] != 1).any():
+        defines.append("CLASSIC_LIGHTS")
+    return defines + ["LISTED_LIGHTS"] * (len(columns["kind"]) > direct)
+
+
+class Gatherer:
+    """Packs a world's lights again only when one of them has changed."""
+
+    def __init__(self) -> None:
+        self._last: tuple[list[bytes], Lights] | None = None
+
+    def __call__(self, scene: Scene, eye: Floats) -> Lights:
+        selection = scene.selection((Light, Transform))
+        table: Any = scene.sources[Light]
+        entities, (places, rows) = selection.arrays([table.row_of, scene.tree.row_of])
+        state = (
+            entities,
+            places,
+            rows,
+            scene.tree.matrix.take(rows, 0),
+            scene.drawables.hidden[rows],
+        )
+        key = [array.tobytes() for array in (*state, *table.columns.values())]
+        if self._last is None or self._last[0] != key:
+            self._last = key, _gather(scene, places, rows)
+        lights = copy.copy(self._last[1])
+        lights.records = lights.records.copy()
+        if len(lights.records) > lights.suns:
+            lamps = lights.columns["kind"] != SUN
+            lights.records[lamps, PLACE, :3] = lights.positions[lamps] - eye
+        return lights
+
+
+def _gather(scene: Scene, places: Ints, rows: Ints) -> Lights:
     table = scene.sources[Light]
-    entities, (places, rows) = selection.arrays([table.row_of, scene.tree.row_of])
     rank = 2 * (table.read("kind", places) != SUN) - table.read("shadows", places)
     order = rank.argsort(kind="stable")
     order = order[~scene.drawables.hidden[rows[order]]]
-    entities, places, rows = entities[order], places[order], rows[order]
+    places, rows = places[order], rows[order]
     columns = {name: table.read(name, places) for name in table.names}
     matrices = scene.tree.matrix.take(rows, axis=0).astype(float)
     positions, directions = matrices[:, :3, 3], normalized(-matrices[:, :3, 2], (0, -1, 0))
@@ -67,18 +94,16 @@ def gather(scene: Scene, eye: Floats) -> Lights:
     records[:, POWER, 3] = -1
     records[:, AMBIENT:, :3] = colors[:, 1:]
     if len(rows) > suns:
-        _describe_lamps(records, columns, positions - eye, directions)
+        _describe_lamps(records, columns, directions)
         records[:all_suns, PLACE] = np.pad(-directions[:all_suns] * _FAR_AWAY, ((0, 0), (0, 1)))
         records[:all_suns, FALLOFF] = (1, 0, 0, 0)
     records[:suns, PLACE, :3] = -directions[:suns]
     direct = len(rows) if len(rows) <= DIRECT else suns
-    return Lights(records, columns, entities, rows, positions, directions, suns, direct)
+    defines = _defines(columns, suns, direct)
+    return Lights(records, columns, rows, positions, directions, suns, direct, defines)
 
 
-def _describe_lamps(
-    records: Floats, columns: dict[str, NDArray[Any]], offsets: Floats, directions: Floats
-) -> None:
-    records[:, PLACE, :3] = offsets
+def _describe_lamps(records: Floats, columns: dict[str, NDArray[Any]], directions: Floats) -> None:
     records[:, PLACE, 3] = np.maximum(columns["range"], 1e-9) ** -2
     classic = columns["attenuation"].any(axis=1, keepdims=True)
     records[:, FALLOFF, :3] = np.where(classic, columns["attenuation"], (0, 0, 1))

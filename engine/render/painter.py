@@ -11,8 +11,6 @@ import numpy as np
 from engine.geometry.arrays import Floats, Ints
 from engine.gpu.device import Device, Rectangle
 from engine.gpu.targets import Image
-from engine.play import place_cameras
-from engine.play.overlay import quads as overlay_quads
 from engine.render.canvas import Canvas
 from engine.render.drawing import MeshDrawer
 from engine.render.image_uploads import ImageUploads
@@ -44,7 +42,6 @@ class _Memory:
 
 class Painter:
     def __init__(self, device: Device, samples: int, anisotropy: int) -> None:
-        device.activate()
         self.device, self._samples = device, samples
         self._drawer = MeshDrawer(device, anisotropy)
         self._lighting, self._quads = Lighting(self._drawer), QuadDrawer(self._drawer)
@@ -66,7 +63,6 @@ class Painter:
         geometry: bool = False,
     ) -> Painting:
         started = time.perf_counter()
-        self.device.activate()
         self._begin(scene, size)
         memory = self._worlds.setdefault(scene, _Memory())
         for entity in [e for e in memory.shots if e is not None and not scene.has(e, Camera)]:
@@ -78,15 +74,21 @@ class Painter:
         painting = self._paint_cameras(
             scene, memory, [main, *insets * (camera is None)], size, geometry
         )
-        if quads := overlay_quads(scene, size, pixel_ratio, main):
+        if scene.uses("engine.play.overlay"):
+            from engine.play.overlay import quads
+
             plain = background_color(scene)
-            self._quads.overlay(quads, painting.picture, bool(plain and plain.a < 1))
+            boxes = quads(scene, size, pixel_ratio, main)
+            self._quads.overlay(boxes, painting.picture, bool(plain and plain.a < 1))
         self._drawer.inputs, self._unused = {}, {}
         self.stats.cpu_ms = 1000 * (time.perf_counter() - started)
         return painting
 
     def _begin(self, scene: Scene, size: tuple[int, int]) -> None:
-        place_cameras(scene, size[0] / size[1])
+        if scene.uses("engine.play.cameras"):
+            from engine.play.cameras import place_cameras
+
+            place_cameras(scene, size[0] / size[1])
         scene.refresh()
         scene.drawables.index.settle(scene.drawables.spheres)
         self._drawer.stats = FrameStats()

@@ -12,7 +12,6 @@ from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.model.color import Color
 from engine.model.pixels import Pixels
-from engine.play.particles import sprite_batches
 from engine.render.drawing import MeshDrawer
 from engine.render.image_uploads import ImageUploads
 from engine.render.program_cache import ProgramCache
@@ -27,6 +26,10 @@ class QuadDrawer:
         self._images, self._instances = drawer.device.shared(ImageUploads), Buffer(drawer.device)
 
     def particles(self, scene: Scene, view: View, defines: tuple[str, ...]) -> None:
+        if not scene.uses("engine.play.particles"):
+            return
+        from engine.play.particles import sprite_batches
+
         batches = [batch for batch in sprite_batches(scene) if len(batch.sizes)]
         batches.sort(key=lambda batch: -float(batch.positions.mean(axis=0) @ view.axes[2]))
         for batch in batches:

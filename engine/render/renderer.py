@@ -22,7 +22,8 @@ class _Front:
         if samples < 0 or anisotropy < 1:
             raise ValueError("samples cannot be negative, and anisotropy is at least 1")
         self.device = device
-        self._painter: Painter | None = Painter(device, samples, anisotropy)
+        with device.active():
+            self._painter: Painter | None = Painter(device, samples, anisotropy)
         self.stats = FrameStats()
 
     @property
@@ -34,8 +35,9 @@ class _Front:
     def close(self) -> None:
         """Free the targets and shadow maps."""
         if self._painter:
-            self._painter = None
-            self.device.activate()
+            with self.device.active():
+                self._painter = None
+                self.device.delete_doomed()
 
     def __enter__(self) -> Self:
         return self
@@ -71,9 +73,10 @@ class Renderer(_Front):
 
         if not isinstance(world, Scene) or not (camera is None or hasattr(camera, "__index__")):
             raise TypeError("render takes a World and, if anything, the entity that has the Camera")
-        painting = self.painter.paint(world, self.size, camera, geometry=depth or ids)
-        color, self.stats = painting.picture.read(), self.painter.stats
-        self.device.check()
+        with self.device.active():
+            painting = self.painter.paint(world, self.size, camera, geometry=depth or ids)
+            color, self.stats = painting.picture.read(), self.painter.stats
+            self.device.check()
         if (background := background_color(world)) and background.a < 1:
             straighten(color)
         return Frame(color, painting.depth if depth else None, painting.ids if ids else None)
@@ -91,11 +94,11 @@ class WindowRenderer(_Front):
 
     def draw(self, world: Scene) -> None:
         """Fill the back buffer; the caller flips."""
-        window = self.device.window
+        window = self.device.surface
         size = window.get_framebuffer_size()
         if min(size) > 0:
-            ratio = window.get_pixel_ratio()
-            self.painter.paint(world, size, pixel_ratio=ratio).picture.show()
+            with self.device.active():
+                self.painter.paint(world, size, pixel_ratio=window.get_pixel_ratio()).picture.show()
             self.stats = self.painter.stats
 
     def close(self) -> None:

@@ -150,7 +150,7 @@ class Shadows:
         rows = visible_rows(scene, view.planes(box, front=view.perspective))
         rows = rows[(look_flags(looks_of(scene, rows)) & CASTS > 0) & (rows != own_row)]
         casters = draw_list(scene, rows)
-        self._instances.write(casters.instances)
+        self._instances.write(casters.instances(scene))
         self._drawer.look_from(view, target.size, 1.0, scene.time)
         left, top, right, bottom = (round((edge + 1) * target.size[0] / 2) for edge in box)
         self._device.scissor(None if box == _WHOLE else (left, top, right - left, bottom - top))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from engine.geometry.arrays import Ints
+from engine.geometry.arrays import Floats, Ints
 from engine.gpu.buffers import Buffer
 from engine.model.color import Color
 from engine.model.material_table import TABLE
@@ -31,10 +30,13 @@ _SHOWN = {"normals": ("SHOW_NORMALS",), "uvs": ("SHOW_UVS",)}
 
 @dataclass
 class _Sight:
-    """What a view takes in. It holds for as long as `key` does."""
+    """What a view takes in."""
 
-    key: tuple[Any, ...]
-    view: View
+    asked: View
+    planes: Floats
+    version: int  # Of the drawables.
+    makeup: tuple[int, int]
+    view: View  # With a near and a far.
     rows: Ints
     draws: DrawList
 
@@ -71,22 +73,21 @@ class Shot:
         for effect in camera.effects:
             effects.apply(canvas, effect)
 
-    def _look(self, scene: Scene, view: View) -> _Sight:
-        pose = (
-            view.eye.tobytes(),
-            view.axes.tobytes(),
-            view.half,
-            view.perspective,
-            view.near,
-            view.far,
-        )
-        key = pose, scene.drawables.version, scene.drawables.makeup, TABLE.look_version
-        if self._sight is None or self._sight.key != key:
-            rows = visible_rows(scene, view.planes())
-            if not (view.near if view.perspective else view.far < np.inf):
-                view = view.fitted(scene.drawables.spheres.take(rows, axis=0))
-            self._sight = _Sight(key, view, rows, draw_list(scene, rows, view))
-            self._instances.write(self._sight.draws.instances)
+    def _look(self, scene: Scene, asked: View) -> _Sight:
+        drawables, old = scene.drawables, self._sight
+        makeup = drawables.makeup, TABLE.look_version
+        if old and old.asked is asked and (old.version, old.makeup) == (drawables.version, makeup):
+            return old
+        planes = old.planes if old and old.asked is asked else asked.planes()
+        view, rows = asked, visible_rows(scene, planes)
+        if not (view.near if view.perspective else view.far < np.inf):
+            view = view.fitted(drawables.spheres.take(rows, axis=0))
+        if old and old.makeup == makeup and not old.draws.sorted and np.array_equal(old.rows, rows):
+            draws = old.draws
+        else:
+            draws = draw_list(scene, rows, view)
+        self._instances.write(draws.instances(scene))
+        self._sight = _Sight(asked, planes, drawables.version, makeup, view, rows, draws)
         return self._sight
 
     def draw_geometry(self, scene: Scene, canvas: Canvas, solid_only: bool = False) -> None:
@@ -111,7 +112,8 @@ class Shot:
         self._drawer.draw(scene, draws.opaque, self._instances, purpose)
         if scene.environment and (plain is None or draws.refracts):
             self._device.mode("test")
-            recipe = screen("sky.frag", *defines, "ENVIRONMENT", *["SKY"] * (plain is None))
+            own = ["PANORAMA"] * ("PANORAMA" in lighting) + ["SKY"] * (plain is None)
+            recipe = screen("sky.frag", *defines, "ENVIRONMENT", *own)
             fill_target(self._device, recipe, self._drawer.inputs | {"u_plain": premultiplied})
         if draws.refracts:
             target.copy_to(canvas.radiance, attachment=1)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from pyglm import glm
 
 from engine.geometry.arrays import Bools, Floats
 from engine.scene.camera import Camera
@@ -25,14 +28,13 @@ class View:
     def of(camera: Camera, transform: Transform, aspect: float) -> View:
         """With no near or far of its own yet, if the camera has none: see `fitted`."""
         camera.check_range()
-        forward = np.array(transform.forward, float)
-        right = _cross(forward, np.array(transform.up, float))
-        right /= math.hypot(*right) or 1
-        axes = np.array([right, _cross(right, forward), forward])
-        eye, half = np.array(transform.world_position, float), camera.half_extent(aspect)
-        return View(
-            eye, axes, half, camera.height is None, camera.near or 0, camera.far or math.inf
+        lens = (
+            camera.half_extent(aspect),
+            camera.height is None,
+            camera.near or 0,
+            camera.far or math.inf,
         )
+        return _view_from(transform.world_matrix.to_tuple(), *lens)
 
     def depths(self, spheres: Floats) -> Floats:
         """Of the centres of (n, 4) spheres."""
@@ -85,6 +87,18 @@ class View:
         numbers += [0, 0, shift, not self.perspective, *self.eye, time, *right, width, *up, height]
         numbers += [*forward, self.perspective, 1 / size[0], 1 / size[1], exposure, 0]
         return np.array(numbers, np.float32)
+
+
+@lru_cache(maxsize=16)
+def _view_from(columns: Any, *lens: Any) -> View:
+    """The same object for as long as a camera stands still. Its scale plays no part."""
+    _, up, back, eye = (glm.dvec3(column[:3]) for column in columns)
+    right = glm.cross(up, back)
+    if not glm.length2(right):
+        raise ValueError("a camera cannot see with a scale of zero")
+    right, forward = glm.normalize(right), -glm.normalize(back)
+    axes = np.array([*right, *glm.cross(right, forward), *forward]).reshape(3, 3)
+    return View(np.array([*eye]), axes, *lens)
 
 
 def inside(planes: Floats, spheres: Floats) -> Bools:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import enum
+import importlib
 import typing
 import weakref
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from engine import animation, ecs, model, physics, play, scene
 from engine.model.pixels import Pixels
 
 _remembered: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
@@ -26,8 +26,11 @@ class UnknownTypeError(ValueError):
 
 @cache
 def engine_types() -> dict[str, type]:
-    packages = (animation, ecs, model, physics, play, scene)
-    public = [getattr(package, name) for package in packages for name in package.__all__]
+    engine = importlib.import_module("engine")
+    below = [
+        n for n in engine.__all__ if engine._HOME_OF[n] not in ("app", "errors", "render", "world")
+    ]
+    public = [getattr(engine, name) for name in below]
     classes = [Pixels, *(item for item in public if isinstance(item, type))]
     factories: list[object] = [field.default_factory for cls in classes for field in fields_of(cls)]
     classes += [made for made in factories if isinstance(made, type) and fields_of(made)]

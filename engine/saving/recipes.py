@@ -17,7 +17,7 @@ from engine.model.pixels import Pixels
 from engine.model.shader import Code
 from engine.model.vectors import xyzw
 from engine.physics import CharacterController, RigidBody
-from engine.play import Sound
+from engine.play.sound import Sound
 from engine.saving.arrays import unchanged
 from engine.saving.origins import ModelFile
 from engine.scene import Environment, Light, ModelSource, Morph, Skeleton, Transform

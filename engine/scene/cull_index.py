@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.geometry.arrays import Bools, Floats, Ints, grown
+from engine.geometry.arrays import Bools, Floats, Ints, as_slice, grown
 from engine.geometry.bvh import morton_order
 
 Test: TypeAlias = Callable[[Floats], Bools]  # Of (n, 4) spheres; true of any that encloses a hit.
@@ -42,7 +42,7 @@ class CullIndex:
 
     def moved(self, rows: Ints | slice, count: int) -> None:
         self._moves += count
-        if (self._state[rows] == _SORTED).any():
+        if len(self._blocks) and (self._state[rows] == _SORTED).any():
             self._state[rows], self._loose = _LOOSE, None
 
     @property
@@ -87,5 +87,6 @@ class CullIndex:
             near = self._blocks.take(passed, axis=0)
             near = near[(self._state.take(near) == _SORTED) & ~self._padding.take(passed, axis=0)]
             rows = np.concatenate([near, rows])
-        hits = test(spheres.take(rows, axis=0))
+        where = as_slice(rows)
+        hits = test(spheres[where] if isinstance(where, slice) else spheres.take(rows, axis=0))
         return rows if hits.all() else rows[hits]

@@ -112,12 +112,12 @@ class Deformers:
             if not self._users[old]:
                 del self._users[old]
             self._pending[row] = None
-        if mesh is not None and _deforms(mesh):
+        if mesh is not None and mesh.deforms:
             self.meshes[row], self._pending[row] = mesh, None
             self._users[mesh] += 1
 
     def track_edited(self, meshes: list[Mesh]) -> None:
-        if meshes := [mesh for mesh in meshes if _deforms(mesh) or mesh in self._users]:
+        if meshes := [mesh for mesh in meshes if mesh.deforms or mesh in self._users]:
             for row in self._drawables.rows_of(meshes).tolist():
                 self.track(row, self._drawables.meshes[self._drawables.slot[row]])
 
@@ -314,10 +314,6 @@ class Deformers:
             return positions, False
         palette = self._bones["matrix"][self.starts[row, 0] :][: len(binding.rows)]
         return skinned(mesh, positions, palette, binding.skin.dual_quaternion), True
-
-
-def _deforms(mesh: Mesh) -> bool:
-    return bool(mesh.morphs) or mesh.joints is not None
 
 
 def require_joints(mesh: Mesh | None, bones: Sized | None) -> None:

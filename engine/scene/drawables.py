@@ -50,7 +50,7 @@ class Drawables:
         self._material_cells: Any = self.material.data
         self.index.grow(capacity)
 
-    def show(self, row: int, mesh: Mesh, material: Material | None) -> None:
+    def show(self, row: int, mesh: Mesh, material: Material) -> None:
         slot = self._slots.get(mesh) or self._new_slot(mesh)
         self._users[slot] += 1
         self._slot_cells[row] = slot
@@ -58,8 +58,8 @@ class Drawables:
         self.index.add(row)
         self.paint(row, material)
 
-    def paint(self, row: int, material: Material | None) -> None:
-        self._material_cells[row] = (material or DEFAULT_MATERIAL).row
+    def paint(self, row: int, material: Material) -> None:
+        self._material_cells[row] = material.row
         self.version += 1
         self.makeup += 1
 
@@ -127,17 +127,20 @@ class Drawables:
     def _follow(self, rows: Ints, turned: bool) -> None:
         self.version += 1
         self._measure()
-        slots = self.slot.take(rows)
+        where = as_slice(rows)
+        slots = self.slot[where]
         if not slots.all():
             rows, slots = rows[slots > 0], slots[slots > 0]
             if not len(rows):
                 return
-        where = as_slice(rows)
+            where = as_slice(rows)
         if turned:
             self._fit(rows, where, slots)
+        origins = (
+            self.tree.matrix[:, :3, 3] if turned else self.tree.position
+        )  # Then all are roots.
         for axis in range(3):
-            origins = self.tree.matrix[:, axis, 3][where]
-            self.spheres[:, axis][where] = origins + self._offsets[:, axis][where]
+            self.spheres[:, axis][where] = origins[:, axis][where] + self._offsets[:, axis][where]
         self.index.moved(where, len(rows))
 
     def _fit(self, rows: Ints, where: Ints | slice, slots: Ints) -> None:
@@ -146,11 +149,18 @@ class Drawables:
         with np.errstate(over="ignore", invalid="ignore"):
             put_rows(self._offsets, where, (linear * local[:3]).sum(axis=1).T)
             self.spheres[:, 3][where] = local[3] * stretch(linear)
-            self.mirrored[where] = determinants(linear) < 0
+            mirrored = determinants(linear) < 0
+        self._mirror(where, mirrored)
+
+    def _mirror(self, rows: Ints | slice, mirrored: Any) -> None:
+        if (self.mirrored[rows] != mirrored).any():
+            self.mirrored[rows] = mirrored
+            self.makeup += 1
 
     def place(self, rows: Ints, spheres: Floats, mirrored: Any) -> None:
         """Override the spheres of rows whose meshes are deformed."""
-        self.spheres[rows], self.mirrored[rows] = spheres, mirrored
+        self.spheres[rows] = spheres
+        self._mirror(rows, mirrored)
         self.index.moved(rows, len(rows))
 
     def displaced(self) -> Ints:

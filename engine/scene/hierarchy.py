@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
-from engine.ecs.kind import Kind
 from engine.ecs.simulation import Simulation
 from engine.errors import EntityError, nearest
 from engine.geometry.arrays import Floats
 from engine.geometry.rotations import decompose
 from engine.scene.transform import Transform, world_matrix
 from engine.scene.tree import NO_PARENT, Tree
+
+T = TypeVar("T")
 
 _FEW_NAMESAKES = 16  # Asking what is above each of these is quicker than searching below.
 
@@ -48,7 +50,7 @@ class Hierarchy(Simulation):
         return self._rows[entity]
 
     def _attach(self, entity: int, transform: Transform) -> None:
-        if transform.in_tree():
+        if transform._cells.tree:
             row = transform.row
             self.tree.cells.holds[row] += 1
         else:
@@ -66,12 +68,13 @@ class Hierarchy(Simulation):
         self.tree.cells.entity[row] = 0
         self.tree.release(row)
 
-    def _drop(self, entity: int, kind: Kind, replacing: bool = False) -> None:
-        if kind.type is Transform and not replacing and entity in self._alive:
+    def remove(self, entity: int, component_type: type[T]) -> T:
+        """Take a component off an entity and return it."""
+        if self.kind(component_type).type is Transform and self.has(entity, Transform):
             row = self._rows[entity]
             if row in self.tree.children or self.tree.cells.parent[row] != NO_PARENT:
                 raise ValueError(f"entity {entity} needs its Transform for its parent or children")
-        super()._drop(entity, kind, replacing)
+        return super().remove(entity, component_type)
 
     def _destroy(self, entity: int) -> None:
         if self._rows.get(entity) in self.tree.children:
@@ -232,5 +235,5 @@ def _unlist(index: dict[str, dict[int, None]], name: str, member: int) -> None:
 
 
 def _require_loose(transform: Transform) -> None:
-    if transform.in_tree():
+    if transform._cells.tree:
         raise ValueError("this Transform belongs to a bone: use its copy()")

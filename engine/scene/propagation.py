@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.geometry.arrays import Ints, as_slice, put_rows
+from engine.geometry.arrays import Ints, as_slice, put_rows, take_rows
 from engine.geometry.rotations import compose
 
 if TYPE_CHECKING:
@@ -75,13 +75,13 @@ def _depths(parents: Ints) -> Ints:
 def run(tree: Tree, plan: Plan) -> bool:
     """Update the plan's world matrices. Returns False if they only translated."""
     rows, where, starts = plan.rows, plan.where, plan.level_starts
-    positions = tree.position.take(rows, axis=0)
+    positions = take_rows(tree.position, where)
     if len(starts) == 2 and not len(plan.anchored) and not tree.turned[where].any():
         for axis in range(3):
             tree.matrix[:, axis, 3][where] = positions[:, axis]
         return False
     with np.errstate(over="ignore", invalid="ignore"):
-        matrices = compose(positions, tree.rotation.take(rows, 0), tree.scale.take(rows, 0))
+        matrices = compose(positions, take_rows(tree.rotation, where), take_rows(tree.scale, where))
         if len(plan.anchored):
             above = tree.matrix.take(tree.parent[rows[plan.anchored]], axis=0)
             put_rows(matrices, plan.anchored, above @ matrices.take(plan.anchored, axis=0))

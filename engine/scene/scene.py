@@ -23,7 +23,7 @@ from engine.model.vectors import Bounds, Vector
 from engine.scene import queries
 from engine.scene.camera import Camera
 from engine.scene.deformers import Deformers, require_joints
-from engine.scene.drawables import Drawables
+from engine.scene.drawables import DEFAULT_MATERIAL, Drawables
 from engine.scene.environment import Environment, Fog
 from engine.scene.hierarchy import Hierarchy
 from engine.scene.instance import ModelInstance, instantiate, layout_of
@@ -60,7 +60,7 @@ class Scene(Hierarchy):
         self._model_kind = self.kind(Model)
         self.kind(Mesh).requires = self.kind(Hidden).requires = (Transform,)
         self.watch(Mesh, self._show, self._unshow)
-        self.watch(Material, self._paint, lambda entity, _: self._paint(entity, None))
+        self.watch(Material, self._paint, self._unpaint)
         self.watch(Skeleton, self._add_skeleton, self._remove_skeleton)
         self.watch(Morph, self._add_morph, self._remove_morph)
         self.watch(ModelInstance, removed=self._remove_instance)
@@ -98,7 +98,7 @@ class Scene(Hierarchy):
         layout = model and layout_of(model)
         if parent is not None:
             self.require(parent)
-        if mesh is not None and mesh.joints is not None:
+        if mesh is not None and mesh.deforms:
             own = checked.get(self._skeleton_kind)
             require_joints(mesh, own or self.deformers.skeleton_at(self._row_or_none(parent)))
         entity = self._create(checked)
@@ -143,22 +143,27 @@ class Scene(Hierarchy):
 
     def _show(self, entity: int, mesh: Mesh) -> None:
         row = self._rows[entity]
-        self.drawables.show(row, mesh, self._materials.get(entity))
-        if mesh.morphs or mesh.joints is not None:
+        self.drawables.show(row, mesh, self._materials.get(entity, DEFAULT_MATERIAL))
+        if mesh.deforms:
             self.deformers.track(row, mesh)
 
     def _unshow(self, entity: int, mesh: Mesh) -> None:
         row = self._rows[entity]
         self.drawables.remove(row)
-        self.deformers.track(row, None)
+        if row in self.deformers.meshes:
+            self.deformers.track(row, None)
 
     def _vacate(self, entity: int) -> None:
         self.deformers.unbind(self._rows[entity])
         super()._vacate(entity)
 
-    def _paint(self, entity: int, material: Material | None) -> None:
+    def _paint(self, entity: int, material: Material) -> None:
         if entity in self._rows:
             self.drawables.paint(self._rows[entity], material)
+
+    def _unpaint(self, entity: int, material: Material) -> None:
+        if entity in self._alive:
+            self._paint(entity, DEFAULT_MATERIAL)
 
     def _add_skeleton(self, entity: int, skeleton: Skeleton) -> None:
         skeleton.move_in(self.tree, self._rows[entity])

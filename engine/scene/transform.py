@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Self
+import struct
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pyglm import glm
 
 from engine.ecs.live import live
 from engine.ecs.owned import Owned
-from engine.model.vectors import LARGEST, Rotation, Vector, xyz, xyzw
+from engine.model.vectors import Rotation, Vector, xyz, xyzw
 from engine.scene.orientation import UP, aim, euler_of, from_euler
-from engine.scene.tree import NO_PARENT, Cells, Tree
+from engine.scene.tree import NO_PARENT, Cells, LooseCells, Tree
 
-_LEAST = -LARGEST
-_UNHEEDED = [False]
-_ROOT = [NO_PARENT]
+_UNSCALED = 1.0
+_WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
+_READ_3, _READ_4 = struct.Struct("3f").unpack_from, struct.Struct("4f").unpack_from
 
 
 def _coordinate(axis: int) -> Any:
     def read(self: Transform) -> Any:
-        return self._cells.position[3 * self.row + axis]
+        return self._cells.axes[axis][self.row]
 
     def write(self: Transform, value: float) -> None:
-        if not _LEAST < value < LARGEST:
+        if value > -3e38 and value < 3e38:  # Spelt out: this is the hottest line of a game.
+            cells, row = self._cells, self.row
+            cells.axes[axis][row] = value
+            cells.dirty[row] = 1
+        else:
             raise ValueError(f"a position must be finite, not {value!r}")
-        cells, row = self._cells, self.row
-        cells.position[3 * row + axis] = value
-        cells.dirty[row] = True
 
     return property(read, write, doc=f"`position.{'xyz'[axis]}`, and quicker to set.")
 
@@ -43,13 +45,14 @@ class Transform(Owned):
     Values are copied in and out. Those named `world_...` are right whenever they are read.
     """
 
-    __slots__ = ("_cells", "row")
+    if not TYPE_CHECKING:  # mypy takes the properties that functions make for missing slots.
+        __slots__ = ("_cells", "row")
 
     def __init__(
         self,
         position: Vector = (0.0, 0.0, 0.0),
         rotation: Rotation | None = None,
-        scale: Vector | float = 1.0,
+        scale: Vector | float = _UNSCALED,
         *,
         euler: Vector | None = None,
     ) -> None:
@@ -58,14 +61,14 @@ class Transform(Owned):
                 raise TypeError("give a Transform either rotation or euler, not both")
             rotation = from_euler(*xyz(euler, "euler"))
         turn = (0.0, 0.0, 0.0, 1.0) if rotation is None else xyzw(rotation)
-        self._keep(xyz(position, "a position"), turn, _scale(scale))
+        size = (1.0, 1.0, 1.0) if scale is _UNSCALED else _scale(scale)
+        self._keep(xyz(position, "a position") + turn + size)
 
-    def _keep(self, position: Any, rotation: Any, scale: Any) -> None:
+    def _keep(self, values: tuple[float, ...]) -> None:
         """Hold the values here, for as long as there is no row."""
-        cells = self._cells = Cells()
-        cells.position, cells.rotation, cells.scale = [*position], [*rotation], [*scale]
-        cells.dirty = cells.turned = _UNHEEDED
-        cells.parent, cells.tree = _ROOT, None
+        loose = LooseCells()
+        loose.values, loose.tree = values, None
+        self._cells: Cells = loose
         self.row = 0
 
     @classmethod
@@ -75,22 +78,27 @@ class Transform(Owned):
         handle._cells, handle.row = tree.cells, row
         return handle
 
-    def in_tree(self) -> bool:
-        return self._cells.tree is not None
-
     def move_in(self, tree: Tree, row: int) -> None:
         """Keep the values in a row from now on."""
-        old, cells, at, turn = self._cells, tree.cells, 3 * row, 4 * row
-        cells.position[at], cells.position[at + 1], cells.position[at + 2] = old.position
-        cells.scale[at], cells.scale[at + 1], cells.scale[at + 2] = old.scale
-        q = cells.rotation
-        q[turn], q[turn + 1], q[turn + 2], q[turn + 3] = old.rotation
+        cells = tree.cells
+        x, y, z, i, j, k, w, a, b, c = getattr(self._cells, "values", None) or self._values()
+        _WRITE_3(cells.position, 12 * row, x, y, z)
+        _WRITE_4(cells.rotation, 16 * row, i, j, k, w)
+        _WRITE_3(cells.scale, 12 * row, a, b, c)
         cells.dirty[row] = cells.turned[row] = True
         self._cells, self.row = cells, row
 
     def move_out(self) -> None:
         """Let go of the row, so that this can never touch its next owner."""
-        self._keep(*_local(self._cells, self.row))
+        self._keep(self._values())
+
+    def _values(self) -> tuple[float, ...]:
+        cells, row = self._cells, self.row
+        return (
+            _READ_3(cells.position, 12 * row)
+            + _READ_4(cells.rotation, 16 * row)
+            + _READ_3(cells.scale, 12 * row)
+        )
 
     @classmethod
     def looking_at(cls, target: Vector, position: Vector = (0, 0, 0), up: Vector = UP) -> Self:

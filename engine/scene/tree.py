@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,20 +16,24 @@ from engine.geometry.arrays import (
     grown,
     normalized,
     put_rows,
+    take_rows,
 )
 from engine.scene.propagation import Plan, plan_for, run
 
 NO_PARENT = -1
 
 
+_FLAGS = ("dirty", "turned")
+_NUMBERS = ("position", "rotation", "scale", "parent", "entity", "holds")
+
+
 class Cells:
     """The columns as flat memoryviews, through which one number is read or written quickly."""
 
-    __slots__ = (
-        "dirty", "entity", "holds", "parent", "position", "rotation", "scale", "tree", "turned",
-    )  # fmt: skip
+    __slots__ = (*_FLAGS, *_NUMBERS, "axes", "tree")
 
     position: Any
+    axes: Any  # The x, y and z of `position`, each by row.
     rotation: Any
     scale: Any
     dirty: Any
@@ -37,6 +42,23 @@ class Cells:
     entity: Any
     holds: Any
     tree: Tree | None
+
+
+class LooseCells(Cells):
+    """The one row of a Transform that is in no world. Most are spawned before anyone looks."""
+
+    __slots__ = ("values",)
+
+    values: tuple[float, ...] | None  # Position, rotation and scale, until the cells are needed.
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Cells.__slots__ or self.values is None:
+            raise AttributeError(name)
+        numbers, self.values = memoryview(array("f", self.values)), None
+        self.position, self.rotation, self.scale = numbers[:3], numbers[3:7], numbers[7:]
+        self.axes = numbers, numbers[1:], numbers[2:]
+        self.dirty, self.turned, self.parent = [False], [False], [NO_PARENT]
+        return object.__getattribute__(self, name)
 
 
 class Tree:
@@ -69,11 +91,15 @@ class Tree:
         self._grow(64)
 
     def _grow(self, capacity: int) -> None:
-        for name in ("matrix", "has_children", *(n for n in Cells.__slots__ if n != "tree")):
-            column = grown(getattr(self, name), capacity)
-            setattr(self, name, column)
-            if name in Cells.__slots__:
-                setattr(self.cells, name, column.reshape(-1).data)
+        for name in ("matrix", "has_children", *_NUMBERS):
+            setattr(self, name, grown(getattr(self, name), capacity))
+        for name in _NUMBERS:
+            setattr(self.cells, name, getattr(self, name).reshape(-1).data)
+        self.cells.axes = tuple(lane.data for lane in self.position.T)
+        for name in _FLAGS:  # A bytearray is set in half the time of a memoryview.
+            flags = bytearray(getattr(self, name)).ljust(capacity, b"\0")
+            setattr(self.cells, name, flags)
+            setattr(self, name, np.frombuffer(flags, bool))
         self.parent[self.count :] = NO_PARENT
         for listener in self.on_grown:
             listener(capacity)
@@ -108,9 +134,11 @@ class Tree:
         cells = self.cells
         cells.holds[row] -= 1
         if not cells.holds[row]:
-            for child in list(self.children.get(row, ())):
-                self.link(child, NO_PARENT)
-            self.link(row, NO_PARENT)
+            if row in self.children:
+                for child in list(self.children[row]):
+                    self.link(child, NO_PARENT)
+            if cells.parent[row] != NO_PARENT:
+                self.link(row, NO_PARENT)
             cells.dirty[row] = cells.turned[row] = False
             self._free.append(row)
 
@@ -170,7 +198,7 @@ class Tree:
 
     def read(self, name: str, rows: Ints) -> NDArray[Any]:
         column: NDArray[Any] = getattr(self, name)
-        return column.take(rows, axis=0)
+        return take_rows(column, as_slice(rows))
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
         if name != "rotation":

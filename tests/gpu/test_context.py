@@ -85,13 +85,13 @@ def test_a_table_holds_what_was_written_as_it_grows(seed):
     from engine.gpu.targets import Target
     from engine.gpu.textures import Table
 
-    device.activate()
-    table, texels = Table(device), np.zeros((0, 4), np.float32)
-    for _ in range(8):
-        start = random.integers(len(texels) + 1)
-        fresh = random.random((random.integers(1, 9000), 4), np.float32)
-        texels = np.concatenate([texels[:start], fresh, texels[start + len(fresh) :]])
-        table.write(texels, start, start + len(fresh))
-        stored = Target(device, [table.texture]).read().reshape(-1, 4)
-        np.testing.assert_array_equal(stored[: len(texels)], texels)
-    device.check()
+    with device.active():
+        table, texels = Table(device), np.zeros((0, 4), np.float32)
+        for _ in range(8):
+            start = random.integers(len(texels) + 1)
+            fresh = random.random((random.integers(1, 9000), 4), np.float32)
+            texels = np.concatenate([texels[:start], fresh, texels[start + len(fresh) :]])
+            table.write(texels, start, start + len(fresh))
+            stored = Target(device, [table.texture]).read().reshape(-1, 4)
+            np.testing.assert_array_equal(stored[: len(texels)], texels)
+        device.check()

@@ -19,7 +19,7 @@ from engine import (
     Transform,
     World,
 )
-from engine.play import place_cameras
+from engine.play.cameras import place_cameras
 from engine.testing import hold, run
 
 

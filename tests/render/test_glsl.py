@@ -34,7 +34,8 @@ def mesh_recipes():
         "void vertex(inout Vertex v) { v.position += v.normal * swell; }",
         {"image": maps["color_map"], "swell": 0.1},
     )
-    full, plain = Pass("color", ("TONE_ACES", "RADIANCE", "FOG"), LIT), Pass("color", (), DARK)
+    full = Pass("color", ("TONE_ACES", "RADIANCE", "FOG"), (*LIT, "PANORAMA"))
+    plain = Pass("color", (), (*DARK, "ENVIRONMENT"))
     cases = [
         (Material(), Layout(), STATIC, Pass("color", ("TONE_NEUTRAL",), DARK)),
         (Material(normal_map=maps["normal_map"]), Layout(normals=False), STATIC, plain),
@@ -64,7 +65,11 @@ def other_recipes():
             for name in ("occlusion.frag", "prefilter.frag")
             for on in ((), ("BLUR",))
         ),
-        *(screen("sky.frag", "ENVIRONMENT", *on) for on in (("RADIANCE",), ("SKY", "FOG"))),
+        *(
+            screen("sky.frag", "ENVIRONMENT", *on)
+            for on in (("RADIANCE",), ("SKY", "FOG", "PANORAMA"))
+        ),
+        screen("resolve.frag", "SAMPLES 4"),
         Recipe("screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))),
     ]
 
@@ -76,7 +81,8 @@ def test_every_shader_compiles(version, tmp_path):
         for source, suffix in zip(recipe.sources(version), ("vert", "frag"), strict=True):
             used |= {origin for origin, _ in source.origins}
             paths.append(tmp_path / f"{index}.{suffix}")
-            paths[-1].write_text(source.text)
+            newer = recipe.fragment == "resolve.frag"  # ES 3.0 has no multisampled textures.
+            paths[-1].write_text(source.text.replace("300 es", "310 es" if newer else "300 es"))
     result = subprocess.run(["glslangValidator", *paths], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     names = [file.name for file in files("engine.shaders").iterdir()]

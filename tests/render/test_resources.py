@@ -17,7 +17,8 @@ def live():
     device = offscreen_device()
     for _ in range(2):
         gc.collect()
-        device.activate()
+        with device.active():
+            pass
     return +device.live
 
 
