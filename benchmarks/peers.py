@@ -1,6 +1,5 @@
 """One measurement of another library, on the same input: peers.py FUNCTION COUNT FOLDER"""
 
-import itertools
 import math
 import sys
 from collections.abc import Callable
@@ -31,10 +30,8 @@ def assimp(count: int, folder: Path) -> Figures:
 def trimesh(count: int, folder: Path) -> Figures:
     from trimesh import Trimesh
 
-    ray, places = Trimesh(*timing.hills(count)).ray, itertools.cycle(timing.scatter(400, 4))
-    return timing.time_frames(
-        lambda t: ray.intersects_location([np.add(next(places), (0, 9, 0))], [(0.3, -1, 0)])
-    )
+    caster, rays = Trimesh(*timing.hills(count)).ray, timing.picking_rays()
+    return timing.time_frames(lambda t: caster.intersects_location([timing.EYE], [next(rays)]))
 
 
 def rapier(count: int, folder: Path) -> Figures:

@@ -1,6 +1,5 @@
 """Work that is not a frame. Each task takes a size and a scratch folder, and gives its figures."""
 
-import itertools
 import os
 import subprocess
 import sys
@@ -8,7 +7,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import scenes
 import timing
 from timing import Figures, time_calls
@@ -59,11 +57,10 @@ def spawn(count: int, folder: Path) -> Figures:
 
 
 def raycast(count: int, folder: Path) -> Figures:
-    world, places = World(), itertools.cycle(timing.scatter(400, 4).tolist())
+    """From a camera's place to points all over the ground, as picking casts them."""
+    world, rays = World(), timing.picking_rays()
     world.spawn(Mesh(*timing.hills(count)))
-    return timing.time_frames(
-        lambda t: world.raycast(np.add(next(places), (0, 9, 0)), (0.3, -1, 0))
-    )
+    return timing.time_frames(lambda t: world.raycast(timing.EYE, next(rays)))
 
 
 def falling_boxes(count: int, folder: Path) -> Figures:

@@ -1,8 +1,9 @@
 """Clocks and inputs that every case shares. It imports no engine, so that peers can use it."""
 
+import itertools
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,10 @@ def scatter(count: int, spacing: float = 2.5) -> NDArray[np.float64]:
     """(count, 3) places on the ground at a fixed density, so a larger world is mostly unseen."""
     reach = spacing * count**0.5 / 2
     return np.random.default_rng(1).uniform((-reach, 0.5, -reach), (reach, 0.5, reach), (count, 3))
+
+
+def picking_rays() -> Iterator[NDArray[np.float64]]:
+    return itertools.cycle(scatter(400, 4) - EYE)
 
 
 def hills(triangles: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

@@ -10,7 +10,6 @@ from engine.ecs.simulation import Stage
 from engine.play.playable import Playable
 from engine.scene.assets import AssetSystem, Loads
 from engine.scene.instance import ModelInstance
-from engine.scene.scene import TransformSystem
 
 if TYPE_CHECKING:
     from engine.physics import Physics
@@ -33,7 +32,6 @@ class World(Playable):
         self._reserve("engine.animation", Stage.LATE, "before")
         self._reserve("engine.play.cameras", Stage.LATE, "after")
         self._reserve("engine.play.particles", Stage.LATE, "after")
-        self.add_system(TransformSystem(self), Stage.LATE, when="after")
         self.watch(ModelInstance, lambda *_: self._wake("engine.animation"))  # For its Animator.
 
     def wait_for_assets(self) -> None:

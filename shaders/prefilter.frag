@@ -9,6 +9,7 @@ uniform samplerCube u_source;
 uniform float u_size;  // The source's width in texels; of a panorama, the level to read.
 uniform float u_roughness;
 uniform int u_samples;
+uniform bool u_weighted;
 
 // Filtered importance sampling (Krivanek and Colbert 2008): each sample reads the mipmap whose
 // texels are as large as its share of the lobe. The view is taken along the normal (Karis 2013),
@@ -24,9 +25,10 @@ vec3 blurred(vec3 n) {
         float nh2 = (1.0 - share) / (1.0 + (a2 - 1.0) * share), nl = 2.0 * nh2 - 1.0;
         vec3 l = vec3(sqrt(saturate(1.0 - nl * nl)) * vec2(cos(turn), sin(turn)), nl);
         float density = a2 / (4.0 * PI * square(nh2 * (a2 - 1.0) + 1.0));
-        float level = 0.5 * log2(above / (float(u_samples) * density * texel_angle)) + 0.5;
+        float level = 0.5 * log2(above / (float(u_samples) * density * texel_angle));
         float weight = nl / (nl + sqrt(nl * nl * (1.0 - a2) + a2));
-        sum += vec4(textureLod(u_source, basis * l, level).rgb, 1.0) * weight;
+        vec4 light = textureLod(u_source, basis * l, level);
+        sum += vec4(light.rgb / light.a, 1.0) * weight;
     }
     return sum.rgb / sum.a;
 }
@@ -36,6 +38,8 @@ void main() {
 #ifdef BLUR
     o_light = vec4(blurred(direction), 1.0);
 #else
-    o_light = vec4(panorama(direction, u_size), 1.0);
+    // Weighted by its solid angle, a texel near a corner counts for less in the mipmaps.
+    float area = u_weighted ? pow(largest(abs(direction)), 3.0) : 1.0;
+    o_light = vec4(panorama(direction, u_size), 1.0) * area;
 #endif
 }

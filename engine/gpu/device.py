@@ -24,7 +24,7 @@ class Device:
         self.doomed: list[tuple[str, int]] = []
         self.program: object = None
         self._shared: dict[Any, Any] = {}
-        self._state: dict[str, object] = {}
+        self._state: dict[str, tuple[object, ...]] = {}
         self._thread = threading.current_thread()
         with self.active():
             self._set_up()
@@ -38,7 +38,7 @@ class Device:
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
         gl.glDisable(gl.GL_DITHER)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)  # Colours are premultiplied.
+        self._be_plain()
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -49,6 +49,7 @@ class Device:
                 "there, or in another process"
             )
         with self.surface.current():
+            self._state.pop("glBindFramebuffer", None)  # It may be among them.
             self.delete_doomed()
             yield
 
@@ -92,56 +93,76 @@ class Device:
                 raise MemoryError("the GPU is out of memory")
             raise RuntimeError(f"OpenGL reported error {error:#x}")
 
-    def _changes(self, name: str, value: object) -> bool:
-        changed = self._state.get(name, self) != value
-        self._state[name] = value
-        return changed
+    def _set(self, function: str, *arguments: object) -> None:
+        if self._state.get(function) != arguments:
+            self._state[function] = arguments
+            if function.startswith("gl"):
+                getattr(gl, function)(*arguments)
+            else:
+                (gl.glEnable if arguments[0] else gl.glDisable)(getattr(gl, function))
 
-    def _switch(self, capability: str, on: bool) -> None:
-        if self._changes(capability, on):
-            (gl.glEnable if on else gl.glDisable)(getattr(gl, capability))
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Draw something else in the middle of a pass, from a plain state."""
+        state = dict(self._state)
+        self._be_plain()
+        try:
+            yield
+        finally:
+            for function, arguments in state.items():
+                self._set(function, *arguments)
+
+    def _be_plain(self) -> None:
+        self.mode("off")
+        self.faces("both")
+        self.scissor(None)
+        for turn in (self.screen, self.clamp_depth, self.encode_srgb, self.casting, self.wireframe):
+            turn(False)
+
+    def draw_on(self, framebuffer: int, size: tuple[int, int]) -> None:
+        self._state.pop("glBindFramebuffer", None)  # Reads and copies rebind it behind our back.
+        self._set("glBindFramebuffer", gl.GL_FRAMEBUFFER, framebuffer)
+        self._set("glViewport", 0, 0, *size)
 
     def mode(self, depth: Literal["off", "test", "write"], blend: bool = False) -> None:
         """How fragments meet what is there."""
-        self._switch("GL_DEPTH_TEST", depth != "off")
-        self._switch("GL_BLEND", blend)
-        if self._changes("depth mask", depth == "write"):
-            gl.glDepthMask(depth == "write")
+        self._set("GL_DEPTH_TEST", depth != "off")
+        self._set("GL_BLEND", blend)
+        self._set("glDepthMask", depth == "write")
 
     def faces(self, shown: Literal["front", "back", "both"], mirrored: bool = False) -> None:
-        self._switch("GL_CULL_FACE", shown != "both")
-        if self._changes("culled", shown == "back"):
-            gl.glCullFace(gl.GL_FRONT if shown == "back" else gl.GL_BACK)
-        if self._changes("mirrored", mirrored):
-            gl.glFrontFace(gl.GL_CCW if mirrored else gl.GL_CW)  # Drawing top first is a mirror.
+        self._set("GL_CULL_FACE", shown != "both")
+        self._set("glCullFace", gl.GL_FRONT if shown == "back" else gl.GL_BACK)
+        self._set("glFrontFace", gl.GL_CCW if mirrored else gl.GL_CW)  # Top first is a mirror.
 
     def screen(self, on: bool) -> None:
-        """Blend so that no channel gets darker."""
-        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_COLOR if on else gl.GL_ONE_MINUS_SRC_ALPHA)
+        """Blend so that no channel gets darker; or else over, as premultiplied colours do."""
+        factor = gl.GL_ONE_MINUS_SRC_COLOR if on else gl.GL_ONE_MINUS_SRC_ALPHA
+        self._set("glBlendFunc", gl.GL_ONE, factor)
 
     def clamp_depth(self, on: bool) -> None:
         """Keep what lies outside near and far."""
-        self._switch("GL_DEPTH_CLAMP", on)
+        self._set("GL_DEPTH_CLAMP", on)
 
     def encode_srgb(self, on: bool) -> None:
-        self._switch("GL_FRAMEBUFFER_SRGB", on)
+        self._set("GL_FRAMEBUFFER_SRGB", on)
 
     def scissor(self, box: Rectangle | None) -> None:
-        self._switch("GL_SCISSOR_TEST", box is not None)
+        self._set("GL_SCISSOR_TEST", box is not None)
         if box:
-            gl.glScissor(*box)
+            self._set("glScissor", *box)
 
     def casting(self, on: bool) -> None:
         """For shadow maps: push depth away by its slope."""
-        self._switch("GL_POLYGON_OFFSET_FILL", on)
+        self._set("GL_POLYGON_OFFSET_FILL", on)
         if on:
-            gl.glPolygonOffset(2.0, 2.0)
+            self._set("glPolygonOffset", 2.0, 2.0)
 
     def wireframe(self, on: bool) -> None:
-        self._switch("GL_POLYGON_OFFSET_LINE", on)
-        if self._changes("wireframe", on):
-            gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE if on else gl.GL_FILL)
-            gl.glPolygonOffset(-1.0, -2.0)
+        self._set("GL_POLYGON_OFFSET_LINE", on)
+        self._set("glPolygonMode", gl.GL_FRONT_AND_BACK, gl.GL_LINE if on else gl.GL_FILL)
+        if on:
+            self._set("glPolygonOffset", -1.0, -2.0)
 
 
 class Resource:

@@ -54,6 +54,7 @@ class Program(Resource):
         self.units: dict[str, int] = {}
         self._uniforms: dict[str, tuple[int, int]] = {}
         self._find_uniforms()
+        device.program = None  # It is in use, but has been given nothing yet.
 
     def _attach(self, stage: int, source: str) -> None:
         shader = gl.glCreateShader(gl.GL_FRAGMENT_SHADER if stage else gl.GL_VERTEX_SHADER)

@@ -63,8 +63,7 @@ class Target(Resource):
             raise MemoryError(f"this GPU cannot draw on a target of {width}x{height}")
 
     def use(self) -> None:
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self.name)
-        gl.glViewport(0, 0, *self.size)
+        self.device.draw_on(self.name, self.size)
 
     def clear(self, color: Sequence[float] | None = (0, 0, 0, 0)) -> None:
         """Use it, with depth at its farthest and, unless that is None, all of one linear colour."""

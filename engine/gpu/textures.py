@@ -100,6 +100,12 @@ class GpuTexture(Resource):
             source = layout, kind, face.ctypes.data
             gl.glTexSubImage2D(self.face(index), level, 0, 0, size, size, *source)
 
+    def show_levels(self, first: int, last: int) -> None:
+        """Let shaders see only these."""
+        self._edit()
+        gl.glTexParameteri(self.target, gl.GL_TEXTURE_BASE_LEVEL, first)
+        gl.glTexParameteri(self.target, gl.GL_TEXTURE_MAX_LEVEL, last)
+
     def make_mipmaps(self) -> None:
         self._edit()
         gl.glGenerateMipmap(self.target)

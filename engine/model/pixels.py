@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from engine.model.material import Material
 
-MAX_PIXELS = 16384 * 16384
+MAX_PIXELS = 178_956_970  # Pillow's own limit.
 
 # Only decoders that run no outside program: Pillow hands EPS to Ghostscript, for one.
 _FORMATS = ["PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "DDS", "TIFF", "PSD", "SGI", "QOI", "TGA"]
@@ -69,6 +69,8 @@ class Pixels:
                 # No lossless format packs more than about 8,000 one-bit pixels into a byte.
                 if image.width * image.height > min(MAX_PIXELS, 2**24 + 8192 * len(data)):
                     raise ValueError(f"{image.width}x{image.height} is too large for this file")
+                if image.mode == "RGB" and "transparency" not in image.info:
+                    image.putalpha(255)  # In place, where converting would copy.
                 return Pixels(image, encoded=data)
         except UnidentifiedImageError as error:
             raise AssetError(origin, "not an image of a known format", place=place) from error
@@ -112,7 +114,13 @@ def _rgba(source: ArrayLike | Image.Image) -> Bytes:
     elif image.mode == "F":
         array = _expand(np.asarray(image))
     else:
-        array = np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
+        from PIL import Image
+
+        # Pasted into the array's own memory: np.asarray would copy twice more, holding the GIL.
+        array = np.empty((image.height, image.width, 4), np.uint8)
+        view = Image.frombuffer("RGBA", image.size, array, "raw", "RGBA", 0, 1)
+        view.readonly = False
+        view.paste(image)
     array.flags.writeable = False
     return array
 

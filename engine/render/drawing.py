@@ -46,6 +46,7 @@ class MeshDrawer:
         stand_in: Callable[[Mesh], Mesh] | None = None,
     ) -> None:
         meshes, stats = scene.drawables.meshes, self.stats
+        self.device.program = None  # So that the first program is given this pass's inputs.
         look_id, program, bound, shown = 0, None, None, None
         for batch in batches:
             if batch.look != look_id:
@@ -58,7 +59,7 @@ class MeshDrawer:
             uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh, uv_set)
             if bound != (look_id, uploaded.layout, batch.skinning):
                 bound = look_id, uploaded.layout, batch.skinning
-                program = self._bind(look, uploaded.layout, batch.skinning, purpose, program)
+                program = self._bind(look, uploaded.layout, batch.skinning, purpose)
             if uploaded.inputs and program:
                 program.use(uploaded.inputs)
             if blended and look.double_sided and uploaded.triangles > 2:
@@ -81,9 +82,7 @@ class MeshDrawer:
                 mesh.geometry.draw(instances, index)
         self.stats.draw_calls += 2 * batch.size
 
-    def _bind(
-        self, look: Look, layout: Layout, skinning: int, purpose: Pass, current: Program | None
-    ) -> Program:
+    def _bind(self, look: Look, layout: Layout, skinning: int, purpose: Pass) -> Program:
         known, shader = self._variants.setdefault(look, {}), look.shader
         code = shader and [part and part.text for part in (shader.vertex, shader.surface)]
         key = layout, skinning, purpose, code and tuple(code)
@@ -100,5 +99,5 @@ class MeshDrawer:
             own["u_more_maps"] = self._images.layered(variant.layers)
         if shader:
             own |= self._images.inputs(shader.uniforms)
-        program.use({} if program is current else self.inputs, own)
+        program.use({} if program is self.device.program else self.inputs, own)
         return program

@@ -11,10 +11,12 @@ from engine.geometry.arrays import Floats
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
+from engine.render.mipmaps import make_mipmaps
 from engine.render.program_cache import fill_target, screen
 
 _WIDEST = 4096
 _SMALLEST_FACE = 8  # Enough for the widest lobe.
+_MATT_FACE = 17  # Odd, so that floors and walls, which face along axes, get a texel of their own.
 # GL's cube faces: the directions in which s and t grow, and the face's own.
 _FACES = np.array([
     [(0, 0, -1), (0, -1, 0), (1, 0, 0)], [(0, 0, 1), (0, -1, 0), (-1, 0, 0)],
@@ -37,11 +39,11 @@ class EnvironmentMap:
         flat = GpuTexture(
             device, size, "rgba32f", padded, levels=all_levels(size) if size[0] > 1024 else 1
         )
-        flat.make_mipmaps()
+        make_mipmaps(flat)
         self.panorama: Sampled = flat, Sampler(device, ("repeat", "clamp"), True, True)
         face = min(max(2 ** math.ceil(math.log2(size[0] / 4)), 64), 256)
         self._blur(face, math.log2(size[0] / (4 * face)))
-        self.irradiance = self._cube(_SMALLEST_FACE, 1)
+        self.irradiance = self._cube(_MATT_FACE, 1)
         self.irradiance.write_faces(_irradiance(pixels), 0)
 
     def _cube(self, face: int, levels: int) -> GpuTexture:
@@ -51,7 +53,8 @@ class EnvironmentMap:
         last = int(math.log2(face / _SMALLEST_FACE))
         sharp, self.cube = self._cube(face, face.bit_length()), self._cube(face, last + 1)
         for texture in (sharp, self.cube):
-            self._fill(texture, 0, {"u_panorama": self.panorama, "u_size": panorama_level})
+            inputs = {"u_panorama": self.panorama, "u_size": panorama_level}
+            self._fill(texture, 0, inputs | {"u_weighted": texture is sharp})
         sharp.make_mipmaps()
         lobe: dict[str, object] = {"u_source": sharp, "u_size": face}
         for level in range(1, last + 1):
@@ -83,8 +86,8 @@ def _irradiance(pixels: Floats) -> Floats:
     around = (columns[:-1] + columns[1:] - width) * np.pi / width
     parts = np.sin(down) * np.cos(around), np.cos(down), np.sin(down) * np.sin(around)
     toward = np.reshape(np.broadcast_arrays(*parts), (3, -1))
-    steps = (2 * np.arange(_SMALLEST_FACE) + 1) / _SMALLEST_FACE - 1
-    places = np.dstack([*np.meshgrid(steps, steps), np.ones((_SMALLEST_FACE,) * 2)])
+    steps = (2 * np.arange(_MATT_FACE) + 1) / _MATT_FACE - 1
+    places = np.dstack([*np.meshgrid(steps, steps), np.ones((_MATT_FACE,) * 2)])
     normals = np.einsum("fij,yxj->fyxi", _FACES, places)
     light = np.maximum(normals @ toward, 0) @ sums.reshape(-1, 4)
     return np.asarray(light / light[..., 3:], np.float32)

@@ -16,6 +16,7 @@ from engine.model.color import Color
 from engine.model.pixels import Pixels
 from engine.model.shader import Uniforms
 from engine.model.texture import Texture
+from engine.render.mipmaps import make_mipmaps
 
 _LARGEST_LAYER = 2048
 
@@ -46,7 +47,7 @@ class ImageUploads:
                 format, levels = "srgba8" if srgb else "rgba8", all_levels(size) if mipmaps else 1
                 uploaded = GpuTexture(self.device, size, format, array, levels=levels)
             if mipmaps:
-                uploaded.make_mipmaps()
+                make_mipmaps(uploaded)
             forms[srgb, mipmaps] = pixels.version, uploaded
         return uploaded
 
@@ -90,7 +91,7 @@ class ImageUploads:
             levels = all_levels(pixels.size)
             self._drawn[pixels] = Image(self.device, pixels.size, "srgba8", levels=levels)
             self._drawn[pixels].clear()
-            self._drawn[pixels].texture.make_mipmaps()
+            make_mipmaps(self._drawn[pixels].texture)
         return self._drawn[pixels]
 
     def inputs(self, uniforms: Uniforms) -> dict[str, object]:

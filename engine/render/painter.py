@@ -15,6 +15,7 @@ from engine.render.canvas import Canvas
 from engine.render.drawing import MeshDrawer
 from engine.render.image_uploads import ImageUploads
 from engine.render.lighting import Lighting
+from engine.render.mipmaps import make_mipmaps
 from engine.render.quads import QuadDrawer
 from engine.render.shot import Shot, background_color
 from engine.render.stats import FrameStats
@@ -102,7 +103,7 @@ class Painter:
             assert lens.target
             image = self.device.shared(ImageUploads).canvas_of(lens.target.image)
             self._shoot(scene, memory, entity, image.size).picture.copy_to(image)
-            image.texture.make_mipmaps()
+            make_mipmaps(image.texture)
 
     def _paint_cameras(
         self,

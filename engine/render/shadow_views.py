@@ -54,7 +54,7 @@ def cascade_spheres(scene: Scene, view: View, rows: Ints, whole: Sphere) -> list
     found: list[Sphere] = []
     for level in levels:
         # The smallest sphere through the eye and the corners of the view at this depth.
-        depth = 4.0**level
+        depth = min(4.0**level, view.far)
         middle = depth * min((1 + spread * spread) / 2, 1)
         radius = max(middle, math.hypot(depth - middle, depth * spread))
         if radius > 0.7 * whole[1]:

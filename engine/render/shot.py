@@ -15,6 +15,7 @@ from engine.render.batches import DrawList, draw_list, visible_rows
 from engine.render.canvas import Canvas
 from engine.render.drawing import MeshDrawer
 from engine.render.lighting import Lighting
+from engine.render.mipmaps import make_mipmaps
 from engine.render.program_cache import fill_target, screen
 from engine.render.quads import QuadDrawer
 from engine.render.shadows import Shadows
@@ -117,7 +118,7 @@ class Shot:
             fill_target(self._device, recipe, self._drawer.inputs | {"u_plain": premultiplied})
         if draws.refracts:
             target.copy_to(canvas.radiance, attachment=1)
-            canvas.radiance.texture.make_mipmaps()
+            make_mipmaps(canvas.radiance.texture)
             self._drawer.inputs["u_behind"] = canvas.radiance.texture
             target.use()
         self._drawer.draw(scene, draws.sorted, self._instances, purpose)

@@ -286,7 +286,10 @@ class Scene(Hierarchy):
 
 
 class TransformSystem(EngineSystem[Scene]):
-    """Computes world matrices, bone palettes and bounds for whatever changed."""
+    """Computes world matrices, bone palettes and bounds for whatever changed.
+
+    A world does this by itself whenever they are needed, so steps that nobody looks at skip it.
+    """
 
     def process(self, dt: float = 0.0) -> None:
         self.world.refresh()

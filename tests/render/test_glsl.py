@@ -69,6 +69,7 @@ def other_recipes():
             screen("sky.frag", "ENVIRONMENT", *on)
             for on in (("RADIANCE",), ("SKY", "FOG", "PANORAMA"))
         ),
+        screen("mipmap.frag"),
         screen("resolve.frag", "SAMPLES 4"),
         Recipe("screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))),
     ]
