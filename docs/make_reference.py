@@ -58,7 +58,7 @@ PLUMBING = {
     "Input": "begin end capture recording",
     "Layer": "name",
     "Material": "row look",
-    "Mesh": "edits derived arrays used with_tangents",
+    "Mesh": "edits derived arrays used with_tangents shaded_by",
     "Morph": "fit",
     "MorphTarget": "arrays take",
     "Physics": "state restore",

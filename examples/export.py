@@ -5,8 +5,7 @@ from engine import Node, Orbit, Part, Track, Transform, World, load
 
 
 def rolled(degrees):
-    turn = Transform(euler=(0, 0, degrees)).rotation
-    return turn.x, turn.y, turn.z, turn.w
+    return Transform(euler=(0, 0, degrees)).rotation
 
 
 sails = [Part(Mesh.cube((3.4, 0.36, 0.05)), Material("ivory"))]

@@ -46,4 +46,4 @@ def build() -> World:
 
 def main() -> None:
     """Play in a window."""
-    App(build(), title="Sky Ruins", size=(960, 540)).run()
+    App(build(), title="Sky Ruins", size=(960, 540), min_fps=20).run()

@@ -23,7 +23,7 @@ vec3 shine(Surface s, Light light, vec3 l, float attenuation, float visible) {
 
 vec3 sunlight(Surface s, Light light, int index) {
     float visible = 1.0;
-#ifdef CASCADES
+#ifdef SHADOWED_SUNS
     if (index < SHADOWED_SUNS)
         visible = sun_shadow(index, light.place.xyz, light.power.w, light.lens.x, s.face_normal);
 #endif

@@ -17,7 +17,8 @@ float lift(vec3 normal, vec3 to_light) {
     return 0.5 + sqrt(saturate(1.0 - square(dot(normal, to_light))));
 }
 
-#ifdef CASCADES
+#ifdef SHADOWED_SUNS
+const int CASCADES = 4;
 uniform sampler2DArrayShadow u_sun_shadows;
 
 float cascade_shadow(vec3 point, vec3 offset, vec4 cascade, float layer) {
@@ -32,9 +33,6 @@ float sun_shadow(int sun, vec3 to_sun, float first_layer, float last, vec3 norma
     float texel = 2.0 / float(textureSize(u_sun_shadows, 0).x);
     vec3 offset = normal * basis * texel * lift(normal, to_sun);
     vec4 cascade = u_cascades[4 * sun + CASCADES - 1];  // Slots past the last cascade repeat it.
-#if CASCADES == 1
-    return cascade_shadow(point, offset, cascade, first_layer);
-#else
     // The finest cascade that holds the point, fading into the next near its edge.
     vec4 next = cascade;
     float layer = last, next_layer = last, share = 1.0;
@@ -57,7 +55,6 @@ float sun_shadow(int sun, vec3 to_sun, float first_layer, float last, vec3 norma
         layer = next_layer;
     } while (left > 0.0);
     return lit;
-#endif
 }
 #endif
 

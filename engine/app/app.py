@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.app.director import Director
+from engine.app.quality import Quality
 from engine.world import World
 
 HEADLESS = "SCENE_ENGINE_HEADLESS"
@@ -25,6 +26,7 @@ class App:
 
     `size` is in logical pixels. Edited models, textures and shaders `reload` by default if that
     extra is installed. `record` is a file that gets the player's input, for a test to replay.
+    If drawing is slower than `min_fps`, antialiasing and then resolution are given up.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class App:
         title: str = "scene-engine",
         size: tuple[int, int] = (1280, 720),
         samples: int = 4,
+        min_fps: float | None = None,
         vsync: bool = True,
         fullscreen: bool = False,
         reload: bool | None = None,
@@ -45,6 +48,9 @@ class App:
             raise ValueError(f"a window's size is two positive whole numbers, not {size!r}")
         self.title, self.size, self.samples = title, (int(size[0]), int(size[1])), samples
         self.vsync, self.fullscreen, self.reload = vsync, fullscreen, reload
+        if min_fps is not None and not min_fps > 0:
+            raise ValueError(f"min_fps must be positive, not {min_fps!r}")
+        self.min_fps = min_fps
         self.record = None if record is None else Path(record).absolute()
         self.window: Any = None  # The pyglet window, while it is open.
         self.renderer: Renderer | WindowRenderer | None = None  # While running; it has `stats`.
@@ -105,6 +111,7 @@ class App:
         director = cleanup.enter_context(self._director.running(self.record))
         devices = cleanup.enter_context(closing(Devices(window, self.world.input)))
         mixer = cleanup.enter_context(closing(Mixer()))
+        quality = Quality(self.min_fps, self.samples) if self.min_fps else None
         then = time.perf_counter() - _FRAME
         for _ in itertools.count() if frames is None else range(frames):
             world = self.world
@@ -120,8 +127,11 @@ class App:
                 break
             mixer.update(world, director.take_sounds())
             if devices.visible:
+                started = time.perf_counter()
                 renderer.draw(world)
                 window.flip()
+                if quality and (lower := quality.after(time.perf_counter() - started)):
+                    renderer.set_quality(*lower)
             else:
                 time.sleep(_FRAME)  # No flip waits for the screen.
             director.switch()

@@ -11,9 +11,7 @@ def prepare_tangents(model: Model) -> None:
     """Spares the first frame this work, and a second start the import of numba."""
     for node in model.nodes:
         for part in node.parts:
-            uv_set = part.material.look.tangent_uv_set
-            if uv_set is not None and not part.mesh.flat and part.mesh.uvs is not None:
-                part.mesh.with_tangents(uv_set, _cached_tangents)
+            part.mesh.shaded_by(part.material.look, _cached_tangents)
 
 
 def _cached_tangents(

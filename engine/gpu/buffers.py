@@ -43,6 +43,7 @@ class Geometry(Resource):
     ) -> None:
         super().__init__(device, "VertexArray")
         self._mode, self._count = _TOPOLOGIES[topology], indices.size
+        self.form = {at: array.shape[1] for at, array in attributes.items()}, topology
         self._instances: tuple[Buffer, int] | None = None
         self._vertices, self._indices = Buffer(device), Buffer(device)
         gl.glBindVertexArray(self.name)

@@ -20,7 +20,8 @@ class EglContext:
 
     KIND = "EGL"
 
-    def __init__(self) -> None:
+    def __init__(self, beside_windows: bool = True) -> None:
+        self._beside_windows = beside_windows  # False for a thread that has none.
         self._display: Any = None
         self._context: Any = None
         self._opening = threading.Thread(target=self._open)
@@ -41,13 +42,16 @@ class EglContext:
         if not self._context:
             raise RuntimeError("EGL found no driver that has it")
 
+    def close(self) -> None:
+        egl.eglDestroyContext(self._display, self._context)
+
     @contextmanager
     def current(self) -> Iterator[None]:
         """GLX and EGL cannot both be current, so a window's context steps aside meanwhile."""
         from engine.gpu.api import gl
 
-        other = gl.current_context
-        if hasattr(other, "x_display"):
+        other = gl.current_context if self._beside_windows else None
+        if other and hasattr(other, "x_display"):
             gl.glx.glXMakeCurrent(other.x_display, 0, None)
         if not egl.eglMakeCurrent(self._display, None, None, self._context):
             raise RuntimeError(f"EGL refused the context, with error {egl.eglGetError():#x}")

@@ -18,7 +18,7 @@ class Renderbuffer(Resource):
         self, device: Device, size: tuple[int, int], format: str, samples: int = 1
     ) -> None:
         super().__init__(device, "Renderbuffer")
-        self.size, self.format = size, format
+        self.size, self.format, self.samples = size, format, samples
         gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, self.name)
         count = samples if samples > 1 else 0
         gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, count, FORMATS[format][0], *size)
@@ -36,6 +36,7 @@ class Target(Resource):
     ) -> None:
         super().__init__(device, "Framebuffer")
         self._attachments = attachments
+        self.form = [(part.format, part.samples) for part in attachments]
         width, height = attachments[0].size
         self.size = max(width >> level, 1), max(height >> level, 1)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self.name)
@@ -80,17 +81,18 @@ class Target(Resource):
         x, y, width, height = box or (0, 0, *other.size)
         self._blit(other.name, (x, y, x + width, y + height), attachment)
 
-    def show(self) -> None:
+    def show(self, size: tuple[int, int]) -> None:
         """Copy onto the window's back buffer, which is bottom row first."""
         self.device.encode_srgb(False)
-        self._blit(0, (0, self.size[1], self.size[0], 0), 0)
+        self._blit(0, (0, size[1], size[0], 0), 0, smooth=size != self.size)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
 
-    def _blit(self, name: int, corners: Rectangle, attachment: int) -> None:
+    def _blit(self, name: int, corners: Rectangle, attachment: int, smooth: bool = False) -> None:
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, name)
         gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + attachment)
-        gl.glBlitFramebuffer(0, 0, *self.size, *corners, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        filter = gl.GL_LINEAR if smooth else gl.GL_NEAREST
+        gl.glBlitFramebuffer(0, 0, *self.size, *corners, gl.GL_COLOR_BUFFER_BIT, filter)
 
     def read(self) -> NDArray[Any]:
         """The first attachment as (height, width, channels), top row first."""

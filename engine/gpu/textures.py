@@ -34,6 +34,8 @@ _SHARPENING = -0.5  # Mipmap levels. Trilinear filtering alone blurs more than a
 class GpuTexture(Resource):
     """Clamped at its edges. A depth texture is sampled by comparison."""
 
+    samples = 1
+
     def __init__(
         self,
         device: Device,
@@ -48,7 +50,7 @@ class GpuTexture(Resource):
     ) -> None:
         super().__init__(device, "Texture")
         self.size, self.format, self.shape, self.layers = size, format, shape, layers
-        self.target, self.levels = _TARGETS[shape], levels
+        self.target, self.levels, self.smooth = _TARGETS[shape], levels, smooth
         self._edit()
         internal, layout, kind = FORMATS[format]
         data = None if data is None else np.ascontiguousarray(data)
@@ -114,7 +116,7 @@ class GpuTexture(Resource):
 class MultisampledTexture(GpuTexture):
     def __init__(self, device: Device, size: tuple[int, int], format: str, samples: int) -> None:
         Resource.__init__(self, device, "Texture")
-        self.size, self.format, self.shape = size, format, "2d"
+        self.size, self.format, self.shape, self.samples = size, format, "2d", samples
         self.target = gl.GL_TEXTURE_2D_MULTISAMPLE
         self._edit()
         gl.glTexImage2DMultisample(self.target, samples, FORMATS[format][0], *size, True)
@@ -152,6 +154,7 @@ class Table:
 class Sampler(Resource):
     def __init__(self, device: Device, wrap: tuple[str, str], smooth: bool, mipmaps: bool) -> None:
         super().__init__(device, "Sampler")
+        self.form = wrap, smooth, mipmaps
         near = gl.GL_LINEAR if smooth else gl.GL_NEAREST
         far = gl.GL_LINEAR_MIPMAP_LINEAR if smooth else gl.GL_NEAREST_MIPMAP_LINEAR
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_MAG_FILTER, near)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.normals import smooth_normals
 from engine.model import primitives
+from engine.model.material_table import Look
 from engine.model.mesh_arrays import CORNERS, MorphTarget, checked_arrays
 from engine.model.texture import require_choice
 from engine.model.vectors import Bounds
@@ -209,6 +210,12 @@ class Mesh:
             return self
         key = "with_tangents", uv_set
         return self.derived(key, lambda: self._split_for_tangents(uv_set, solver or solve_tangents))
+
+    def shaded_by(self, look: Look, solver: TangentSolver | None = None) -> Mesh:
+        """This mesh, with tangents if that look needs them and they can be made."""
+        if look.tangent_uv_set is None or self._flat or self.uvs is None:
+            return self
+        return self.with_tangents(look.tangent_uv_set, solver)
 
     def _split_for_tangents(self, uv_set: int, solver: TangentSolver) -> Mesh:
         count = len(self.positions)

@@ -10,6 +10,7 @@ from engine.geometry.arrays import Floats, Ints
 from engine.model.color import Color
 from engine.model.material import WHITE, Material
 from engine.model.mesh import Mesh
+from engine.model.vectors import QUATS, xyzw
 
 
 @dataclass
@@ -70,3 +71,9 @@ class Node:
     light: LightData | None = None
     camera: CameraData | None = None
     extras: Any = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Iterating over a glm.quat would give w first.
+        self.__dict__[name] = (
+            xyzw(value) if isinstance(value, QUATS) and name == "rotation" else value
+        )

@@ -9,6 +9,7 @@ import numpy as np
 import rapier3d as rapier
 
 from engine.geometry.arrays import Floats, Ints
+from engine.geometry.threads import WORKERS
 from engine.physics.character import CharacterController
 from engine.physics.events import Pair, Touches, solid_pair
 from engine.physics.layers import LayerBits
@@ -98,7 +99,7 @@ class Space(Mirror):
         self.departures.clear()
         if self._threaded != (awake > _WORTH_THREADS / (1 + self._threaded)):
             self._threaded = not self._threaded
-            self.solver.set_num_threads(None if self._threaded else 1)
+            self.solver.set_num_threads(min(WORKERS, 8) if self._threaded else 1)
         self.solver.integration_parameters.dt = dt
         self.solver.step()
         self.disturbed = self.index_stale = False

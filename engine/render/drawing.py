@@ -51,12 +51,11 @@ class MeshDrawer:
         for batch in batches:
             if batch.look != look_id:
                 look_id, look = batch.look, TABLE.looks[batch.look]
-                uv_set = None if stand_in else look.tangent_uv_set
                 blended = look.alpha_mode == "blend" and purpose.kind == "color"
                 self.device.mode("test" if blended else "write", blended)
             mesh = meshes[batch.slot]
             assert mesh
-            uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh, uv_set)
+            uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(look))
             if bound != (look_id, uploaded.layout, batch.skinning):
                 bound = look_id, uploaded.layout, batch.skinning
                 program = self._bind(look, uploaded.layout, batch.skinning, purpose)
@@ -92,12 +91,19 @@ class MeshDrawer:
             variant = variant_of(look, layout, skinning, purpose)
             known[key] = variant, self._programs.get(variant.recipe, shader)
         variant, program = known[key]
+        own = self.own_inputs(look, variant)  # First, since an upload can change the program.
+        program.use({} if program is self.device.program else self.inputs, own)
+        return program
+
+    def own_inputs(self, look: Look, variant: Variant) -> dict[str, object]:
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, srgb) in variant.maps.items():
             own[name] = self._images.sampled(texture, srgb)
         if variant.layers:
             own["u_more_maps"] = self._images.layered(variant.layers)
-        if shader:
-            own |= self._images.inputs(shader.uniforms)
-        program.use({} if program is self.device.program else self.inputs, own)
-        return program
+        return own | self._images.inputs(look.shader.uniforms) if look.shader else own
+
+    def has_drawn(self, look: Look, mesh: Mesh, skinning: int, purpose: Pass) -> bool:
+        known = self._variants.get(look)
+        layout = known and self._meshes.get(mesh.shaded_by(look)).layout
+        return any(key[:3] == (layout, skinning, purpose) for key in known or ())

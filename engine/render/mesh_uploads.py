@@ -83,9 +83,7 @@ class MeshUploads:
         self.device = device
         self._meshes: weakref.WeakKeyDictionary[Mesh, GpuMesh] = weakref.WeakKeyDictionary()
 
-    def get(self, mesh: Mesh, tangent_uv_set: int | None) -> GpuMesh:
-        if tangent_uv_set is not None and not mesh.flat and mesh.uvs is not None:
-            mesh = mesh.with_tangents(tangent_uv_set)
+    def get(self, mesh: Mesh) -> GpuMesh:
         uploaded = self._meshes.get(mesh)
         if uploaded is None or uploaded.version != mesh.version:
             uploaded = self._meshes[mesh] = GpuMesh(self.device, mesh)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 import weakref
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from engine.scene.framing import framing
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
+if TYPE_CHECKING:
+    from engine.render.pacing import Pacer
+
 
 @dataclass
 class Painting:
@@ -43,17 +47,18 @@ class _Memory:
 
 class Painter:
     def __init__(self, device: Device, samples: int, anisotropy: int) -> None:
-        self.device, self._samples = device, samples
-        self._drawer = MeshDrawer(device, anisotropy)
-        self._lighting, self._quads = Lighting(self._drawer), QuadDrawer(self._drawer)
+        self.device, self.samples = device, samples
+        self.drawer = MeshDrawer(device, anisotropy)
+        self.pacer: Pacer | None = None
+        self._lighting, self._quads = Lighting(self.drawer), QuadDrawer(self.drawer)
         self._worlds: weakref.WeakKeyDictionary[Scene, _Memory] = weakref.WeakKeyDictionary()
-        self._canvases: dict[tuple[int, int], Canvas] = {}
-        self._unused: dict[tuple[int, int], Canvas] = {}
+        self._canvases: dict[object, Canvas] = {}
+        self._unused: dict[object, Canvas] = {}
         self._mosaic: Image | None = None
 
     @property
     def stats(self) -> FrameStats:
-        return self._drawer.stats
+        return self.drawer.stats
 
     def paint(
         self,
@@ -81,7 +86,7 @@ class Painter:
             plain = background_color(scene)
             boxes = quads(scene, size, pixel_ratio, main)
             self._quads.overlay(boxes, painting.picture, bool(plain and plain.a < 1))
-        self._drawer.inputs, self._unused = {}, {}
+        self.drawer.inputs, self._unused = {}, {}
         self.stats.cpu_ms = 1000 * (time.perf_counter() - started)
         return painting
 
@@ -92,8 +97,8 @@ class Painter:
             place_cameras(scene, size[0] / size[1])
         scene.refresh()
         scene.drawables.index.settle(scene.drawables.spheres)
-        self._drawer.stats = FrameStats()
-        self._drawer.inputs = self.device.shared(TableUploads).inputs(scene.deformers)
+        self.drawer.stats = FrameStats()
+        self.drawer.inputs = self.device.shared(TableUploads).inputs(scene.deformers)
         self._unused, self._canvases = self._canvases, {}
 
     def _paint_textures(
@@ -137,8 +142,9 @@ class Painter:
     def _shoot(
         self, scene: Scene, memory: _Memory, entity: int | None, size: tuple[int, int]
     ) -> Canvas:
-        canvas = self._canvases.get(size) or self._unused.get(size)
-        canvas = self._canvases[size] = canvas or Canvas(self.device, size, self._samples)
+        form = size, self.samples
+        canvas = self._canvases.get(form) or self._unused.get(form)
+        canvas = self._canvases[form] = canvas or Canvas(self.device, *form)
         if entity is not None:
             lens, transform = scene.get(entity, Camera), scene.get(entity, Transform)
         else:
@@ -147,7 +153,7 @@ class Painter:
                 memory.framed = key, framing(scene.bounds(), size[0] / size[1])
             lens, transform = Camera(), memory.framed[1]
         if entity not in memory.shots:
-            memory.shots[entity] = Shot(self._drawer, self._lighting, self._quads)
+            memory.shots[entity] = Shot(self.drawer, self._lighting, self._quads, self.pacer)
         memory.shots[entity].draw(scene, lens, transform, canvas)
         return canvas
 

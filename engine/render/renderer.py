@@ -87,22 +87,33 @@ class WindowRenderer(_Front):
 
     def __init__(self, window: Any, samples: int = 4, anisotropy: int = 4) -> None:
         from engine.gpu.device import Device
+        from engine.render.pacing import Pacer
         from engine.render.program_cache import ProgramCache
 
         super().__init__(Device(window), samples, anisotropy)
         self.device.shared(ProgramCache).forgiving = True
+        self._pacer = self.painter.pacer = Pacer(self.painter.drawer)
+        self._scale = 1.0
+
+    def set_quality(self, samples: int, scale: float) -> None:
+        """`scale` is the share of the window's width and height that is really drawn."""
+        self.painter.samples, self._scale = samples, scale
 
     def draw(self, world: Scene) -> None:
         """Fill the back buffer; the caller flips."""
         window = self.device.surface
-        size = window.get_framebuffer_size()
+        shown = window.get_framebuffer_size()
+        size = round(shown[0] * self._scale), round(shown[1] * self._scale)
         if min(size) > 0:
+            self._pacer.next_frame()
+            ratio = window.get_pixel_ratio() * self._scale
             with self.device.active():
-                self.painter.paint(world, size, pixel_ratio=window.get_pixel_ratio()).picture.show()
+                self.painter.paint(world, size, pixel_ratio=ratio).picture.show(shown)
             self.stats = self.painter.stats
 
     def close(self) -> None:
         """Free everything in the window's context."""
+        self._pacer.close()
         self.device.release()
         super().close()
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
@@ -14,8 +12,9 @@ from engine.gpu.textures import GpuTexture
 from engine.render import shadow_views
 from engine.render.batches import CASTS, draw_list, look_flags, looks_of, visible_rows
 from engine.render.drawing import MeshDrawer
-from engine.render.lights import LENS, POINT, POWER, SPOT, Lights, reach
+from engine.render.lights import LENS, POWER, SPOT, SUN, Lights, reach
 from engine.render.shadow_damage import Damage
+from engine.render.shadow_views import Sphere
 from engine.render.variants import Pass
 from engine.render.views import View, inside
 from engine.scene.scene import Scene
@@ -41,7 +40,7 @@ class Shadows:
         self._drawer, self._device = drawer, drawer.device
         self._damage, self._instances = Damage(), Buffer(drawer.device)
         self._arrays: dict[str, _MapArray] = {}
-        self._whole: tuple[int, shadow_views.Sphere] | None = None
+        self._whole: tuple[int, Sphere] | None = None
 
     def update(
         self, scene: Scene, lights: Lights, view: View, rows: Ints, height: int, exposure: float
@@ -57,71 +56,21 @@ class Shadows:
             self._whole = scene.drawables.version, shadow_views.scene_sphere(scene)
         whole, damage = self._whole[1], self._damage.spheres(scene)
         suns = [index for index in casting if index < lights.suns]
-        views = self._sun_views(
-            lights,
-            suns,
-            shadow_views.cascade_spheres(scene, view, rows, whole) if suns else [],
-            view,
-            cascades,
-        )
-        size = 1024 if height <= 480 else 2048
-        if self._refresh("u_sun_shadows", size, scene, views, damage):
-            defines += [
-                f"CASCADES {1 if len(views) == len(suns) else 4}",
-                f"SHADOWED_SUNS {len(suns)}",
-            ]
-        lamps = [i for i in casting if lights.columns["kind"][i] in (POINT, SPOT)]
-        size = 1024 if len(lamps) <= 2 and height > 480 else 512 if len(lamps) <= 16 else 256
-        views = self._lamp_views(lights, lamps, whole, size, exposure)
-        if self._refresh("u_lamp_shadows", size, scene, views, damage):
-            defines.append("LAMP_SHADOWS")
-        return defines, cascades
-
-    @staticmethod
-    def _sun_views(
-        lights: Lights, suns: list[int], spheres: list[Any], camera: View, cascades: Floats
-    ) -> list[tuple[View, int]]:
-        views: list[tuple[View, int]] = []
-        for sun in suns:
-            lights.records[sun, POWER, 3] = len(views)
-            for index, sphere in enumerate(spheres):
-                view = shadow_views.sun_view(lights.directions[sun], sphere)
-                x, y, depth = view.axes @ (view.eye - camera.eye)
-                cascades[sun, index:] = x, y, -depth, 1 / view.half[0]
-                views.append((view, -1))
-            lights.records[sun, LENS, 0] = len(spheres) - 1
-        return views
-
-    def _lamp_views(
-        self,
-        lights: Lights,
-        lamps: list[int],
-        whole: shadow_views.Sphere,
-        size: int,
-        exposure: float,
-    ) -> list[tuple[View, int]]:
-        views: list[tuple[View, int]] = []
-        for lamp, extent in zip(
-            lamps, reach(lights.records[lamps], exposure).tolist() if lamps else (), strict=True
-        ):
-            spot = lights.columns["kind"][lamp] == SPOT
-            angle = lights.columns["outer_angle"][lamp] if spot else 180
-            place, direction = lights.positions[lamp], lights.directions[lamp]
-            faces = shadow_views.lamp_views(place, direction, angle, max(extent, 1e-6), whole, size)
-            lights.records[lamp, POWER, 3] = len(views)
-            lights.records[lamp, LENS] = (
-                faces[0].half[0],
-                faces[0].near,
-                faces[0].far,
-                len(faces) > 1,
-            )
-            views += [(face, int(lights.rows[lamp])) for face in faces]
+        spheres = shadow_views.cascade_spheres(scene, view, rows, whole) if suns else []
+        views = _sun_views(lights, suns, spheres, view, cascades)
+        if self._refresh("u_sun_shadows", 1024 if height <= 480 else 2048, scene, views, damage):
+            defines.append(f"SHADOWED_SUNS {len(suns)}")
+        lamps = [index for index in casting if lights.columns["kind"][index] != SUN]
+        size = 1024 if len(lamps) <= 2 else 512 if len(lamps) <= 16 else 256
+        views = _lamp_views(lights, lamps, whole, size, exposure) if lamps else []
         if len(views) > self._device.max_layers:
             raise ValueError(
                 f"{len(lamps)} lamps with shadows need {len(views)} maps, and this GPU holds "
                 f"{self._device.max_layers}: give some of them shadows=False"
             )
-        return views
+        if self._refresh("u_lamp_shadows", size, scene, views, damage):
+            defines.append("LAMP_SHADOWS")
+        return defines, cascades
 
     def _refresh(
         self, name: str, size: int, scene: Scene, views: list[tuple[View, int]], damage: Floats
@@ -164,6 +113,35 @@ class Shadows:
             self._device.clamp_depth(False)
             self._device.scissor(None)
         self._drawer.stats.shadow_maps_drawn += 1
+
+
+def _sun_views(
+    lights: Lights, suns: list[int], spheres: list[Sphere], camera: View, cascades: Floats
+) -> list[tuple[View, int]]:
+    views: list[tuple[View, int]] = []
+    for sun in suns:
+        lights.records[sun, POWER, 3], lights.records[sun, LENS, 0] = len(views), len(spheres) - 1
+        for index, sphere in enumerate(spheres):
+            view = shadow_views.sun_view(lights.directions[sun], sphere)
+            x, y, depth = view.axes @ (view.eye - camera.eye)
+            cascades[sun, index:] = x, y, -depth, 1 / view.half[0]
+            views.append((view, -1))
+    return views
+
+
+def _lamp_views(
+    lights: Lights, lamps: list[int], whole: Sphere, size: int, exposure: float
+) -> list[tuple[View, int]]:
+    views: list[tuple[View, int]] = []
+    extents = reach(lights.records[lamps], exposure).clip(1e-6).tolist()
+    for lamp, extent in zip(lamps, extents, strict=True):
+        angle = lights.columns["outer_angle"][lamp] if lights.columns["kind"][lamp] == SPOT else 180
+        place, direction = lights.positions[lamp], lights.directions[lamp]
+        faces = shadow_views.lamp_views(place, direction, angle, extent, whole, size)
+        lights.records[lamp, POWER, 3] = len(views)
+        lights.records[lamp, LENS] = faces[0].half[0], faces[0].near, faces[0].far, len(faces) > 1
+        views += [(face, int(lights.rows[lamp])) for face in faces]
+    return views
 
 
 def _damaged_box(view: View, damage: Floats, size: int) -> tuple[float, ...] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from engine.gpu.buffers import Buffer
 from engine.model.color import Color
 from engine.model.material_table import TABLE
 from engine.render import debug_shapes, effects
-from engine.render.batches import DrawList, draw_list, visible_rows
+from engine.render.batches import Batch, DrawList, draw_list, visible_rows
 from engine.render.canvas import Canvas
 from engine.render.drawing import MeshDrawer
 from engine.render.lighting import Lighting
@@ -24,6 +25,9 @@ from engine.render.views import View
 from engine.scene.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from engine.render.pacing import Pacer
 
 _GEOMETRY = Pass("geometry")
 _SHOWN = {"normals": ("SHOW_NORMALS",), "uvs": ("SHOW_UVS",)}
@@ -45,7 +49,10 @@ class _Sight:
 class Shot:
     """Keeps what one camera can reuse from frame to frame. It holds no reference to the world."""
 
-    def __init__(self, drawer: MeshDrawer, lighting: Lighting, quads: QuadDrawer) -> None:
+    def __init__(
+        self, drawer: MeshDrawer, lighting: Lighting, quads: QuadDrawer, pacer: Pacer | None
+    ) -> None:
+        self._pacer = pacer
         self._drawer, self._lighting, self._quads = drawer, lighting, quads
         self._device = drawer.device
         self._instances = Buffer(drawer.device)
@@ -110,7 +117,13 @@ class Shot:
         plain = background_color(scene)
         premultiplied = (*(c * plain.a for c in plain.linear), plain.a) if plain else (0, 0, 0, 1)
         target.clear(premultiplied)
-        self._drawer.draw(scene, draws.opaque, self._instances, purpose)
+
+        def draw(batches: list[Batch]) -> None:
+            if self._pacer:
+                batches = self._pacer.ready(scene, batches, purpose, target)
+            self._drawer.draw(scene, batches, self._instances, purpose)
+
+        draw(draws.opaque)
         if scene.environment and (plain is None or draws.refracts):
             self._device.mode("test")
             own = ["PANORAMA"] * ("PANORAMA" in lighting) + ["SKY"] * (plain is None)
@@ -121,7 +134,7 @@ class Shot:
             make_mipmaps(canvas.radiance.texture)
             self._drawer.inputs["u_behind"] = canvas.radiance.texture
             target.use()
-        self._drawer.draw(scene, draws.sorted, self._instances, purpose)
+        draw(draws.sorted)
         # The range was fitted to the meshes alone.
         self._device.clamp_depth(camera.near is None and camera.far is None)
         self._quads.particles(scene, sight.view, defines)

@@ -15,7 +15,7 @@ TEXTURE_UNITS = 16  # All that GL 3.3 promises.
 
 # How many textures the engine itself binds for each define.
 _ENGINE_TEXTURES = {
-    "PBR": 1, "PANORAMA": 2, "CASCADES": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
+    "PBR": 1, "PANORAMA": 2, "SHADOWED_SUNS": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
     "TRANSMISSION": 1, "AMBIENT_OCCLUSION": 1, "INFLUENCES": 1, "MORPHS": 2,
 }  # fmt: skip
 _WRAPPED = {

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import codecs
 import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -69,6 +73,32 @@ def _workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(2, "model-loader")
 
 
+class _Yielding:
+    """Every GL and numpy call gives up the GIL, and waits a switch interval to win it back from
+    a loader. At Python's usual 5 ms, a frame of 200 calls would take a second."""
+
+    def __init__(self) -> None:
+        self._lock, self._loaders, self._usual = threading.Lock(), 0, 0.0
+
+    @contextmanager
+    def often(self) -> Iterator[None]:
+        with self._lock:
+            self._loaders += 1
+            if self._loaders == 1:
+                self._usual = sys.getswitchinterval()
+                sys.setswitchinterval(1e-5)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._loaders -= 1
+                if not self._loaders:
+                    sys.setswitchinterval(self._usual)
+
+
+_yielding = _Yielding()
+
+
 class _Job:
     """One file on its way, for every entity that asked for it meanwhile."""
 
@@ -80,11 +110,12 @@ class _Job:
     def _load(self, path: Path, options: dict[str, Any]) -> Model:
         from engine.formats import load
 
-        model = load(path, progress=lambda done, _: setattr(self, "progress", done), **options)
-        try:
-            prepare(model)
-        except ValueError as error:
-            raise AssetError(path, str(error)) from error
+        with _yielding.often():
+            model = load(path, progress=lambda done, _: setattr(self, "progress", done), **options)
+            try:
+                prepare(model)
+            except ValueError as error:
+                raise AssetError(path, str(error)) from error
         return model
 
 
@@ -94,8 +125,7 @@ def prepare(model: Model) -> None:
     for node in model.nodes:
         for part in node.parts:
             _ = part.mesh.bounds, part.mesh.flat or part.mesh.normals
-            if (bumps := part.material.normal_map) and not part.mesh.flat:
-                part.mesh.with_tangents(bumps.uv_set)
+            part.mesh.shaded_by(part.material.look)
 
 
 class Loads:

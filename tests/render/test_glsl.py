@@ -18,7 +18,7 @@ DARK = ("DIRECT_LIGHTS",)
 LIT = (
     "DIRECT_LIGHTS total += sunlight(s, direct_light(0), 0);"
     " total += lamplight(s, direct_light(1));",
-    "CASCADES 4", "SHADOWED_SUNS 1", "LAMP_SHADOWS", "LISTED_LIGHTS", "CLASSIC_LIGHTS",
+    "SHADOWED_SUNS 1", "LAMP_SHADOWS", "LISTED_LIGHTS", "CLASSIC_LIGHTS",
     "ENVIRONMENT", "AMBIENT_OCCLUSION",
 )  # fmt: skip
 

@@ -18,7 +18,7 @@ from optics import (
 )
 from PIL import Image
 
-from engine import (
+from engine import Camera, World, (
     Environment,
     Light,
     Material,
@@ -221,3 +221,20 @@ def test_an_occlusion_map_dims_only_the_environment():
     assert_shows(rgb(world), 0.4 + 0.2)
     material.occlusion_strength, lens_of(world).exposure = 0.5, 0.5
     assert_shows(rgb(world), (0.7 + 0.2) / 2)
+
+
+def test_anisotropy_keeps_the_stripes_of_a_slanted_floor():
+    stripes = np.tile(np.repeat([0.0, 1.0], 8), (256, 16))
+    world = World()
+    world.environment = None
+    world.spawn(Mesh.plane(4), Material(color_map=stripes, shading="unlit"))
+    slant = np.radians(8)  # A pixel covers 1 texel across the stripes and 7 along them.
+    eye = Transform.looking_at((0, 0, 0), 9 * np.array([0, np.sin(slant), np.cos(slant)]))
+    world.spawn(Camera.orthographic(1.0), eye)
+
+    def blurred_share(anisotropy):
+        with Renderer((64, 64), samples=1, anisotropy=anisotropy) as renderer:
+            row = renderer.render(world).color[32, :, 0]
+        return np.mean((row > 20) & (row < 250))
+
+    assert blurred_share(8) <= 2 / 8 < 0.5 < blurred_share(1)

@@ -96,7 +96,7 @@ def test_an_edit_past_the_bones_raises_once_and_leaves_the_mesh_unposed():
     entity = world.spawn(mesh, chain(2))
     mesh.update(joints=mesh.joints + 1)
     with pytest.raises(ValueError, match=f"entity {entity}.*joint 2"):
-        world.step()
+        world.triangles()
     np.testing.assert_allclose(world.triangles().reshape(-1, 3), mesh.positions)
 
 
@@ -204,14 +204,14 @@ def test_one_character_coming_going_or_moving_leaves_the_others_alone(monkeypatc
     world, model = World(), character()
     roots = [world.spawn(model) for _ in range(30)]
     world.spawn(Hidden(), Mesh.cube())
-    world.step()
+    world.refresh()
     starts, size, fitted = world.deformers.starts.copy(), len(world.deformers.palette), []
     place = world.drawables.place
     monkeypatch.setattr(world.drawables, "place", lambda r, *a: (fitted.extend(r), place(r, *a)))
     world.despawn(roots[3])
     world.spawn(model)
     world.get(roots[9], Skeleton)["arm"].x = 1
-    world.step()
+    world.refresh()
     rows = [world.row(e) for root in roots[4:] for e in world.descendants(root)]
     np.testing.assert_array_equal(world.deformers.starts[rows], starts[rows])
     assert (len(fitted), len(world.deformers.palette)) == (4, size)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from engine import Light, Transform, World
+from engine import Light, Transform, TransformSystem, World
 
 X, Y, Z = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
 
@@ -167,7 +167,7 @@ def test_world_matrices_match_glm(shape):
             expected[index] = expected[parents[index]] * glm.dmat4(local)
         tolerance = 2e-2 if shape == "deep" else 1e-4
         close(places[-1].world_matrix, expected[count - 1], tolerance)
-        world.step()
+        TransformSystem(world).process(0)
         rows = [place.row for place in places]
         close(world.tree.matrix[rows], [expected[i] for i in range(count)], tolerance)
     world.despawn(entities[0])
