@@ -18,7 +18,8 @@ from optics import (
 )
 from PIL import Image
 
-from engine import Camera, World, (
+from engine import (
+    Camera,
     Environment,
     Light,
     Material,
@@ -28,6 +29,7 @@ from engine import Camera, World, (
     Skeleton,
     Texture,
     Transform,
+    World,
 )
 from engine.gpu import offscreen_device
 from engine.render.program_cache import ProgramCache
