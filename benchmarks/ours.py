@@ -1,6 +1,7 @@
 """One measurement of the engine, in a process of its own: ours.py NAME COUNT HOW FOLDER"""
 
 import itertools
+import resource
 import sys
 import time
 from pathlib import Path
@@ -43,4 +44,5 @@ def main(name: str, count: str, how: str, folder: str) -> timing.Figures:
 
 
 if __name__ == "__main__":
-    timing.report(main(*sys.argv[1:]))
+    figures = main(*sys.argv[1:])
+    timing.report(figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024})

@@ -84,17 +84,25 @@ def pygfx(count: int, folder: Path) -> Figures:
     return timing.time_frames(lambda t: (setattr(ball.local, "euler_y", t), canvas.draw()))
 
 
-def _panda_cubes(count: int) -> tuple[Any, list[Any]]:
-    """One node a cube under simplepbr, with a shadowed sun but no sky. Panda3D has Z up."""
+def panda_base(shadows: bool) -> Any:
+    """Offscreen under simplepbr, reading each frame back. Panda3D has Z up."""
     import simplepbr
     from direct.showbase.ShowBase import ShowBase
     from panda3d import core
 
-    settings = "window-type offscreen", "audio-library-name null", "sync-video 0"
+    settings = "window-type offscreen", "audio-library-name null", "sync-video 0", "model-cache-dir"
     core.load_prc_file_data("", "\n".join([*settings, "win-size {} {}".format(*timing.SIZE)]))
     base = ShowBase()
-    simplepbr.init(msaa_samples=0, max_lights=1, enable_shadows=True)
+    simplepbr.init(msaa_samples=0, max_lights=1, enable_shadows=shadows)
     base.win.add_render_texture(core.Texture(), core.GraphicsOutput.RTM_copy_ram)
+    return base
+
+
+def _panda_cubes(count: int) -> tuple[Any, list[Any]]:
+    """One node a cube, with a shadowed sun but no sky."""
+    from panda3d import core
+
+    base = panda_base(shadows=True)
     base.camLens.set_min_fov(timing.FOV)
     base.camLens.set_near_far(timing.NEAR, timing.FAR)
     base.cam.set_pos(timing.EYE[0], -timing.EYE[2], timing.EYE[1])

@@ -35,7 +35,8 @@ def measure(python: str, script: str, *words: object, discard_draws: bool = Fals
 
 
 def cell(figures: Figures) -> str:
-    return " / ".join(f"{ms:.0f}" if ms >= 100 else f"{ms:.3g}" for ms in figures.values())
+    times = [figures[name] for name in ("median_ms", "p99_ms") if name in figures]
+    return " / ".join(f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}" for ms in times)
 
 
 def time_case(name: str, count: int, is_scene: bool, folder: str) -> Row:
@@ -56,9 +57,7 @@ def time_case(name: str, count: int, is_scene: bool, folder: str) -> Row:
     beside = ""
     if peer:
         ratio = peer["median_ms"] / figures[0]["median_ms"]
-        beside = (
-            f"{PEERS[name].__name__.split('_')[0]} {cell({'': peer['median_ms']})} ({ratio:,.2f}x)"
-        )
+        beside = f"{PEERS[name].__name__.split('_')[0]} {cell({'median_ms': peer['median_ms']})} ({ratio:,.2f}x)"
     print("|", " | ".join([row.label, *map(cell, figures), beside]), "|", flush=True)
     return row
 

@@ -14,7 +14,7 @@ DT = 1 / 60
 SUN = (-0.5, -0.8, -0.35)
 EYE, TARGET = (0.0, 14.0, 30.0), (0.0, 0.0, 0.0)
 FOV, NEAR, FAR = 50.0, 0.3, 120.0
-WARM_UP, SECONDS, LEAST_FRAMES = 5, 1.5, 12
+WARM_UP, SECONDS, LEAST_FRAMES = 5, 1.0, 12
 
 Figures = dict[str, float]
 
