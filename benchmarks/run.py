@@ -57,7 +57,8 @@ def time_case(name: str, count: int, is_scene: bool, folder: str) -> Row:
     beside = ""
     if peer:
         ratio = peer["median_ms"] / figures[0]["median_ms"]
-        beside = f"{PEERS[name].__name__.split('_')[0]} {cell({'median_ms': peer['median_ms']})} ({ratio:,.2f}x)"
+        library = PEERS[name].__name__.split("_")[0]
+        beside = f"{library} {cell({'median_ms': peer['median_ms']})} ({ratio:,.2f}x)"
     print("|", " | ".join([row.label, *map(cell, figures), beside]), "|", flush=True)
     return row
 
