@@ -65,8 +65,8 @@ def raycast(count: int, folder: Path) -> Figures:
 
 def falling_boxes(count: int, folder: Path) -> Figures:
     """The mean `world.step` over two seconds, in which they fall and pile up."""
-    world, box, shape = World(), Mesh.cube(), Collider.box(1)
-    world.spawn(Collider.box((200, 1, 200)), Transform((0, -0.5, 0)))
+    world, box, shape = World(), Mesh.cube(), Collider.cube(1)
+    world.spawn(Collider.cube((200, 1, 200)), Transform((0, -0.5, 0)))
     for place in timing.stacked(count).tolist():
         world.spawn(box, shape, RigidBody(), Transform(place))
     return timing.time_steps(world.step)

@@ -8,7 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "animation": "AnimationSystem Animator ClipEnded Layer LookAtIK MarkPassed TwoBoneIK",
+    "animation": "AnimationLayer AnimationSystem Animator ClipEnded LookAtIK MarkPassed TwoBoneIK",
     "app": "App",
     "ecs": "Clock Column Packed Stage View",
     "errors": "AssetError ContextError EntityError MissingExtraError ShaderError",
@@ -19,12 +19,12 @@ _HOMES = {
     ),
     "physics": (
         "CharacterController Collider CollisionEnded CollisionStarted Contact Physics "
-        "PhysicsHit PhysicsSystem RigidBody TriggerEntered TriggerExited"
+        "PhysicsSystem RigidBody TriggerEntered TriggerExited"
     ),
     "play.cameras": "CameraSystem FirstPerson Fly Follow Orbit",
     "play.events": "Quit SwitchWorld",
     "play.input": "Input",
-    "play.overlay": "Bar Button Clicked Image Label Text",
+    "play.overlay": "Bar Button Clicked Label Picture Text",
     "play.particles": "ParticleEmitter ParticleSystem",
     "play.recording": "Recording",
     "play.sound": "PlaySound Sound SoundSource",
@@ -39,10 +39,10 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from engine.animation import AnimationLayer as AnimationLayer
     from engine.animation import AnimationSystem as AnimationSystem
     from engine.animation import Animator as Animator
     from engine.animation import ClipEnded as ClipEnded
-    from engine.animation import Layer as Layer
     from engine.animation import LookAtIK as LookAtIK
     from engine.animation import MarkPassed as MarkPassed
     from engine.animation import TwoBoneIK as TwoBoneIK
@@ -80,7 +80,6 @@ if TYPE_CHECKING:
     from engine.physics import CollisionStarted as CollisionStarted
     from engine.physics import Contact as Contact
     from engine.physics import Physics as Physics
-    from engine.physics import PhysicsHit as PhysicsHit
     from engine.physics import PhysicsSystem as PhysicsSystem
     from engine.physics import RigidBody as RigidBody
     from engine.physics import TriggerEntered as TriggerEntered
@@ -96,8 +95,8 @@ if TYPE_CHECKING:
     from engine.play.overlay import Bar as Bar
     from engine.play.overlay import Button as Button
     from engine.play.overlay import Clicked as Clicked
-    from engine.play.overlay import Image as Image
     from engine.play.overlay import Label as Label
+    from engine.play.overlay import Picture as Picture
     from engine.play.overlay import Text as Text
     from engine.play.particles import ParticleEmitter as ParticleEmitter
     from engine.play.particles import ParticleSystem as ParticleSystem

@@ -26,7 +26,7 @@ def steer(world: World, dt: float) -> None:
     wanted = world.move_direction() * SPEED
     for _, (_, body) in world.query(Hero, CharacterController):
         grip = GRIP if body.grounded else AIR_GRIP
-        body.move(wanted + (body.walk - wanted) * math.exp(-grip * dt))
+        body.move(wanted + (body.move_velocity - wanted) * math.exp(-grip * dt))
 
 
 def jump(world: World, dt: float) -> None:
@@ -65,9 +65,11 @@ def animate(world: World, dt: float) -> None:
     for _, (hero, body, transform, animator) in world.query(
         Hero, CharacterController, Transform, Animator
     ):
-        speed = glm.length(body.walk)
+        speed = glm.length(body.move_velocity)
         if speed > 0.3:
-            heading = glm.angleAxis(math.atan2(body.walk.x, body.walk.z), glm.vec3(0, 1, 0))
+            heading = glm.angleAxis(
+                math.atan2(body.move_velocity.x, body.move_velocity.z), glm.vec3(0, 1, 0)
+            )
             transform.rotation = glm.slerp(heading, transform.rotation, math.exp(-14 * dt))
         if hero.airborne_for >= FORGIVENESS:
             animator.play("jump", loop=False, fade=0.1)

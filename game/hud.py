@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine import Image, Text, World
+from engine import Picture, Text, World
 from engine.game import library
 from engine.game.components import HEARTS, Phase, Round
 
@@ -13,7 +13,7 @@ FULL, EMPTY = "white", "#20203066"
 
 @dataclass
 class Hud:
-    hearts: list[Image]
+    hearts: list[Picture]
     gems: Text
     clock: Text
     hint: Text
@@ -22,12 +22,12 @@ class Hud:
 def spawn(world: World) -> Hud:
     heart, gem = library.picture("heart.png"), library.picture("gem.png")
     hud = Hud(
-        hearts=[Image(heart, size=(44, 44), offset=(48 * i, 0)) for i in range(HEARTS)],
+        hearts=[Picture(heart, size=(44, 44), offset=(48 * i, 0)) for i in range(HEARTS)],
         gems=Text(anchor="top_right", offset=(-54, 0), font_size=32),
         clock=Text(anchor="top", font_size=26),
         hint=Text(anchor="bottom", font_size=20),
     )
-    icon = Image(gem, anchor="top_right", size=(44, 44))
+    icon = Picture(gem, anchor="top_right", size=(44, 44))
     for widget in (*hud.hearts, hud.gems, hud.clock, hud.hint, icon):
         world.spawn(widget)
     return hud

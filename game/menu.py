@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine import Button, Clicked, Image, Quit, Text, World
+from engine import Button, Clicked, Picture, Quit, Text, World
 from engine.game import level
 from engine.game.components import Phase, Round
 from engine.game.hud import minutes
@@ -63,7 +63,7 @@ def _title(attempt: Round, paused: bool) -> str | None:
 
 
 def _spawn(world: World, title: str) -> None:
-    menu = world.spawn(Menu(title), Image(fill=True, color="#14102850", z=-1))
+    menu = world.spawn(Menu(title), Picture(fill=True, color="#14102850", z=-1))
     world.spawn(Text(title, anchor=(0.5, 0.14), font_size=56, color="#ffe9a8"), parent=menu)
     choices = {"restart": "Play again (R)", "quit": "Quit (Q)"}
     if world.paused:

@@ -47,7 +47,7 @@ def open_portal(world: World, dt: float) -> None:
         motes = ParticleEmitter(
             rate=40, spread=180, radius=1, size=(0.2, 0.05), color=["white", "#3fdcff00"]
         )
-        world.add(gate, Portal(), Collider.box((2, 3, 0.5), trigger=True), motes)
+        world.add(gate, Portal(), Collider.cube((2, 3, 0.5), trigger=True), motes)
         glow = Material("#3fdcffb0", shading="unlit", cast_shadows=False)
         veil = Transform(scale=0.01)
         world.spawn(Mesh.capsule(1.3, 5, 20), glow, veil, parent=gate)

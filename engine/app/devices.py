@@ -15,6 +15,7 @@ from engine.play.input import Input
 _ALIASES = {
     "enter": "RETURN", "page_up": "PAGEUP", "page_down": "PAGEDOWN", "caps_lock": "CAPSLOCK",
     "num_lock": "NUMLOCK", "scroll_lock": "SCROLLLOCK", "print_screen": "PRINT",
+    "pause_break": "PAUSE", "context_menu": "MENU",
     "left_shift": "LSHIFT", "right_shift": "RSHIFT", "left_ctrl": "LCTRL", "right_ctrl": "RCTRL",
     "left_alt": "LALT LOPTION", "right_alt": "RALT ROPTION",
     "left_meta": "LMETA LWINDOWS LCOMMAND", "right_meta": "RMETA RWINDOWS RCOMMAND",

@@ -20,7 +20,7 @@ from engine.model.model import Model
 from engine.model.pixels import Pixels
 from engine.model.shader import Code
 from engine.model.texture import Texture
-from engine.play.overlay import Image
+from engine.play.overlay import Picture
 from engine.scene.assets import ModelLoaded, prepare
 from engine.scene.camera import Camera
 from engine.scene.instance import ModelInstance
@@ -119,7 +119,7 @@ def _images_and_code(world: Scene) -> set[Pixels | Code]:
     effects = [effect for _, camera in world.query(Camera) for effect in camera.effects]
     candidates: Iterable[object] = (
         *(texture for look in looks for _, texture in look.maps),
-        *(image.texture for _, image in world.query(Image)),
+        *(image.texture for _, image in world.query(Picture)),
         *(value for shader in shaders for value in shader.uniforms.values()),
         *(value for effect in effects for value in effect.uniforms.values()),
         *(code for shader in shaders for code in (shader.surface, shader.vertex)),

@@ -19,7 +19,7 @@ from engine.errors import AssetError, import_extra
 from engine.formats.files import write_atomically
 from engine.model.material_table import TABLE
 from engine.play.cameras import Orbit
-from engine.play.overlay import Image as Picture
+from engine.play.overlay import Picture
 from engine.render import Renderer
 
 _STILLS = (".png", ".jpg", ".jpeg", ".webp")

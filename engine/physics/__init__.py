@@ -3,10 +3,15 @@
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
-from engine.physics.events import CollisionEnded, CollisionStarted, TriggerEntered, TriggerExited
+from engine.physics.events import (
+    CollisionEnded,
+    CollisionStarted,
+    Contact,
+    TriggerEntered,
+    TriggerExited,
+)
 from engine.physics.front import Physics, PhysicsSystem
 from engine.physics.front import install as install
-from engine.physics.results import Contact, PhysicsHit
 
 __all__ = [
     "CharacterController",
@@ -15,7 +20,6 @@ __all__ = [
     "CollisionStarted",
     "Contact",
     "Physics",
-    "PhysicsHit",
     "PhysicsSystem",
     "RigidBody",
     "TriggerEntered",

@@ -78,7 +78,7 @@ class CharacterController(Tuned):
 
     def move(self, velocity: Vector) -> None:
         """Walk at this world velocity, in metres a second, until told otherwise."""
-        self.walk = velocity
+        self.move_velocity = velocity
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Leap `height` metres if `grounded`, or anyway if `in_air`. Returns whether it does."""
@@ -88,12 +88,12 @@ class CharacterController(Tuned):
         return self.grounded or in_air
 
     @property
-    def walk(self) -> glm.vec3:
+    def move_velocity(self) -> glm.vec3:
         """The velocity that `move` asked for. A vertical part flies, where gravity is off."""
-        return live(self, "walk", *self._walk)
+        return live(self, "move_velocity", *self._walk)
 
-    @walk.setter
-    def walk(self, velocity: Vector) -> None:
+    @move_velocity.setter
+    def move_velocity(self, velocity: Vector) -> None:
         self._walk = vector(velocity, "a velocity")
 
     @property

@@ -15,10 +15,10 @@ from engine.model.vectors import Vector
 from engine.physics import values
 from engine.physics.values import Layer, Layers
 
-Shape: TypeAlias = Literal["box", "sphere", "capsule", "cylinder", "hull", "mesh"]
+Shape: TypeAlias = Literal["cube", "sphere", "capsule", "cylinder", "hull", "mesh"]
 
 _MEASURES = {
-    "box": ("size",),
+    "cube": ("size",),
     "sphere": ("radius",),
     "capsule": ("radius", "height"),
     "cylinder": ("radius", "height"),
@@ -63,7 +63,7 @@ class Collider:
     it out of `collides_with`.
     """
 
-    shape: Shape = "box"
+    shape: Shape = "cube"
     _: dataclasses.KW_ONLY
     size: Vector | float | None = None
     radius: float | None = None
@@ -103,9 +103,9 @@ class Collider:
         return dataclasses.replace(self, **changes)
 
     @classmethod
-    def box(cls, size: Vector | float | None = None, **settings: Any) -> Self:
+    def cube(cls, size: Vector | float | None = None, **settings: Any) -> Self:
         """`size` is one whole side or (x, y, z), as for `Mesh.cube`."""
-        return cls("box", size=size, **settings)
+        return cls("cube", size=size, **settings)
 
     @classmethod
     def sphere(cls, radius: float | None = None, **settings: Any) -> Self:

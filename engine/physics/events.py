@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from pyglm import glm
+
 Pair: TypeAlias = tuple[int, int, bool]  # Two entities, and whether the first is a trigger.
 
 
@@ -83,3 +85,13 @@ class Touches:
             emit(TriggerExited(a, b) if trigger else CollisionEnded(a, b))
         for a, b, trigger in begun:
             emit(TriggerEntered(a, b) if trigger else CollisionStarted(a, b))
+
+
+@dataclass(frozen=True)
+class Contact:
+    """Where `entity` pressed in the last fixed step, along `normal`, with `impulse` in N s."""
+
+    entity: int
+    point: glm.vec3
+    normal: glm.vec3
+    impulse: float

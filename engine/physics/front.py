@@ -15,9 +15,10 @@ from engine.model.vectors import Rotation, Vector, xyzw
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
+from engine.physics.events import Contact
 from engine.physics.layers import LayerBits
-from engine.physics.results import Contact, PhysicsHit
 from engine.physics.values import Layers, vector
+from engine.scene.queries import Hit
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
@@ -104,8 +105,11 @@ class Physics:
         layers: Layers | None = None,
         ignore: Entities = None,
         triggers: bool = False,
-    ) -> PhysicsHit | None:
-        """The nearest collider along a ray; at distance 0 if the ray starts inside one."""
+    ) -> Hit | None:
+        """The nearest collider along a ray; at distance 0 if the ray starts inside one.
+
+        The hit's `root` has the body that the collider is part of; for a static one it is `entity`.
+        """
         return self._query(layers, ignore, triggers).ray(origin, direction, max_distance)
 
     def shapecast(
@@ -119,7 +123,7 @@ class Physics:
         layers: Layers | None = None,
         ignore: Entities = None,
         triggers: bool = False,
-    ) -> PhysicsHit | None:
+    ) -> Hit | None:
         """The first collider that a shape, such as `Collider.sphere(0.5)`, would run into."""
         query = self._query(layers, ignore, triggers)
         return query.cast(shape, origin, rotation, direction, max_distance)

@@ -11,9 +11,10 @@ from pyglm import glm
 from engine.model.vectors import Rotation, Vector, xyzw
 from engine.physics import shapes, values
 from engine.physics.collider import Collider
+from engine.physics.events import Contact
 from engine.physics.layers import EVERY_BIT, QUERY_BIT
-from engine.physics.results import Contact, PhysicsHit
 from engine.physics.space import Space
+from engine.scene.queries import Hit
 
 
 class Query:
@@ -38,7 +39,7 @@ class Query:
 
         self.filter = rapier.QueryFilter(flags, groups, predicate=wanted if skipped else None)
 
-    def ray(self, origin: Vector, direction: Vector, limit: float) -> PhysicsHit | None:
+    def ray(self, origin: Vector, direction: Vector, limit: float) -> Hit | None:
         start, way = values.vector(origin, "an origin"), _unit(direction)
         ray = rapier.Ray(start, (way.x, way.y, way.z))
         found = self.index.cast_ray_and_get_normal(ray, _reach(limit), True, self.filter)
@@ -50,7 +51,7 @@ class Query:
 
     def cast(
         self, shape: Collider, at: Vector, turn: Rotation | None, direction: Vector, limit: float
-    ) -> PhysicsHit | None:
+    ) -> Hit | None:
         (native, pose), way = _posed(shape, at, turn), _unit(direction)
         options = rapier.ShapeCastOptions(_reach(limit))
         found = self.index.cast_shape(pose, (way.x, way.y, way.z), native, options, self.filter)
@@ -65,11 +66,11 @@ class Query:
         self.index.intersect_shape(pose, native, handles.append, self.filter)
         return sorted({self.space.owners[handle][0] for handle in handles})
 
-    def _hit(self, handle: Any, point: glm.vec3, normal: glm.vec3, distance: float) -> PhysicsHit:
+    def _hit(self, handle: Any, point: glm.vec3, normal: glm.vec3, distance: float) -> Hit:
         entity = self.space.owners[handle][0]
         part = self.space.parts.get(entity)
         body = part.actor.entity if part and part.actor else entity
-        return PhysicsHit(entity, body, point, normal, distance)
+        return Hit(entity, body, point, normal, distance)
 
 
 def contacts(space: Space, entity: int) -> list[Contact]:

@@ -96,10 +96,10 @@ def _primitive(
     size = glm.dvec3(1, 2 if kind == "capsule" else 1, 1)  # Those of the default meshes.
     if mesh is not None:
         low, high = (glm.dvec3(corner) for corner in mesh.bounds)
-        if kind == "box" and high.y - low.y < 1e-6 * glm.distance(low, high):
+        if kind == "cube" and high.y - low.y < 1e-6 * glm.distance(low, high):
             low.y -= _FLOOR_DEPTH / max(glm.length(stretch[1]), _THINNEST)
         size, middle = high - low, stretch * (low + high) / 2
-    if kind == "box":
+    if kind == "cube":
         size = size if collider.size is None else glm.dvec3(*np.array(collider.size))
     else:
         width = 2 * (collider.radius or max(size if kind == "sphere" else size.xz) / 2)
@@ -109,12 +109,12 @@ def _primitive(
         size = glm.dvec3(width, max(height, width) if kind == "capsule" else height, width)
     size = glm.max(size, 1e-9)
     scale = glm.abs(glm.dvec3(stretch[0].x, stretch[1].y, stretch[2].z))
-    alike = {"box": [1.0], "cylinder": [scale.x, scale.z]}.get(kind, list(scale))
+    alike = {"cube": [1.0], "cylinder": [scale.x, scale.z]}.get(kind, list(scale))
     shear = sum(abs(value) for column in stretch for value in column) - sum(scale)
     if shear > 1e-4 * max(scale) or min(alike) < 0.9999 * max(alike):
         return _hull(_stretched(_outline(kind, size), stretch)), middle
     x, y, z = glm.clamp(size * scale, _THINNEST, MOST) / 2
-    if kind == "box":
+    if kind == "cube":
         return rapier.SharedShape.cuboid(x, y, z), middle
     if kind == "cylinder":
         return rapier.SharedShape.cylinder(y, x), middle
@@ -129,7 +129,7 @@ def capsule(radius: float, height: float) -> rapier.SharedShape:
 
 def _outline(kind: str, size: glm.dvec3) -> Floats:
     """Points on a primitive, for when it is stretched out of its kind."""
-    if kind == "box":
+    if kind == "cube":
         return Mesh.cube(tuple(size)).positions
     return (Mesh.cylinder if kind == "cylinder" else Mesh.capsule)(size.x / 2, size.y, 24).positions
 

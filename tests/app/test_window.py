@@ -5,7 +5,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from PIL import Image as Pillow
+from PIL import Picture as Pillow
 from virtual_display import eventually, python, virtual_display, without_display
 
 from engine import Recording, World
@@ -17,7 +17,7 @@ world.environment = Environment(background="black")
 """
 REPORTER = """
 button = world.spawn(Button("Go", anchor="bottom_right", size=(60, 40), margin=0))
-world.spawn(Image(color="red", size=(20, 10), anchor="top_right", margin=0))
+world.spawn(Picture(color="red", size=(20, 10), anchor="top_right", margin=0))
 world.on(Clicked, lambda event: print("clicked", event.entity == button))
 size = None
 

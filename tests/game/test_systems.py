@@ -13,7 +13,7 @@ from engine.testing import hold, record_events, run, run_until
 @pytest.fixture
 def fox(world):
     """A hero who stands at the origin of a floor 20 metres square."""
-    world.spawn(Collider.box((20, 1, 20)), Transform((0, -0.5, 0)))
+    world.spawn(Collider.cube((20, 1, 20)), Transform((0, -0.5, 0)))
     entity = hero.spawn(world, (0, 0, 0))
     run(world, 0.1)
     return entity
@@ -54,7 +54,7 @@ def test_a_jump_just_past_a_ledge_is_forgiven(world, fox, late, allowed):
 
 def test_a_fall_leads_back_to_the_last_checkpoint(world):
     use(world, hero.catch_falls)
-    world.spawn(Collider.box(4), Transform((0, -2, 0)), Checkpoint((1, 0, 1)))
+    world.spawn(Collider.cube(4), Transform((0, -2, 0)), Checkpoint((1, 0, 1)))
     transform = world.get(hero.spawn(world, (0, 0, 0)), Transform)
     run(world, 0.1)
     transform.x = 10

@@ -33,7 +33,7 @@ def run(world, seconds, rate=60):
 
 def floored():
     world = World()
-    world.spawn(Collider.box((100, 1, 100)), Transform((0, -0.5, 0)))
+    world.spawn(Collider.cube((100, 1, 100)), Transform((0, -0.5, 0)))
     return world
 
 
@@ -45,7 +45,7 @@ def weightless():
 
 def box(world, position=(0, 0, 0), parent=None, **settings):
     body, transform = RigidBody(**settings), Transform(position)
-    return world.spawn(body, Collider.box(1), transform, parent=parent), body, transform
+    return world.spawn(body, Collider.cube(1), transform, parent=parent), body, transform
 
 
 def near(vector, expected, tolerance=1e-3):
@@ -126,7 +126,7 @@ def test_bounce_and_friction():
 
 def test_ccd_stops_a_bullet():
     world = weightless()
-    world.spawn(Collider.box((0.05, 5, 5)), Transform((10, 0, 0)), RigidBody.kinematic())
+    world.spawn(Collider.cube((0.05, 5, 5)), Transform((10, 0, 0)), RigidBody.kinematic())
     bullet = world.spawn(RigidBody(velocity=(250, 0, 0), ccd=True), Collider.sphere(0.05))
     run(world, 0.5)
     assert world.physics.position(bullet).x < 10
@@ -206,7 +206,7 @@ def test_bodies_under_scaled_turned_and_falling_parents():
 def test_a_kinematic_platform_carries_a_box(driver):
     world, at = World(), Transform((0, -0.5, 0))
     body = RigidBody.kinematic(velocity=(driver == "velocity", 0, 0))
-    world.spawn(body, Collider.box((10, 1, 10)), at)
+    world.spawn(body, Collider.cube((10, 1, 10)), at)
     if driver != "velocity":
         world.add_system(lambda w, dt: setattr(at, "x", at.x + dt), Stage[driver.upper()])
     _, _, cargo = box(world, (0, 0.5, 0))
@@ -264,7 +264,7 @@ def test_a_despawned_body_never_moves_the_next_owner_of_its_row():
 def test_plain_esper_calls():
     world, made = floored(), []
     with world.active():
-        made.append(esper.create_entity(RigidBody(), Collider.box(1), Transform((0, 2, 0))))
+        made.append(esper.create_entity(RigidBody(), Collider.cube(1), Transform((0, 2, 0))))
     run(world, 2)
     assert world.get(made[0], Transform).y == pytest.approx(0.5, abs=0.01)
     with world.active():
@@ -305,7 +305,7 @@ def test_churn_leaks_nothing_and_a_dropped_world_is_freed():
         lambda: RigidBody().apply_impulse((1, 0, 0)),
         lambda: RigidBody.fixed().apply_force((1, 0, 0)),
         lambda: setattr(RigidBody(), "velocty", (1, 0, 0)),
-        lambda: Collider.box((1, -1, 1)),
+        lambda: Collider.cube((1, -1, 1)),
         lambda: Collider.sphere(math.inf),
         lambda: Collider.sphere(1, size=2),
         lambda: Collider.capsule(1, 1),

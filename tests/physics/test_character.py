@@ -181,7 +181,7 @@ def test_moving_walls_and_other_characters_are_solid():
 
 def test_it_gets_out_of_the_floor_and_heeds_layers():
     level = Level((0, -0.04, 0), ignores="ghost")
-    level.world.spawn(Collider.box(3, layer="ghost"), Transform((3, 1, 0)))
+    level.world.spawn(Collider.cube(3, layer="ghost"), Transform((3, 1, 0)))
     assert level.run(3, (2, 0, 0))[-1] == pytest.approx((6, 0, 0, 1), abs=0.01)
 
 

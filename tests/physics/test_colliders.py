@@ -126,7 +126,7 @@ def test_colliders_below_a_body_are_part_of_it():
     world = World()
     world.spawn(Mesh.plane(20), Collider.mesh())
     table = world.spawn(RigidBody(), Transform((0, 3, 0)))
-    legs = [world.spawn(Collider.box(1), Transform((x, -1, 0)), parent=table) for x in (-2, 2)]
+    legs = [world.spawn(Collider.cube(1), Transform((x, -1, 0)), parent=table) for x in (-2, 2)]
     run(world, 2)
     assert world.physics.position(table).y == pytest.approx(1.5, abs=0.01)
     hit = world.physics.raycast((2, 9, 0), DOWN)
@@ -138,7 +138,7 @@ def test_colliders_below_a_body_are_part_of_it():
 
 def test_shape_casts_and_overlaps():
     world = World()
-    wall = world.spawn(Collider.box(2), Transform((5, 0, 0)))
+    wall = world.spawn(Collider.cube(2), Transform((5, 0, 0)))
     zone = world.spawn(Collider.sphere(1, trigger=True), Transform((2, 0, 0)))
     physics, ball = world.physics, Collider.sphere(0.5)
     hit = physics.shapecast(ball, (0, 0, 0), (3, 0, 0))
@@ -146,7 +146,7 @@ def test_shape_casts_and_overlaps():
     assert (*hit.point, *hit.normal) == pytest.approx((4, 0, 0, -1, 0, 0), abs=0.01)
     assert physics.shapecast(ball, (0, 0, 0), (1, 0, 0), 3) is None
     turned = Transform(euler=(45, 0, 0)).rotation
-    hit = physics.shapecast(Collider.box(1), (0, 0, 0), (1, 0, 0), rotation=turned)
+    hit = physics.shapecast(Collider.cube(1), (0, 0, 0), (1, 0, 0), rotation=turned)
     assert hit.distance == pytest.approx(4 - math.sqrt(0.5), abs=1e-3)
     assert physics.overlap(Collider.sphere(1), (3.5, 0, 0)) == [wall]
     assert physics.overlap(Collider.sphere(1), (3.5, 0, 0), triggers=True) == [wall, zone]
@@ -154,8 +154,8 @@ def test_shape_casts_and_overlaps():
 
 def test_layers():
     world = World()
-    world.spawn(Collider.box((20, 1, 20), layer="ground"), Transform((0, -0.5, 0)))
-    world.spawn(Collider.box((20, 1, 20), layer="glass"), Transform((0, 2.5, 0)))
+    world.spawn(Collider.cube((20, 1, 20), layer="ground"), Transform((0, -0.5, 0)))
+    world.spawn(Collider.cube((20, 1, 20), layer="glass"), Transform((0, 2.5, 0)))
     options = [{}, {"ignores": "glass"}, {"collides_with": ["ground"]}, {"collides_with": ()}]
     balls = [
         world.spawn(RigidBody(), Collider.sphere(0.5, **option), Transform((2 * i, 5, 0)))
@@ -169,7 +169,7 @@ def test_layers():
     assert top(world, layers="unused") is None
     with pytest.raises(ValueError, match="at most 31 layers"):
         for layer in range(40):
-            world.spawn(Collider.box(1, layer=layer))
+            world.spawn(Collider.cube(1, layer=layer))
     world.step()
 
 
@@ -177,13 +177,13 @@ def test_collision_events_begin_and_end_once():
     world = World()
     events = log(world, CollisionStarted, CollisionEnded)
     floor = world.spawn(Mesh.plane(20), Collider())
-    crate = world.spawn(RigidBody(mass=3), Collider.box(1), Transform((0, 0.55, 0)))
+    crate = world.spawn(RigidBody(mass=3), Collider.cube(1), Transform((0, 0.55, 0)))
     run(world, 0.4)
     (contact,) = world.physics.contacts(crate)
     assert (contact.entity, contact.normal.y) == (floor, pytest.approx(1, abs=1e-3))
     assert contact.impulse == pytest.approx(3 * 9.81 / 60, rel=0.05)
     run(world, 3)
-    world.add(crate, Collider.box(1, friction=1))
+    world.add(crate, Collider.cube(1, friction=1))
     run(world, 3)
     assert events == [CollisionStarted(floor, crate)] and events[0].other(crate) == floor
     assert world.physics.touching(floor) == [crate]
@@ -198,7 +198,7 @@ def test_triggers(mover, despawn):
     world = World()
     events = log(world, TriggerEntered, TriggerExited)
     world.spawn(Mesh.plane(40), Collider())
-    zone = world.spawn(Collider.box(2, trigger=True), Transform((3, 0.5, 0)))
+    zone = world.spawn(Collider.cube(2, trigger=True), Transform((3, 0.5, 0)))
     if mover == "character":
         entity = world.spawn(character := CharacterController())
         character.move((3, 0, 0))
@@ -216,7 +216,7 @@ def test_triggers(mover, despawn):
 def test_a_handler_can_despawn_what_it_hears_of():
     world = World()
     world.on(TriggerEntered, lambda event: world.despawn(event.entity))
-    world.spawn(Collider.box((9, 1, 9), trigger=True))
+    world.spawn(Collider.cube((9, 1, 9), trigger=True))
     for x in range(3):
         world.spawn(RigidBody(), Collider.sphere(0.3), Transform((x, 2, 0)))
     run(world, 1)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
-import PIL.Image
+import PIL.Picture
 import pytest
 from overlay_painter import paint
 from PIL import ImageDraw, ImageFont
@@ -16,10 +16,10 @@ from engine import (
     Camera,
     Clicked,
     Hidden,
-    Image,
     Label,
     Mesh,
     Orbit,
+    Picture,
     Text,
     Texture,
     Transform,
@@ -59,7 +59,7 @@ def test_a_world_without_overlay_imports_no_pillow():
     ],
 )  # fmt: skip
 def test_anchors_are_in_logical_pixels(anchor, corner, ratio):
-    world, _ = world_of(Image(size=(40, 20), anchor=anchor, offset=(2, -4)))
+    world, _ = world_of(Picture(size=(40, 20), anchor=anchor, offset=(2, -4)))
     left, top = corner[0] + 2, corner[1] - 4
     expected = [ratio * edge for edge in (left, top, left + 40, top + 20)]
     assert list(ink(world, (int(320 * ratio), int(200 * ratio)), ratio)) == expected
@@ -70,7 +70,7 @@ def test_a_glyph_is_pillows_own_pixel_for_pixel(ratio):
     world, _ = world_of(Text("R", font_size=32, outline=False, offset=(0.3, 0.3)))
     left, top, right, bottom = ink(world, ratio=ratio)
     drawn = paint(world, ratio=ratio, background=BLACK)[top:bottom, left:right, 0] * 255
-    reference = PIL.Image.new("L", (100, 100))
+    reference = PIL.Picture.new("L", (100, 100))
     ImageDraw.Draw(reference).text((5, 5), "R", 255, ImageFont.load_default(round(32 * ratio)))
     reference = reference.crop(reference.point(lambda v: 255 * (v > 25)).getbbox())
     np.testing.assert_allclose(drawn, np.asarray(reference), atol=1)
@@ -126,14 +126,14 @@ def test_a_bar_fills_in_proportion(value, pixels):
 
 def test_an_image_is_upright_and_follows_its_texture():
     texture = Texture(np.array([[(255, 0, 0)], [(0, 0, 255)]], np.uint8))
-    world, _ = world_of(Image(texture, margin=0))
+    world, _ = world_of(Picture(texture, margin=0))
     np.testing.assert_allclose(paint(world)[:2, 0], [(1, 0, 0), (0, 0, 1)])
     texture.update(np.ones((5, 7)))
     assert ink(world) == (0, 0, 7, 5)
 
 
 def test_z_order_then_spawn_order():
-    red, blue = Image(fill=True, color="red"), Image(fill=True, color="blue")
+    red, blue = Picture(fill=True, color="red"), Picture(fill=True, color="blue")
     world, *_ = world_of(red, blue)
     np.testing.assert_allclose(paint(world)[0, 0], (0, 0, 1))
     red.z = 1
@@ -142,7 +142,7 @@ def test_z_order_then_spawn_order():
 
 def test_hidden_hides_a_whole_menu():
     world = World()
-    menu = world.spawn(Image(fill=True))
+    menu = world.spawn(Picture(fill=True))
     world.spawn(Button("Go"), parent=menu)
     world.spawn(Label("Me"), Transform((0, 0, -5)), parent=menu)
     camera = world.spawn(Camera())
@@ -278,7 +278,7 @@ def test_a_label_follows_its_text():
 
 
 def test_an_overlay_survives_saving(tmp_path):
-    picture = Image(np.eye(4), anchor=(0.2, 0.7), size=(20, 20))
+    picture = Picture(np.eye(4), anchor=(0.2, 0.7), size=(20, 20))
     world, *_ = world_of(Camera(), Text("Hi", color="gold"), Bar(0.3), Button("Go"), picture)
     world.spawn(Label("There", offset=(1, 1, 0)), Transform((0, 0, -5)))
     world.save(tmp_path / "a.scene")

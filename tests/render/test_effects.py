@@ -21,10 +21,10 @@ from engine import (
     Camera,
     Environment,
     Fog,
-    Image,
     Material,
     Mesh,
     ParticleEmitter,
+    Picture,
     Renderer,
     Skeleton,
     Text,
@@ -196,7 +196,7 @@ def test_the_overlay_is_drawn_as_its_quads_say():
 def test_an_overlay_on_a_transparent_background_keeps_its_colour():
     world = stage()
     world.environment = Environment(background="transparent")
-    world.spawn(Image(color=(*CLAY, 0.5), size=(8, 8), margin=0))
+    world.spawn(Picture(color=(*CLAY, 0.5), size=(8, 8), margin=0))
     np.testing.assert_allclose(
         shoot(world, (8, 8)).color[4, 4], np.multiply([*CLAY, 0.5], 255), atol=3
     )
@@ -206,5 +206,5 @@ def test_a_minimap_in_the_overlay_has_its_cameras_colours():
     world, screen = stage(), Texture.blank((8, 8))
     world.spawn(wall(9), Material(CLAY, shading="unlit"), Transform((50, 0, 0)))
     world.spawn(Camera(tone_map="none", target=screen), Transform((50, 0, 2)))
-    world.spawn(Image(screen, size=(8, 8), margin=0))
+    world.spawn(Picture(screen, size=(8, 8), margin=0))
     assert_shows(rgb(world, (8, 8)), decode(CLAY))

@@ -193,7 +193,7 @@ ARGUMENTS = {
     "Collider": (), "Extras": ({"a": 1},), "LookAtIK": (1,), "Follow": (1,), "Orbit": (1,),
     "SoundSource": (Sound(np.linspace(-1, 1, 300)),), "Name": ("x",), "Morph": ([0.5], ["m"]),
     "Light": ("spot",), "Label": ("hi",), "Text": ("hi",), "Button": ("ok",), "Bar": (0.3,),
-    "TwoBoneIK": ((1, 1, 1),), "Image": (np.ones((2, 2)),),
+    "TwoBoneIK": ((1, 1, 1),), "Picture": (np.ones((2, 2)),),
 } | dict.fromkeys(
     ["Animator", "Camera", "CharacterController", "FirstPerson", "Fly", "Hidden", "RigidBody",
      "ParticleEmitter"], ()
@@ -281,10 +281,10 @@ def test_fades_foreign_clips_and_ik_carry_on(reloaded, model):
 def test_sleepers_triggers_and_riders_are_undisturbed(reloaded):
     world = World()
     world.physics.gravity = (0, -5, 0)
-    world.spawn(Collider.box((9, 1, 9)), Transform((0, -1, 0)))
-    world.spawn(Collider.box(3, trigger=True))
-    crate = world.spawn(Collider.box(1), RigidBody())
-    world.spawn(Collider.box(3), RigidBody.kinematic(velocity=(1, 0, 0)), Transform((20, -1.5, 0)))
+    world.spawn(Collider.cube((9, 1, 9)), Transform((0, -1, 0)))
+    world.spawn(Collider.cube(3, trigger=True))
+    crate = world.spawn(Collider.cube(1), RigidBody())
+    world.spawn(Collider.cube(3), RigidBody.kinematic(velocity=(1, 0, 0)), Transform((20, -1.5, 0)))
     rider = world.spawn(CharacterController(), Transform((20, 0, 0)))
     world.step(3)
     loaded, events = reloaded(world), []

@@ -228,7 +228,7 @@ def test_many_entities_keep_every_bit(tmp_path):
     world, mesh, rng = World(), Mesh.cube(), np.random.default_rng(5)
     for number in range(2000):
         world.spawn(mesh, parent=number or None)  # One chain, deeper than Python can recurse.
-    world.spawn(Collider.box(1))
+    world.spawn(Collider.cube(1))
     with world.arrays(Transform) as before:
         before.position = rng.normal(size=(2001, 3)) * 10.0 ** rng.integers(-20, 9, (2001, 1))
         before.rotation = rng.normal(size=(2001, 4))

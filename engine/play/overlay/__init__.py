@@ -2,12 +2,12 @@
 
 from engine.ecs.simulation import Stage
 from engine.play.overlay.buttons import Clicked, press_buttons
-from engine.play.overlay.elements import Bar, Button, Image, Label, Text
+from engine.play.overlay.elements import Bar, Button, Label, Picture, Text
 from engine.play.overlay.layout import Overlay
 from engine.play.overlay.layout import quads as quads
 from engine.play.playable import Playable
 
-__all__ = ["Bar", "Button", "Clicked", "Image", "Label", "Text"]
+__all__ = ["Bar", "Button", "Clicked", "Label", "Picture", "Text"]
 
 
 def install(scene: Playable) -> None:

@@ -96,7 +96,7 @@ class Text(Widget):
 
 
 @dataclass(slots=True)
-class Image(Widget):
+class Picture(Widget):
     """A component: a picture on the screen, tinted by `color`; with no texture, a plain panel.
 
     `size` is by default the texture's own. With `fill` it covers the whole screen.

@@ -12,12 +12,28 @@ from engine.geometry.arrays import Floats, Ints
 from engine.model.pixels import Pixels
 from engine.play.overlay import labels, widgets
 from engine.play.overlay.atlas import Atlas, AtlasFullError
-from engine.play.overlay.elements import Bar, Box, Button, Element, Image, Label, Pair, Text, Widget
+from engine.play.overlay.elements import (
+    Bar,
+    Box,
+    Button,
+    Element,
+    Label,
+    Pair,
+    Picture,
+    Text,
+    Widget,
+)
 from engine.play.overlay.widgets import Batch
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
-_KINDS: tuple[type[Element], ...] = (Label, Image, Bar, Button, Text)  # On one entity, back first.
+_KINDS: tuple[type[Element], ...] = (
+    Label,
+    Picture,
+    Bar,
+    Button,
+    Text,
+)  # On one entity, back first.
 
 
 class Overlay:
@@ -122,7 +138,7 @@ class Overlay:
         batches = []
         for entity, widget in self._showing():
             glow = 0.0 if entity != self.hovered else -0.25 if entity == self.pressed else 0.18
-            key = widget._version, screen, glow, isinstance(widget, Image) and Pixels.edits
+            key = widget._version, screen, glow, isinstance(widget, Picture) and Pixels.edits
             batch = self._drawn.get(key) or widgets.draw(self._atlas, widget, screen, ratio, glow)
             drawn[key] = batch
             batches.append(batch)

@@ -12,7 +12,7 @@ from engine.model.pixels import Pixels
 from engine.model.texture import Texture
 from engine.play.overlay import shapes
 from engine.play.overlay.atlas import Atlas
-from engine.play.overlay.elements import Bar, Button, Image, Pair, Text, Widget
+from engine.play.overlay.elements import Bar, Button, Pair, Picture, Text, Widget
 
 Batch: TypeAlias = tuple[Pixels, Floats]
 
@@ -21,7 +21,7 @@ _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 def draw(atlas: Atlas, widget: Widget, screen: Pair, ratio: float, glow: float) -> Batch:
     """A widget's quads on a `screen` of real pixels. `glow` lightens or darkens a button."""
-    if isinstance(widget, Image):
+    if isinstance(widget, Picture):
         return _image(atlas, widget, screen, ratio)
     if isinstance(widget, Text):
         return atlas.pixels, _text(atlas, widget, screen, ratio)
@@ -45,7 +45,7 @@ def _text(atlas: Atlas, text: Text, screen: Pair, ratio: float) -> Floats:
     return shapes.moved(quads, text.corner(extent, screen, ratio))
 
 
-def _image(atlas: Atlas, image: Image, screen: Pair, ratio: float) -> Batch:
+def _image(atlas: Atlas, image: Picture, screen: Pair, ratio: float) -> Batch:
     texture = image.texture if isinstance(image.texture, Texture) else None
     width, height = image.size or (texture.size if texture else (100, 100))
     extent = screen if image.fill else (width * ratio, height * ratio)
