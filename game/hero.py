@@ -65,11 +65,10 @@ def animate(world: World, dt: float) -> None:
     for _, (hero, body, transform, animator) in world.query(
         Hero, CharacterController, Transform, Animator
     ):
-        speed = glm.length(body.move_velocity)
+        way = body.move_velocity
+        speed = glm.length(way)
         if speed > 0.3:
-            heading = glm.angleAxis(
-                math.atan2(body.move_velocity.x, body.move_velocity.z), glm.vec3(0, 1, 0)
-            )
+            heading = glm.angleAxis(math.atan2(way.x, way.z), glm.vec3(0, 1, 0))
             transform.rotation = glm.slerp(heading, transform.rotation, math.exp(-14 * dt))
         if hero.airborne_for >= FORGIVENESS:
             animator.play("jump", loop=False, fade=0.1)
@@ -82,7 +81,10 @@ def animate(world: World, dt: float) -> None:
 def blink(world: World, dt: float) -> None:
     """Flicker for as long as the hero cannot be hurt."""
     for entity, hero in world.query(Hero):
-        _show(world, entity, hero.safe_for % 0.25 < 0.17 or world.paused)
+        if hero.safe_for % 0.25 < 0.17 or world.paused:
+            world.try_remove(entity, Hidden)
+        else:
+            world.add(entity, Hidden())
 
 
 def retire(world: World, dt: float) -> None:
@@ -90,16 +92,9 @@ def retire(world: World, dt: float) -> None:
     for ended in world.events(Ended):
         for entity, (_, body, animator) in world.query(Hero, CharacterController, Animator):
             world.remove(entity, Hero)
-            _show(world, entity, True)
+            world.try_remove(entity, Hidden)
             body.move((0, 0, 0))
             won = ended.phase is Phase.WON
             animator.play("cheer" if won else "faint", loop=won, fade=0.15)
             if won:
                 world.get(entity, Transform).euler = (0, 0, 0)  # Toward the player.
-
-
-def _show(world: World, entity: int, visible: bool) -> None:
-    if not visible:
-        world.add(entity, Hidden())
-    elif world.has(entity, Hidden):
-        world.remove(entity, Hidden)

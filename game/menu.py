@@ -21,7 +21,7 @@ class Choice:
 
 
 def bind_controls(world: World) -> None:
-    world.input.bind("toggle_pause", "escape", "p", "pad_start")
+    world.input.bind("pause", "escape", "p", "pad_start")
     world.input.bind("restart", "r", "pad_y")
     world.input.bind("quit", "q", "pad_back")
 
@@ -34,7 +34,7 @@ def obey(world: World, dt: float) -> None:
         return world.input.pressed(action) or Choice(action) in clicked
 
     playing = all(attempt.phase is Phase.PLAYING for _, attempt in world.query(Round))
-    if playing and chosen("toggle_pause"):
+    if playing and chosen("pause"):
         world.paused = not world.paused
     elif world.paused or not playing:
         if chosen("restart"):
@@ -67,7 +67,7 @@ def _spawn(world: World, title: str) -> None:
     world.spawn(Text(title, anchor=(0.5, 0.14), font_size=56, color="#ffe9a8"), parent=menu)
     choices = {"restart": "Play again (R)", "quit": "Quit (Q)"}
     if world.paused:
-        choices = {"toggle_pause": "Resume (Esc)"} | choices
+        choices = {"pause": "Resume (Esc)"} | choices
     for place, (action, label) in enumerate(choices.items()):
         across = 220 * (place - (len(choices) - 1) / 2)
         button = Button(label, anchor=(0.5, 0.9), offset=(across, 0), size=(200, 52))

@@ -84,7 +84,7 @@ class Solver:
         self._scene, self._tree = scene, scene.tree
         self._waves: list[_Wave] = []
         self._planned_for = -1
-        self._undo: list[tuple[Ints, Floats, Floats]] = []  # Rows; rotations before and after.
+        self.applied: list[tuple[Ints, Floats, Floats]] = []  # Rows; rotations before and after.
         self._held: list[int] = []
         for kind in (TwoBoneIK, LookAtIK):
             scene.kind(kind).requires = (Transform,)
@@ -96,8 +96,8 @@ class Solver:
     def undo(self) -> None:
         """Restore the rotations that nothing else has set since, so that nothing accumulates."""
         tree = self._tree
-        while self._undo:
-            rows, before, after = self._undo.pop()
+        while self.applied:
+            rows, before, after = self.applied.pop()
             same = (tree.rotation[rows] == after).all(axis=1)
             tree.rotation[rows[same]] = before[same]
             tree.dirty[rows] = tree.turned[rows] = True
@@ -156,7 +156,7 @@ class Solver:
         rows = chains[:2].ravel()
         before = tree.rotation[rows]
         tree.write("rotation", rows, rotations.reshape(-1, 4))
-        self._undo.append((rows, before, tree.rotation[rows]))
+        self.applied.append((rows, before, tree.rotation[rows]))
 
     def _points(self, references: Sequence[Any]) -> Floats:
         """(n, 3) in world space; NaN for None and for an entity that is gone."""

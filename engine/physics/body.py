@@ -90,6 +90,11 @@ class RigidBody(Tuned):
         """A body that stays put until its `kind` is changed."""
         return cls("fixed", **settings)
 
+    @property
+    def blocks_camera(self) -> bool:
+        """Whether `Follow` takes it for a wall: unless it is dynamic."""
+        return self.kind != "dynamic"
+
     def _read(self, name: str) -> Any:
         if self._native is not None and self._native.is_dynamic:
             return getattr(self._native, name)

@@ -18,13 +18,14 @@ class CharacterController(Tuned):
 
     `height`, `radius` and `step_height` are metres whatever the entity's scale. The entity's
     origin is at the feet, or `origin_height` above them. `max_slope` is in degrees, and
-    `push_force`, in newtons, is the most that it pushes dynamic bodies with. It takes the place
-    of a RigidBody and a Collider.
+    `push_force`, in newtons, is the most that it pushes dynamic bodies with. It needs no
+    Collider, and cannot share its entity with a RigidBody.
     """
 
     __slots__ = ("_actual", "_drift", "_ground", "_jump", "_normal", "_rise", "_walk")
 
     requires = (Transform,)
+    blocks_camera = False
 
     height: Setting[float] = Setting(values.number(1e-3, 1e4))
     radius: Setting[float] = Setting(values.number(1e-3, 1e4))

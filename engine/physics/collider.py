@@ -98,6 +98,11 @@ class Collider:
         """Whether some measure comes from the entity's mesh or model."""
         return any(getattr(self, name) is None for name in _MEASURES[self.shape])
 
+    @property
+    def blocks_camera(self) -> bool:
+        """Whether `Follow` takes it for a wall: unless it is a trigger."""
+        return not self.trigger
+
     def replace(self, **changes: Any) -> Self:
         """A collider with these settings changed, to `world.add` in this one's place."""
         return dataclasses.replace(self, **changes)

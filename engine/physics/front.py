@@ -11,6 +11,7 @@ from pyglm import glm
 from engine.ecs.live import live
 from engine.ecs.simulation import EngineSystem, Stage
 from engine.errors import import_extra
+from engine.model.mesh import Mesh
 from engine.model.vectors import Rotation, Vector, xyzw
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
@@ -162,6 +163,7 @@ class Physics:
             space.catch_up()
             entities, flights = self._scene.tree.entity, space.poses.in_flight()
             state["touching"] = [list(pair) for pair in sorted(space.touches.announced)]
+            state["fitted"] = [list(fit) for fit in sorted(space.outdated_fits().items())]
             state["moving"] = sorted(
                 [int(entities[row]), *(values.tolist() for values in flight)]
                 for row, flight in flights.items()
@@ -173,6 +175,9 @@ class Physics:
         self.gravity = state.get("gravity", _EARTH)
         if state.keys() - {"gravity"}:
             space = self._running()
+            space.saved_fits = dict(state.get("fitted", ()))
+            if not all(isinstance(mesh, Mesh) for mesh in space.saved_fits.values()):
+                raise TypeError("a collider is fitted to a Mesh")
             space.touches.assume((int(a), int(b), bool(c)) for a, b, c in state.get("touching", ()))
             flights: dict[int, Any] = {}
             for entity, start, start_turn, end, end_turn in state.get("moving", ()):

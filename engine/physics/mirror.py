@@ -36,6 +36,7 @@ class Mirror:
         self.owners: dict[Any, tuple[int, bool]] = {}  # By handle: entity, and if it is a trigger.
         self.retired: list[Any] = []  # Handles whose last events are still to come.
         self.departures: dict[int, Any] = {}  # Where kinematic bodies were as the last step ended.
+        self.saved_fits: dict[int, Mesh] = {}  # From `outdated_fits`, for the next fitting.
         self.in_fixed = False
         self.disturbed = True  # Whether the next step has work even if everything sleeps.
         self.index_stale = True  # Whether queries would miss a change.
@@ -94,8 +95,14 @@ class Mirror:
         for entity in moved:
             if entity in self.actors:
                 self.place(self.actors[entity])
+        both = [e for e in self._stale_actors if e in self._controllers and e in self._bodies]
         self._make_actors()
         self._make_parts(moved)
+        if both:
+            raise ValueError(
+                f"entity {both[0]} has a RigidBody and a CharacterController, and only one can "
+                "move it: remove the other"
+            )
 
     def _physical_under(self, rows: list[int]) -> dict[int, None]:
         tree, found = self.scene.tree, dict[int, None]()
@@ -232,15 +239,28 @@ class Mirror:
         """Whether a ModelFailed event has told of the missing mesh."""
         return any(self.scene.has(below, ModelSource) for below in self._below(entity))
 
+    def _fit(self, entity: int, row: int) -> Mesh | None:
+        mesh = self.scene.try_get(entity, Mesh)
+        if mesh is None and row in self.scene.tree.children:
+            return shapes.merged_meshes(self.scene, row, (Collider, RigidBody, CharacterController))
+        return mesh
+
+    def outdated_fits(self) -> dict[int, Mesh]:
+        """What colliders were fitted to, where their models have since moved out of that pose."""
+        found = {}
+        for entity, part in self.parts.items():
+            if part.collider.fitted and (old := part.mesh):
+                new = self._fit(entity, self.scene.row(entity))
+                if new is not old and not (new and shapes.same_points(old, new)):
+                    found[entity] = old
+        return found
+
     def _make_part(self, entity: int) -> Part:
         self._drop_part(entity)
         collider, row = self._colliders[entity], self.scene.row(entity)
         part = self.parts[entity] = Part(entity, collider, self._actor_over(row), collider.source)
         if collider.fitted:
-            stops = (Collider, RigidBody, CharacterController)
-            part.mesh = self.scene.try_get(entity, Mesh)
-            if part.mesh is None and row in self.scene.tree.children:
-                part.mesh = shapes.merged_meshes(self.scene, row, stops)
+            part.mesh = self.saved_fits.pop(entity, None) or self._fit(entity, row)
             if part.mesh is None:
                 self._unfitted[entity], part.waiting = part, self._loading(entity)
         part.version = part.mesh.version if part.mesh else 0

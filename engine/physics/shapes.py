@@ -59,6 +59,12 @@ def merged_meshes(scene: Scene, top: int, stops: tuple[type, ...]) -> Mesh | Non
     return Mesh(np.concatenate(positions), np.concatenate(triangles)) if count else None
 
 
+def same_points(a: Mesh, b: Mesh) -> bool:
+    """Whether two meshes' vertices differ by no more than rounding."""
+    slack = 1e-4 * a.bounds.radius
+    return len(a.positions) == len(b.positions) and np.allclose(a.positions, b.positions, 0, slack)
+
+
 def shape_for(
     collider: Collider, mesh: Mesh | None, stretch: glm.dmat3x3
 ) -> tuple[rapier.SharedShape | None, glm.dvec3]:

@@ -33,9 +33,9 @@ class Checked(Owned):
         object.__setattr__(self, name, value)
 
 
-def unsaved(factory: Callable[[], Any]) -> Any:
-    """A field for state that is worked out again after loading."""
-    return field(init=False, repr=False, default_factory=factory, metadata={"saved": False})
+def private(factory: Callable[[], Any]) -> Any:
+    """A field for running state, which is no setting. A saved scene keeps it."""
+    return field(init=False, repr=False, default_factory=factory)
 
 
 def number(low: float = -math.inf, high: float = math.inf) -> Rule:

@@ -12,9 +12,9 @@ KEYS = frozenset({
     *string.ascii_lowercase, *string.digits, *(f"f{n}" for n in range(1, 25)),
     *EITHER_SIDE, *(side for sides in EITHER_SIDE.values() for side in sides),
     "space", "enter", "escape", "tab", "backspace", "delete", "insert", "home", "end", "page_up",
-    "page_down", "left", "right", "up", "down", "caps_lock", "num_lock", "scroll_lock", "pause_break",
-    "print_screen", "context_menu", "minus", "plus", "equal", "comma", "period", "slash", "backslash",
-    "semicolon", "apostrophe", "grave", "left_bracket", "right_bracket",
+    "page_down", "left", "right", "up", "down", "caps_lock", "num_lock", "scroll_lock",
+    "pause_break", "print_screen", "context_menu", "minus", "plus", "equal", "comma", "period",
+    "slash", "backslash", "semicolon", "apostrophe", "grave", "left_bracket", "right_bracket",
     *(f"num_{key}" for key in string.digits),
     "num_add", "num_subtract", "num_multiply", "num_divide", "num_decimal", "num_enter",
 })  # fmt: skip

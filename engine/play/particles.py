@@ -115,7 +115,7 @@ class ParticleEmitter(checked.Checked):
     max_particles: int = 100_000
     seed: int | None = None
     time: float = 0.0
-    _swarm: _Swarm = checked.unsaved(_Swarm)  # noqa: RUF009
+    _swarm: _Swarm = checked.private(_Swarm)  # noqa: RUF009
 
     rules: ClassVar[dict[str, checked.Rule]] = {
         "rate": checked.number(0, 1e9),

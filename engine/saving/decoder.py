@@ -6,16 +6,18 @@ import base64
 import contextlib
 import dataclasses
 import enum
+import os
 import random
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
+from types import MemberDescriptorType
 from typing import Any
 
 import numpy as np
 from pyglm import glm
 
-from engine.ecs import Packed
+from engine.ecs import Packed, restoring
 from engine.errors import nearest
 from engine.model import Color
 from engine.saving import arrays, catalog
@@ -26,6 +28,7 @@ from engine.saving.recipes import RECIPES
 from engine.scene import Name
 
 _UNDER_WAY = object()
+_OPENED = ("path", "source", "font", "texture", "sound")
 
 
 class Decoder:
@@ -76,12 +79,14 @@ class Decoder:
         return self._made[name]
 
     def _file(self, relative: str, _: Any) -> Path:
-        if relative.replace("\\", "/").startswith(("//", "/??/")):
-            raise ValueError(f"{relative!r} is on a network or a device, and is never opened")
-        return self._folder / relative
+        path = self._folder / _local(relative)
+        plain = Path(os.path.normpath(path))  # As it was saved, unless a link is in the way.
+        return plain if plain == path or os.path.realpath(plain) == os.path.realpath(path) else path
 
     def _make(self, cls: Any, encoded: dict[str, Any]) -> Any:
         is_dataclass = hasattr(cls, "__dataclass_fields__")
+        if catalog.is_engine_type(cls):
+            _refuse_bare_paths(encoded)
         if is_dataclass and catalog.is_engine_type(cls):
             return self._engine_dataclass(cls, encoded)
         fields = {name: self.value(item) for name, item in encoded.items() if name != "$"}
@@ -90,7 +95,8 @@ class Decoder:
         if is_dataclass:
             return _users_dataclass(cls, fields)
         if issubclass(cls, Packed):
-            return _packed(cls, fields)
+            _require_known(cls, fields, cls.fields.keys())
+            return restoring.from_stored_values(cls, fields)
         if issubclass(cls, enum.Enum):
             if "name" in fields and fields["name"] not in cls.__members__:
                 raise ValueError(f"{cls.__name__} has no member {fields['name']!r}")
@@ -112,6 +118,19 @@ class Decoder:
                     if _same_kind(state, getattr(component, field.name)):
                         setattr(component, field.name, state)
         return component
+
+
+def _local(path: str) -> str:
+    if path.replace("\\", "/").startswith(("//", "/??/")):
+        raise ValueError(f"{path!r} is on a network or a device, and is never opened")
+    return path
+
+
+def _refuse_bare_paths(encoded: dict[str, Any]) -> None:
+    """Constructors would open plain text from the working folder, or from a network."""
+    for name, value in encoded.items():
+        if isinstance(value, str) and (name in _OPENED or name.endswith("_map")):
+            raise TypeError(f'give the {name} as {{"$file": ...}}, not as {value!r:.60}')
 
 
 def _same_kind(state: Any, fresh: Any) -> bool:
@@ -145,21 +164,11 @@ def _users_dataclass(cls: Any, fields: dict[str, Any]) -> Any:
         else:
             continue
         object.__setattr__(made, field.name, value)
-    if others:
-        vars(made).update(others)
-    return made
-
-
-def _packed(cls: type[Packed], fields: dict[str, Any]) -> Packed:
-    _require_known(cls, fields, cls.fields.keys())
-    made = cls.__new__(cls)
-    Packed.__init__(made)
-    for name, value in fields.items():
-        column, values = made._columns[name], np.array(value)
-        fits = values.shape == column.shape[1:] and values.dtype.kind in "biuf"
-        if not (fits and cls.fields[name].check(values)):
-            raise ValueError(f"{cls.__name__}.{name} cannot be {value!r:.60}")
-        column[0] = value
+    for name, value in dict(others).items():
+        if type(getattr(cls, name, None)) is MemberDescriptorType:
+            object.__setattr__(made, name, value)
+        else:
+            vars(made)[name] = value  # No property runs.
     return made
 
 
@@ -185,7 +194,7 @@ _TAGS: dict[str, Callable[[Decoder, Any, dict[str, Any]], Any]] = {
     "$asset": Decoder._asset,
     "$file": Decoder._file,
     "$from": lambda d, file, whole: ModelFile.member(d.value(file), *whole["member"]),
-    "$path": lambda d, text, _: Path(text),
+    "$path": lambda d, text, _: Path(_local(text)),
     "$float": lambda d, text, _: float(text),
     "$name": lambda d, text, _: Name(text),
     "$bytes": lambda d, text, _: base64.b64decode(text, validate=True),

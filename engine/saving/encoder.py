@@ -13,11 +13,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
+from types import MemberDescriptorType
 from typing import Any
 
 import numpy as np
 
-from engine.ecs import Packed
+from engine.ecs import Packed, restoring
 from engine.ecs.live import LiveVec3
 from engine.ecs.owned import Owned
 from engine.model import Color, Model
@@ -25,7 +26,7 @@ from engine.saving import arrays, catalog, origins
 from engine.saving.origins import ModelFile
 from engine.saving.recipes import RECIPES
 from engine.saving.text import line
-from engine.scene import Name
+from engine.scene import Name, Transform
 
 GLM_NAME = re.compile(r"[diub]?(vec[1-4]|quat|mat[2-4]x[2-4])")
 
@@ -84,7 +85,7 @@ class Encoder:
             return value
         if cls is float:
             return value if math.isfinite(value) else {"$float": repr(value)}
-        if isinstance(value, Owned) and value._entity:
+        if isinstance(value, Owned) and restoring.has_owner(value):
             raise UnsavableError(f"this {cls.__name__} is an entity's own: keep the entity instead")
         return self._once(value)
 
@@ -142,20 +143,21 @@ class Encoder:
         if dataclasses.is_dataclass(cls):
             return {"$": self.name(cls)} | self.fields(_dataclass_fields(value))
         if isinstance(value, Packed):
-            columns = {name: value._columns[name][value._row].tolist() for name in value.fields}
-            return {"$": self.name(cls)} | self.fields(columns)
+            _require_only_fields(value)
+            return {"$": self.name(cls)} | self.fields(restoring.stored_values(value))
         if isinstance(value, enum.Enum):
             named = cls.__members__.get(value.name) is value  # Joined flags have no one name.
             which = {"name": value.name} if named else {"value": value.value}
             return {"$": self.name(cls)} | self.fields(which)
         if catalog.is_named_tuple(cls):
+            _require_only_fields(value)
             return {"$": self.name(cls)} | self.fields(value._asdict())
         if isinstance(value, np.generic) and arrays.holds(value.dtype):
             return {"$number": value.dtype.name, "value": self.value(value.item())}
         if isinstance(value, Path):
             return {"$file": self._relative(value)} if value.is_absolute() else _path(value)
-        kind = "vec3" if cls is LiveVec3 else cls.__name__
-        if GLM_NAME.fullmatch(kind) and (cls is LiveVec3 or "glm" in cls.__module__):
+        if _is_glm(cls):
+            kind = "vec3" if cls is LiveVec3 else cls.__name__
             numbers = [n for column in value for n in column] if "mat" in kind else value
             return {"$glm": kind, "values": self._items(numbers)}
         advice = "" if cls.__module__ == "builtins" or callable(value) else ": make it a dataclass"
@@ -224,7 +226,19 @@ def _can_change(value: Any) -> bool:
     if cls is np.ndarray:
         return bool(value.flags.writeable)
     params = getattr(cls, "__dataclass_params__", None)
-    return cls in _MUTABLE or (params is not None and not params.frozen)
+    if params is not None:
+        return not params.frozen
+    return cls in _MUTABLE or isinstance(value, Owned | Transform) or _is_glm(cls)
+
+
+def _is_glm(cls: type) -> bool:
+    return cls is LiveVec3 or ("glm" in cls.__module__ and bool(GLM_NAME.fullmatch(cls.__name__)))
+
+
+def _require_only_fields(value: Any) -> None:
+    for name in getattr(value, "__dict__", ()):
+        if not isinstance(getattr(type(value), name, None), cached_property):
+            raise UnsavableError(f"it has {name!r} besides its fields: make that a field too")
 
 
 def _dataclass_fields(value: Any) -> dict[str, Any]:
@@ -237,13 +251,21 @@ def _dataclass_fields(value: Any) -> dict[str, Any]:
             usual = [] if field.default_factory is list else field.default
             if type(held) is type(usual) and held == usual:
                 del fields[field.name]
-    elif others := {
-        name: held
-        for name, held in getattr(value, "__dict__", {}).items()
-        if name not in fields and not isinstance(getattr(cls, name, None), cached_property)
-    }:
+    elif others := {k: held for k, held in _attributes(value).items() if k not in fields}:
         fields["$attributes"] = others
     return fields
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    """All that an object of the user's holds, in its `__dict__` or in its own classes' slots."""
+    cls, held = type(value), dict(getattr(value, "__dict__", {}))
+    for base in cls.__mro__[:-1]:
+        if base.__module__ in ("builtins", "collections"):
+            raise UnsavableError(f"its contents as a {base.__name__} would be lost: use a field")
+        if "__slots__" in vars(base) and not base.__module__.startswith("engine."):
+            slots = (k for k, slot in vars(base).items() if type(slot) is MemberDescriptorType)
+            held |= {name: getattr(value, name) for name in slots if hasattr(value, name)}
+    return {k: v for k, v in held.items() if not isinstance(getattr(cls, k, None), cached_property)}
 
 
 _CONTAINERS: dict[type, Callable[[Encoder, Any], Any]] = {

@@ -16,12 +16,12 @@ import numpy as np
 
 from engine.animation import Animator
 from engine.animation.ik import Solver
-from engine.ecs import Clock
+from engine.ecs import Clock, restoring
 from engine.errors import AssetError, nearest, printable
 from engine.model import Clip, Model
 from engine.model.vectors import xyzw
 from engine.physics import Physics
-from engine.saving import frames, numbering, text
+from engine.saving import frames, text
 from engine.saving.catalog import Catalog, UnknownTypeError
 from engine.saving.decoder import Decoder
 from engine.saving.frames import Frames
@@ -30,6 +30,7 @@ from engine.scene.assets import Loads
 from engine.scene.scene import Scene
 from engine.scene.tree import NO_PARENT
 
+_MAX_ENTITY = 2**53  # Every JSON reader keeps whole numbers up to here.
 _SECTIONS = (
     "next_entity", "clock", "environment", "fog", "physics", "order", "before_ik", "entities",
     "assets",
@@ -94,7 +95,7 @@ class _Reader:
                 self._numbers[root, key, record.get("@part")] = self.entity
         for self.entity, record in records.items():
             self._spawn(self.entity, record)
-        numbering.count_from(scene, next(self._spare))
+        restoring.count_from(scene, next(self._spare))
         self._link(records)
         self._pose()
         self._despawn()
@@ -103,12 +104,12 @@ class _Reader:
                 self._animate(self.entity, record["Animator"])
         self.entity = 0
         self._read_settings(document)
-        numbering.count_from(scene, max(first_free, max(scene.entities(), default=0) + 1))
+        restoring.count_from(scene, max(first_free, max(scene.entities(), default=0) + 1))
 
     def _spawn(self, entity: int, record: dict[str, Any]) -> None:
         scene, components = self.scene, self._components(record)
         self.section = ""
-        numbering.use_numbers(scene, [entity])
+        restoring.use_numbers(scene, [entity])
         if "@node" in record or "@bone" in record:
             self._claim(entity, record)
         elif "ModelInstance" not in record:
@@ -160,10 +161,10 @@ class _Reader:
             raise ValueError(f"there is no entity {root} with {kind}s before it")
         row = self._rows[root, kind].get(key, NO_PARENT)
         if row in self.scene.latent and "@part" not in record:
-            self.scene._entity_at(row)
+            self.scene.entity_at(row)
         if not self.scene.exists(entity):
             self.left_out[f"the {kind} {key!r} is no longer in its model, and is empty"] = None
-            numbering.use_numbers(self.scene, [entity])
+            restoring.use_numbers(self.scene, [entity])
             self.scene.spawn(Name(key), parent=root)
 
     def _instantiate(self, root: int, record: dict[str, Any]) -> None:
@@ -177,7 +178,7 @@ class _Reader:
         numbers = {at: self._numbers.get((root, *at)) or next(self._spare) for at in made}
         if min(numbers.values(), default=math.inf) <= root:
             raise ValueError("a model's nodes must have higher numbers than its root")
-        numbering.use_numbers(scene, numbers.values())
+        restoring.use_numbers(scene, numbers.values())
         scene.add(root, model)
         instance = scene.get(root, ModelInstance)
         if "variant" in fields:
@@ -268,14 +269,16 @@ class _Reader:
         for address, rotation in document.get("before_ik", ()):
             if (row := self._row(address)) is not None:
                 before = np.array([_rotation(rotation)], np.float32)
-                scene.resource(Solver)._undo.append((np.array([row]), before, tree.rotation[[row]]))
+                scene.resource(Solver).applied.append(
+                    (np.array([row]), before, tree.rotation[[row]])
+                )
         for self.section in ("environment", "fog"):
             if self.section in document:
                 setattr(scene, self.section, self.decoder.value(document[self.section]))
         self.section = "clock"
         _set_clock(scene.clock, Clock(**document.get("clock", {})))
         self.section = "physics"
-        scene.resource(Physics).restore(document.get("physics", {}))
+        scene.resource(Physics).restore(self.decoder.value(document.get("physics", {})))
         self.section = ""
         scene.refresh()
 
@@ -287,7 +290,7 @@ def _require_known(names: Iterable[str], known: Iterable[str]) -> None:
 
 
 def _number(key: str) -> int:
-    if not (key.isdecimal() and key == str(int(key)) and 0 < int(key) < numbering.MAX_ENTITY):
+    if not (key.isdecimal() and key == str(int(key)) and 0 < int(key) < _MAX_ENTITY):
         raise ValueError(f"{key!r:.40} is not an entity's number")
     return int(key)
 

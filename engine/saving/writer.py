@@ -11,16 +11,17 @@ import numpy as np
 
 from engine.animation import Animator
 from engine.animation.ik import Solver
+from engine.ecs import restoring
 from engine.errors import AssetError
 from engine.formats.files import write_atomically
 from engine.formats.loading import SUFFIXES
 from engine.model import Model
 from engine.physics import Physics
-from engine.saving import frames, numbering, text
+from engine.saving import frames, text
 from engine.saving.arrays import short_floats
 from engine.saving.encoder import Encoder, UnsavableError
 from engine.saving.frames import Frames
-from engine.scene import Extras, ModelInstance, ModelSource, Name, Skeleton, Transform
+from engine.scene import Camera, Extras, ModelInstance, ModelSource, Name, Skeleton, Transform
 from engine.scene.instance import layout_of
 from engine.scene.scene import Scene
 from engine.scene.tree import NO_PARENT
@@ -131,9 +132,10 @@ class _Writer:
             "environment": scene.environment,
             "fog": scene.fog,
         }
-        document = {"next_entity": numbering.next_number(scene)} | encoder.fields(settings)
+        document = {"next_entity": restoring.next_number(scene)} | encoder.fields(settings)
         entities = {str(entity): self._record(entity) for entity in scene.entities()}
-        optional = {"physics": self.physics, "order": self._orders(), "before_ik": self._ik()}
+        physics = encoder.fields(self.physics)
+        optional = {"physics": physics, "order": self._orders(), "before_ik": self._ik()}
         document |= {name: value for name, value in optional.items() if value}
         return document | {"entities": entities, "assets": encoder.assets}
 
@@ -173,6 +175,8 @@ class _Writer:
                 if is_root and not encoded:
                     return
             else:
+                if cls is Camera:
+                    _require_range(component)
                 encoded = encoder.component(component)
                 if cls is ModelSource and component.state == "loaded":
                     record["@loaded"] = True
@@ -209,12 +213,20 @@ class _Writer:
     def _ik(self) -> list[list[Any]]:
         """The rotations that inverse kinematics will start from in the next step."""
         start: dict[int, Any] = {}
-        for rows, before, after in reversed(self.scene.resource(Solver)._undo):
+        for rows, before, after in reversed(self.scene.resource(Solver).applied):
             for row, was, became in zip(rows.tolist(), before, after, strict=True):
                 if (start.get(row, self.tree.rotation[row]) == became).all():
                     start[row] = was
         found = [[self._address(row), short_floats(rotation)] for row, rotation in start.items()]
         return sorted((entry for entry in found if entry[0]), key=text.line)
+
+
+def _require_range(camera: Camera) -> None:
+    """`near` and `far` are checked together only as a camera is made, so it would not load."""
+    try:
+        camera.check_range()
+    except ValueError as error:
+        raise UnsavableError(str(error)) from None
 
 
 def _as_given(component: Any, given: Any) -> bool:

@@ -96,7 +96,7 @@ class Hierarchy(Simulation):
         for top in [row for row in self.tree.children.get(self._rows[entity], ()) if row in own]:
             self.clear_rows(list(self.tree.subtree(top)))
         for row in rows:
-            self._entity_at(row)
+            self.entity_at(row)
 
     def set_parent(self, entity: int, parent: int | None, *, keep_world: bool = False) -> None:
         """Put an entity under another, or under none. A cycle raises `ValueError`.
@@ -143,13 +143,13 @@ class Hierarchy(Simulation):
         if entity not in self._rows:
             return None
         above = self.tree.cells.parent[self._rows[entity]]
-        return None if above == NO_PARENT else self._entity_at(above) or None
+        return None if above == NO_PARENT else self.entity_at(above) or None
 
     def children(self, entity: int) -> list[int]:
         """The entities directly below, in the order they were put there."""
         self.require(entity)
         rows = list(self.tree.children.get(self._rows.get(entity, NO_PARENT), ()))
-        return list(filter(None, map(self._entity_at, rows)))
+        return list(filter(None, map(self.entity_at, rows)))
 
     def descendants(self, entity: int) -> list[int]:
         """All entities below, each before its children. Bones not yet asked for are left out."""
@@ -178,12 +178,12 @@ class Hierarchy(Simulation):
         if under is None:
             self.exists(0)
             yield from self._named.get(name, ())
-            yield from map(self._entity_at, list(self._latent_named.get(name, ())))
+            yield from map(self.entity_at, list(self._latent_named.get(name, ())))
             return
         self.require(under)
         is_named = self._names.get(under) == name
         if under in self._rows:
-            yield from map(self._entity_at, self._rows_named(name, self._rows[under]))
+            yield from map(self.entity_at, self._rows_named(name, self._rows[under]))
         if is_named:  # Last, since a model's root and one of its nodes often share a name.
             yield under
 
@@ -211,7 +211,7 @@ class Hierarchy(Simulation):
         """The name of the entity or bone on a row."""
         return self.latent.get(row) or self._names.get(self.tree.cells.entity[row])
 
-    def _entity_at(self, row: int) -> int:
+    def entity_at(self, row: int) -> int:
         if row in self.latent:
             return self.spawn_at(row, Name(self._claim(row)))
         return int(self.tree.cells.entity[row])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 import reprlib
 import textwrap
 from collections import Counter
@@ -17,6 +18,8 @@ from engine.testing.events import record_events
 from engine.world import World
 
 _FRAME = 1 / 60
+# An entity is a plain int, so only its use tells it from a score or a count.
+_AS_ENTITY = re.compile(r"\.(?:get|try_get|has|exists|parent|bounds|position|touching)\(\s*(\w+)")
 
 
 def _steps(world: World, seconds: float, dt: float) -> Iterator[float]:
@@ -65,14 +68,17 @@ def run_until(
 def _describe(world: World, condition: Callable[[], object]) -> Iterator[str]:
     """The condition's source, and the variables that it reads."""
     try:
-        yield textwrap.shorten(f"condition: {inspect.getsource(condition)}", 300)
+        source = inspect.getsource(condition)
     except (OSError, TypeError):
-        yield f"condition: {condition!r}"
+        source = repr(condition)
+    yield textwrap.shorten(f"condition: {source}", 300)
+    entities = _AS_ENTITY.findall(source)
     if inspect.isfunction(condition):
         brief = reprlib.Repr()
         brief.maxother = 200
         for name, value in inspect.getclosurevars(condition).nonlocals.items():
-            transform = world.try_get(value, Transform) if type(value) is int else None
+            is_entity = name in entities and type(value) is int
+            transform = world.try_get(value, Transform) if is_entity else None
             where = f"; that entity has {transform}" if transform else ""
             if value is not world:
                 yield f"{name} = {brief.repr(value)}{where}"

@@ -5,7 +5,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from PIL import Picture as Pillow
+from PIL import Image as Pillow
 from virtual_display import eventually, python, virtual_display, without_display
 
 from engine import Recording, World

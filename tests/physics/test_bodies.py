@@ -326,7 +326,7 @@ def test_mistakes_raise_where_they_are_made(mistake):
         mistake()
 
 
-@pytest.mark.parametrize("shape", ["box", "sphere", "capsule", "cylinder", "hull", "mesh"])
+@pytest.mark.parametrize("shape", ["cube", "sphere", "capsule", "cylinder", "hull", "mesh"])
 def test_extreme_values_never_reach_the_solver(shape):
     world, random = floored(), np.random.default_rng(3)
     line = Mesh([(0, 0, 0), (1, 0, 0), (2, 0, 0)])

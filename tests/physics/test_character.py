@@ -18,14 +18,14 @@ from engine import (
 
 
 class Level:
-    def __init__(self, start=(0, 0, 0), floor="box", **settings):
+    def __init__(self, start=(0, 0, 0), floor="cube", **settings):
         self.world = World()
         if floor:
             self.floor = self.world.spawn(Mesh.plane(200, 20), Collider(floor))
         self.character, self.transform = CharacterController(**settings), Transform(start)
         self.hero = self.world.spawn(self.character, self.transform)
 
-    def block(self, size, position, *more, shape="box", **turn):
+    def block(self, size, position, *more, shape="cube", **turn):
         at = Transform(position, **turn)
         return self.world.spawn(Mesh.cube(size), Collider(shape), at, *more)
 
@@ -40,7 +40,7 @@ class Level:
         return np.array(path)
 
 
-@pytest.mark.parametrize("floor", ["box", "mesh"])
+@pytest.mark.parametrize("floor", ["cube", "mesh"])
 def test_it_lands_on_its_feet_and_walks_evenly(floor):
     level = Level((0, 2, 0), floor)
     path = level.run(1)
@@ -61,7 +61,7 @@ def test_size_is_in_metres_and_the_origin_can_be_raised():
     assert (hit.entity, hit.point.y) == (level.hero, pytest.approx(1.8, abs=0.01))
 
 
-@pytest.mark.parametrize("shape", ["box", "mesh"])
+@pytest.mark.parametrize("shape", ["cube", "mesh"])
 @pytest.mark.parametrize("speed", [0.5, 2, 8])
 @pytest.mark.parametrize(("height", "climbs"), [(0.1, 1), (0.25, 1), (0.34, 1), (0.4, 0), (1, 0)])
 def test_steps(height, climbs, speed, shape):
@@ -81,7 +81,7 @@ def test_stairs_up_and_down_without_leaving_the_ground():
     assert up[-1, 0] > 5.7 and up[:, 3].all() and down[:, 3].all()
 
 
-@pytest.mark.parametrize("shape", ["box", "mesh"])
+@pytest.mark.parametrize("shape", ["cube", "mesh"])
 @pytest.mark.parametrize("degrees", [15, 30, 44, 50, 70])
 def test_slopes(degrees, shape):
     level = Level((-1, 0, 0))
@@ -190,7 +190,7 @@ def test_wandering_among_clutter_never_ends_inside_it(seed):
     level, random = Level((0, 4, 0)), np.random.default_rng(seed)
     for _ in range(30):
         x, z = random.uniform(-5, 5, 2)
-        size, shape = tuple(random.uniform(0.2, 2, 3)), random.choice(["box", "mesh", "hull"])
+        size, shape = tuple(random.uniform(0.2, 2, 3)), random.choice(["cube", "mesh", "hull"])
         level.block(size, (x, 0.3, z), euler=random.uniform(-90, 90, 3), shape=str(shape))
     core, last = Collider.capsule(0.26, 1.72, offset=(0, 0.9, 0)), np.array((0, 4, 0))
     for _ in range(60):
@@ -202,3 +202,13 @@ def test_wandering_among_clutter_never_ends_inside_it(seed):
         last = path[-1]
         assert last[1] > -0.02
         assert not level.world.physics.overlap(core, last, ignore=level.hero)
+
+
+def test_a_body_on_a_character_is_refused_but_can_take_its_place():
+    level = Level(start=(0, 5, 0))
+    level.world.add(level.hero, RigidBody(velocity=(3, 0, 0)))
+    with pytest.raises(ValueError, match="entity 2 has a RigidBody and a CharacterController"):
+        level.world.step()
+    level.world.remove(level.hero, CharacterController)
+    level.world.step(0.1)
+    assert level.transform.x > 0.2

@@ -46,7 +46,7 @@ def log(world, *types):
 @pytest.mark.parametrize(
     ("shape", "mesh"),
     [
-        ("box", Mesh.cube((1, 2, 3))),
+        ("cube", Mesh.cube((1, 2, 3))),
         ("sphere", Mesh.sphere(1)),
         ("capsule", Mesh.capsule(0.7, 3)),
         ("cylinder", Mesh.cylinder(1, 2)),
@@ -89,7 +89,7 @@ def tower():
     return Model([Node("base", parts=[part]), Node("roof", 0, (0, 2, 0), parts=[part])])
 
 
-@pytest.mark.parametrize("shape", ["box", "hull", "mesh"])
+@pytest.mark.parametrize("shape", ["cube", "hull", "mesh"])
 def test_a_collider_fits_a_whole_model(shape):
     world = World()
     root = world.spawn(tower(), Collider(shape), Transform((0, 1, 0), scale=2))

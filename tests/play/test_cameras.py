@@ -7,6 +7,8 @@ from pyglm import glm
 
 from engine import (
     Camera,
+    CharacterController,
+    Collider,
     EntityError,
     FirstPerson,
     Fly,
@@ -15,6 +17,7 @@ from engine import (
     Mesh,
     ModelSource,
     Orbit,
+    RigidBody,
     Stage,
     Transform,
     World,
@@ -161,14 +164,14 @@ def test_scrolling_zooms_an_orthographic_camera():
 
 
 @pytest.mark.parametrize("make", [Orbit, Follow, FirstPerson, lambda _: Fly()])
-def test_the_saved_fields_give_the_same_pose_in_another_world(make):
+def test_the_settings_give_the_same_pose_in_another_world(make):
     first, second = World(), World()
     for world in (first, second):
         cube = world.spawn(Mesh.cube(), Transform((1, 2, 3)))
     eye = rigged(first, control := make(cube))
     first.input.move_mouse(by=(70, 30))
     hold(first, "mouse_left", seconds=0.1)
-    fields = [f.name for f in dataclasses.fields(control) if f.metadata.get("saved", True)]
+    fields = [f.name for f in dataclasses.fields(control) if f.init]
     twin = rigged(second, type(control)(**{n: getattr(control, n) for n in fields}), eye.copy())
     place_cameras(second)
     assert (*twin.position, *twin.forward) == near(*eye.position, *eye.forward)
@@ -296,3 +299,47 @@ def test_pick_goes_through_the_viewport_under_the_cursor():
 def test_mistakes_raise(mistake, error, message):
     with pytest.raises(error, match=message):
         mistake()
+
+
+class Ghost:
+    blocks_camera = False
+
+
+@pytest.mark.parametrize(
+    ("make", "wall_at"),
+    [
+        (lambda: Collider(trigger=True), 5),
+        (CharacterController, 5),
+        (RigidBody, 5),
+        (Ghost, 5),
+        (RigidBody.kinematic, 1.5),
+        (Collider, 1.5),
+    ],
+)
+def test_follow_passes_pickups_and_enemies_but_not_the_wall_behind(make, wall_at):
+    world = World()
+    hero, thing = world.spawn(Transform()), world.spawn(make(), Transform((0, 1, -2)))
+    world.spawn(Mesh.cube(), parent=thing)
+    world.spawn(Mesh.cube(2), Transform((0, 1, -6)))
+    eye = rigged(world, Follow(hero, distance=6, pitch=0, avoid_walls=True))
+    world.step()
+    assert wall_at - 0.5 < -eye.z < wall_at
+
+
+@pytest.mark.parametrize("size", [(0.02, 0.01, 0.01), (500, 9, 40), (1, 80, 1)])
+def test_orbit_fits_an_orthographic_camera_unless_it_was_given_a_height(size):
+    world = World()
+    world.spawn(Mesh.cube(size))
+    cameras = [world.spawn(camera, Orbit()) for camera in (Camera.orthographic(), Camera(height=3))]
+
+    def reach(entity):
+        lens, eye = world.get(entity, Camera), world.get(entity, Transform)
+        corners = itertools.product(*zip(*world.bounds(), strict=True))
+        pixels = [lens.project(eye, glm.vec3(corner), (1280, 720)) for corner in corners]
+        return max(max(abs(x / 640 - 1), abs(y / 360 - 1)) for x, y in pixels)
+
+    world.step()
+    assert 0.85 < reach(cameras[0]) < 1 and world.get(cameras[1], Camera).height == 3
+    world.get(cameras[1], Orbit).reframe()
+    world.step()
+    assert 0.85 < reach(cameras[1]) < 1

@@ -170,3 +170,11 @@ def test_mistakes_raise_and_change_nothing(mistake, error, message):
     with pytest.raises(error, match=message):
         mistake(keys)
     assert not keys.held
+
+
+@pytest.mark.parametrize("action", ["pause", "menu"])
+def test_common_actions_are_not_names_of_keys(action):
+    world = World()
+    world.input.bind(action, "pause_break", "context_menu")
+    world.input.press("context_menu")
+    assert world.input.down(action)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
-import PIL.Picture
+import PIL.Image
 import pytest
 from overlay_painter import paint
 from PIL import ImageDraw, ImageFont
@@ -20,6 +20,7 @@ from engine import (
     Mesh,
     Orbit,
     Picture,
+    Renderer,
     Text,
     Texture,
     Transform,
@@ -70,7 +71,7 @@ def test_a_glyph_is_pillows_own_pixel_for_pixel(ratio):
     world, _ = world_of(Text("R", font_size=32, outline=False, offset=(0.3, 0.3)))
     left, top, right, bottom = ink(world, ratio=ratio)
     drawn = paint(world, ratio=ratio, background=BLACK)[top:bottom, left:right, 0] * 255
-    reference = PIL.Picture.new("L", (100, 100))
+    reference = PIL.Image.new("L", (100, 100))
     ImageDraw.Draw(reference).text((5, 5), "R", 255, ImageFont.load_default(round(32 * ratio)))
     reference = reference.crop(reference.point(lambda v: 255 * (v > 25)).getbbox())
     np.testing.assert_allclose(drawn, np.asarray(reference), atol=1)
@@ -283,3 +284,15 @@ def test_an_overlay_survives_saving(tmp_path):
     world.spawn(Label("There", offset=(1, 1, 0)), Transform((0, 0, -5)))
     world.save(tmp_path / "a.scene")
     np.testing.assert_allclose(paint(World.load(tmp_path / "a.scene")), paint(world), atol=1e-3)
+
+
+def test_a_label_stands_over_its_entity_in_a_world_with_no_camera():
+    world = World()
+    world.spawn(Mesh.plane(10))
+    ball = world.spawn(Mesh.sphere(0.2), Label("I", color="magenta"), Transform((3, 1, 0)))
+    with Renderer((320, 200)) as renderer:
+        frame = renderer.render(world, ids=True)
+    rows, columns = np.nonzero(frame.ids == ball)
+    red, green, blue, _ = frame.color.astype(int).transpose(2, 0, 1)
+    inked = np.argwhere(np.minimum(red, blue) - green > 100).mean(axis=0)
+    assert abs(inked[1] - columns.mean()) < 2 and 0 < rows.mean() - inked[0] < 18

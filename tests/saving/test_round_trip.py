@@ -384,3 +384,31 @@ def test_a_new_process_gets_the_same_triangles(tmp_path, model):
     shown = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
     enemy = world.get(world.find("enemy"), Enemy)
     assert shown.strip() == f"{world.triangles().sum(dtype=float).round(3)} {enemy}"
+
+
+def test_slots_that_are_no_fields_shared_vectors_and_absolute_paths(reloaded, tmp_path):
+    class Alive:
+        __slots__ = ("health",)
+
+    @dataclass
+    class Scout(Alive):
+        notes: list
+
+    world, goal, pose = World(), glm.vec3(1, 2, 3), Transform()
+    entity = world.spawn(scout := Scout([goal, goal, pose, pose, tmp_path.parent / "log.txt"]))
+    scout.health = 7
+    twin = reloaded(world).get(entity, Scout)
+    assert twin.health == 7 and twin.notes[4] == scout.notes[4]
+    assert twin.notes[0] is twin.notes[1] and twin.notes[2] is twin.notes[3]
+
+
+@pytest.mark.parametrize("shape", ["cube", "hull", "mesh"])
+def test_a_collider_keeps_the_pose_that_it_was_fitted_to(reloaded, shape):
+    world = World()
+    gate = world.spawn(Collider(shape))
+    bar = world.spawn(Mesh.cube(), parent=gate)
+    world.step()
+    assert "fitted" not in world.physics.state()
+    world.get(bar, Transform).y = 2
+    hits = [w.physics.raycast((0.1, 5, 0), (0, -1, 0)) for w in (world, reloaded(world))]
+    assert hits[0] == hits[1] and hits[0].distance == pytest.approx(4.5)

@@ -7,6 +7,7 @@ import sys
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -83,6 +84,24 @@ def test_versions(tmp_path, monkeypatch):
     assert World.load(written(tmp_path, {})).entities() == [4]
 
 
+@dataclass
+class Bag(list):
+    capacity: int = 3
+
+
+class Tagged(NamedTuple("Pair", [("a", int)])):
+    def __init__(self, a):
+        self.tag = "lost"
+
+
+class Noted(Motion):
+    note = ""
+
+    def __init__(self):
+        super().__init__()
+        self.note = "lost"
+
+
 def cyclic():
     items = []
     items.append(Holder(items))
@@ -98,6 +117,9 @@ def cyclic():
         (Holder(object()), r"Holder\.value\.value"),
         (Mood, r"Holder\.value: "),
         (cyclic(), "contains itself"),
+        (Bag(), "contents as a list"),
+        (Tagged(1), "'tag' besides its fields"),
+        (Noted(), "'note' besides its fields"),
         ("transform", "keep the entity instead"),
     ],
     ids=lambda value: type(value).__name__,
@@ -238,3 +260,21 @@ def test_many_entities_keep_every_bit(tmp_path):
         assert before.position.tobytes() == after.position.tobytes()
         assert before.rotation.tobytes() == after.rotation.tobytes()
     assert loaded.parent(2000) == 1999
+
+
+def test_a_camera_that_would_not_load_is_not_saved(tmp_path):
+    world = World()
+    world.spawn(camera := Camera(near=1, far=5))
+    camera.near = 10
+    with pytest.raises(AssetError, match=r"entity 1, Camera: .*past its near"):
+        world.save(tmp_path / "a.scene")
+
+
+@pytest.mark.parametrize("path", ["//host/share/a", {"$path": "//host/share/a"}])
+@pytest.mark.parametrize(
+    "field", ["ModelSource.path", "Text.font", "Picture.texture", "Material.color_map"]
+)
+def test_no_field_leads_to_a_network(tmp_path, field, path):
+    component, name = field.split(".")
+    with pytest.raises(AssetError, match=r"never opened|\$file"):
+        World.load(written(tmp_path, {"1": {component: {name: path}}}))

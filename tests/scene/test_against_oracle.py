@@ -71,7 +71,7 @@ class Player:
             above = entity
             for index, name in enumerate(component.names):
                 self.world.exists(0)
-                bone = self.world._entity_at(component.rows[index])
+                bone = self.world.entity_at(component.rows[index])
                 self.things[bone] = Thing(above, (0, min(index, 1), 0), {Name: name}, fixed=True)
                 thing.bones.append(above := bone)
 

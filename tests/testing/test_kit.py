@@ -186,3 +186,10 @@ def test_each_test_and_call_has_a_file_of_its_own(tmp_path):
         for name in (None, None, "end"):
             picture(noise(), name, update=True)
     assert len({file.name.lower() for file in tmp_path.glob("*.png")}) == 18
+
+
+def test_a_timeout_does_not_take_a_count_for_an_entity():
+    world = World()
+    goal = world.spawn(Transform())
+    with pytest.raises(AssertionError, match="goal = 1\n"):
+        run_until(world, lambda: world.time > goal, timeout=0.1)

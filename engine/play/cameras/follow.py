@@ -11,6 +11,7 @@ from pyglm import glm
 from engine.model.vectors import Vector
 from engine.play import checked
 from engine.play.cameras.control import Control, Rig, ahead, heading, tilted
+from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
 _WALL_GAP = 0.05  # Kept between the camera and a wall, as a part of the distance.
@@ -32,7 +33,8 @@ class Follow(Control):
     A captured or dragged mouse and the look action swing it round; with `chase` it swings behind
     the target's +Z instead. `distance`, `yaw` and `pitch` left None are taken from the camera's
     Transform if that was placed, and else put it 5 m behind and a little above. With
-    `avoid_walls` it comes forward of any mesh that would hide the target.
+    `avoid_walls` it comes forward of meshes that would hide the target, except on or under an
+    entity with a component whose `blocks_camera` is false: triggers, characters, dynamic bodies.
     """
 
     target: int
@@ -45,7 +47,7 @@ class Follow(Control):
     avoid_walls: bool = False
     sensitivity: float = 0.2
     enabled: bool = True
-    _trail: _Trail = checked.unsaved(_Trail)  # noqa: RUF009
+    _trail: _Trail = checked.private(_Trail)  # noqa: RUF009
 
     rules: ClassVar[dict[str, checked.Rule]] = {
         "target": checked.entity,
@@ -101,12 +103,23 @@ class Follow(Control):
     def _clear_of_walls(self, rig: Rig, goal: glm.vec3, eye: glm.vec3) -> glm.vec3:
         """Comes in at once, so that no frame looks from inside a wall, and goes back gently."""
         trail, length = self._trail, glm.distance(goal, eye)
-        hit = rig.scene.raycast(
-            goal, eye - goal, length * (1 + _WALL_GAP), ignore=(self.target, rig.entity)
-        )
+        ignored, reach = [self.target, rig.entity], length * (1 + _WALL_GAP)
+        while (hit := rig.scene.raycast(goal, eye - goal, reach, ignored)) and (
+            passing := _passable(rig.scene, hit.entity)
+        ):
+            ignored.append(passing)
         free = max(hit.distance / length - _WALL_GAP, hit.distance / length / 2) if hit else 1.0
         trail.reach = free + min(trail.reach - free, 0) * math.exp(-rig.dt / _RETURN_SECONDS)
         return goal + (eye - goal) * trail.reach
+
+
+def _passable(scene: Scene, entity: int) -> int | None:
+    """The entity at or above this one that says it is no wall, if there is one."""
+    for row in scene.tree.ancestry(scene.row(entity)):
+        above: int = scene.tree.cells.entity[row]
+        if above and not all(getattr(c, "blocks_camera", True) for c in scene.components(above)):
+            return above
+    return None
 
 
 def _decay(dt: float, lag: float) -> tuple[float, float]:

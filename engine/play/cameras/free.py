@@ -42,7 +42,7 @@ class Fly(Control):
     speed: float | None = None
     sensitivity: float = 0.15
     enabled: bool = True
-    _placed: bool = checked.unsaved(bool)
+    _placed: bool = checked.private(bool)
 
     rules: ClassVar[dict[str, checked.Rule]] = {
         "speed": checked.optional(checked.number(0)),
@@ -84,8 +84,8 @@ class FirstPerson(Control):
     sensitivity: float = 0.15
     capture: bool = True
     enabled: bool = True
-    _placed: bool = checked.unsaved(bool)
-    _started: bool = checked.unsaved(bool)
+    _placed: bool = checked.private(bool)
+    _started: bool = checked.private(bool)
 
     rules: ClassVar[dict[str, checked.Rule]] = {
         "target": checked.optional(checked.entity),

@@ -11,11 +11,14 @@ from pyglm import glm
 from engine.model.vectors import Bounds, Vector
 from engine.play import checked
 from engine.play.cameras.control import Control, Rig, ahead, dragging, heading, tilted
+from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.orientation import euler_of
 from engine.scene.transform import Transform
 
 _ZOOM = 0.88  # The distance left after one notch.
+_MARGIN = 1.1
+_USUAL_HEIGHT = Camera.orthographic().height or 0.0
 _UNPLACED = (glm.vec3(), glm.quat())
 
 
@@ -33,6 +36,7 @@ class _State:
     box: Bounds | None = None  # What is framed, relative to the anchor.
     makeup: int | None = None  # While more may yet load: the scene that was measured.
     lens: tuple[float, float] | None = None
+    height: float = _USUAL_HEIGHT  # The orthographic height that framing may replace; 0 for any.
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +46,7 @@ class Orbit(Control):
     It circles `target`: an entity, a point, or None for the whole scene. What is left None is
     taken from the camera's Transform if that was placed, and else chosen to frame the target.
     `offset` leads from the target to the point looked at; `spin` is in degrees a second.
+    Framing also fits an orthographic camera's `height`, if that was left at its default.
     """
 
     target: int | Vector | None = None
@@ -52,7 +57,7 @@ class Orbit(Control):
     spin: float = 0.0
     sensitivity: float = 0.3
     enabled: bool = True
-    _state: _State = checked.unsaved(_State)  # noqa: RUF009
+    _state: _State = checked.private(_State)  # noqa: RUF009
 
     rules: ClassVar[dict[str, checked.Rule]] = {
         "target": checked.optional(_target),
@@ -68,6 +73,7 @@ class Orbit(Control):
     def reframe(self) -> None:
         """Frame the target afresh from the same side, in the next step or picture."""
         self.distance = self.offset = None
+        self._state.height = 0.0
 
     def drive(self, rig: Rig) -> None:
         state, transform = self._state, rig.transform
@@ -167,6 +173,16 @@ class Orbit(Control):
             setattr(self, name, best[name])
             state.chosen[name] = getattr(self, name)
         state.lens = lens
+        if "distance" in state.chosen:
+            self._fit_height(rig, state.box)
+
+    def _fit_height(self, rig: Rig, box: Bounds) -> None:
+        camera, state = rig.camera, self._state
+        assert self.yaw is not None and self.pitch is not None
+        if camera.height and box.radius and state.height in (0, camera.height):
+            view = Transform(euler=(self.yaw, self.pitch, 0))
+            across, upward = (glm.dot(glm.abs(axis), box.size) for axis in (view.right, view.up))
+            camera.height = state.height = _MARGIN * max(across / rig.aspect, upward) or 1.0
 
     def _steer(self, rig: Rig) -> None:
         controls, camera = rig.input, rig.camera

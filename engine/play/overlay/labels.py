@@ -12,6 +12,7 @@ from engine.play.overlay import shapes
 from engine.play.overlay.atlas import Atlas
 from engine.play.overlay.elements import Label, Pair
 from engine.scene.camera import Camera
+from engine.scene.framing import framing
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
@@ -37,11 +38,15 @@ class Labels:
         self._as_of: object = None
         self._placed = shapes.NO_QUADS
 
-    def place(self, scene: Scene, camera: int, screen: Pair) -> Floats:
-        """The quads of those in view, the furthest first."""
-        lens, eye = scene.get(camera, Camera), scene.get(camera, Transform)
+    def place(self, scene: Scene, camera: int | None, screen: Pair) -> Floats:
+        """The quads of those in view, the furthest first. With no camera, the scene is framed."""
+        lens = Camera() if camera is None else scene.get(camera, Camera)
         as_of = scene.drawables.version, camera, screen, lens.fov, lens.height, lens.viewport
         if as_of != self._as_of:
+            if camera is None:
+                eye = framing(scene.bounds(), screen[0] / screen[1])
+            else:
+                eye = scene.get(camera, Transform)
             self._as_of, self._placed = as_of, self._project(scene, lens, eye, screen)
         return self._placed
 

@@ -27,13 +27,7 @@ from engine.play.overlay.widgets import Batch
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
-_KINDS: tuple[type[Element], ...] = (
-    Label,
-    Picture,
-    Bar,
-    Button,
-    Text,
-)  # On one entity, back first.
+_KINDS: tuple[type[Element], ...] = (Label, Picture, Bar, Button, Text)  # From back to front.
 
 
 class Overlay:
@@ -119,7 +113,7 @@ class Overlay:
                     self._ratio = None
             self._atlas.publish()
             self._as_of = (*as_of, Pixels.edits)
-        if self._placer and camera is not None:
+        if self._placer:
             placed = self._placer.place(self.scene, camera, screen)
             if len(placed):
                 return [(self._atlas.pixels, placed), *self._batches]
@@ -160,7 +154,7 @@ class Overlay:
 def quads(
     scene: Scene, size: tuple[int, int], pixel_ratio: float, camera: int | None
 ) -> list[Batch]:
-    """The overlay in draw order, for a frame of `size` real pixels. Labels need a `camera`.
+    """The overlay in draw order, for a frame of `size` real pixels, as `camera` sees it.
 
     Each array is (n, 12), and is not to be written: x0, y0, x1, y1 from the top left, u0, v0, u1,
     v1, and an sRGB colour with straight alpha that multiplies the image.
