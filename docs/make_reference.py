@@ -56,7 +56,7 @@ PLUMBING = {
     "Clock": "advance owed",
     "Column": "encode check decode",
     "Input": "begin end capture recording",
-    "Layer": "name",
+    "AnimationLayer": "name",
     "Material": "row look",
     "Mesh": "edits derived arrays used with_tangents shaded_by",
     "Morph": "fit",

@@ -11,7 +11,7 @@ from pyglm import glm
 
 from engine.animation import state as saved
 from engine.animation.batch import Voice
-from engine.animation.layer import Bones, Layer
+from engine.animation.layer import AnimationLayer, Bones
 from engine.animation.playback import TRAVEL, Playback, Playheads
 from engine.animation.player import Player
 from engine.animation.rig import Rig
@@ -24,7 +24,7 @@ from engine.scene.assets import ModelSource
 from engine.scene.transform import Transform
 
 
-class Animator(Owned, Layer):
+class Animator(Owned, AnimationLayer):
     """An owned component that plays clips on the nodes and bones below its entity.
 
     The root of every spawned model has one. `clips` adds to the model's own, or are all that a
@@ -37,8 +37,9 @@ class Animator(Owned, Layer):
     _player: Player | None = None
     _rig: Rig | None = None
     _model_clips: Mapping[str, Clip] = MappingProxyType({})
-    _upper: tuple[Layer, ...] = ()
-    _waiting: Mapping[Layer, Callable[[], None]] = MappingProxyType({})  # For a model to load.
+    _upper: tuple[AnimationLayer, ...] = ()
+    # Calls that wait for a model to load.
+    _waiting: Mapping[AnimationLayer, Callable[[], None]] = MappingProxyType({})
     _saved_rest: list[Any] | None = None  # From `restore`, until there is a rig.
     _unchecked = False  # Whether clips were played before there was a world to check them in.
 
@@ -61,11 +62,13 @@ class Animator(Owned, Layer):
         """The clips that `play` knows by name. What is added here does not change the model."""
         return ChainMap(self._own_clips, self._model_clips)  # type: ignore[arg-type]
 
-    def layer(self, name: str, mask: Bones | None = None, weight: float | None = None) -> Layer:
+    def layer(
+        self, name: str, mask: Bones | None = None, weight: float | None = None
+    ) -> AnimationLayer:
         """The layer of this name, made on top of the others if it is new."""
         layer = next((layer for layer in self._layers() if layer.name == name), None)
         if layer is None:
-            layer = Layer()
+            layer = AnimationLayer()
             layer.name, layer._animator = name, self
         if mask is not None:
             layer.mask = mask
@@ -78,17 +81,17 @@ class Animator(Owned, Layer):
     def stop(self, fade: float = 0.0) -> None:
         """Stop every layer and return to rest, over `fade` seconds."""
         for layer in self._layers():
-            Layer.stop(layer, fade)
+            AnimationLayer.stop(layer, fade)
 
     def pause(self) -> None:
         """Hold the pose of every layer."""
         for layer in self._layers():
-            Layer.pause(layer)
+            AnimationLayer.pause(layer)
 
     def resume(self) -> None:
         """Carry on after `pause`, in every layer."""
         for layer in self._layers():
-            Layer.resume(layer)
+            AnimationLayer.resume(layer)
 
     @property
     def root_motion(self) -> str | bool:
@@ -139,7 +142,7 @@ class Animator(Owned, Layer):
         doing = "idle" if self.current is None else f"{self.current!r} at {self.time:.3g} s"
         return f"<Animator: {doing}>"
 
-    def _layers(self) -> tuple[Layer, ...]:
+    def _layers(self) -> tuple[AnimationLayer, ...]:
         return self, *self._upper
 
     def _all_playbacks(self) -> list[Playback]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Bones = str | Iterable[str] | Mapping[str, float]
 
 
-class Layer:
+class AnimationLayer:
     """Clips that play over those of the layers below. `Animator.layer` makes one.
 
     An `Animator` is itself the lowest layer.
@@ -117,7 +117,7 @@ class Layer:
             for clip, p in found.items()
             if (loop and p.loop and fade if p.leaving else insisting or not p.ended)
         }
-        self._repeated = (step, time) if len(kept) == len(clips) else Layer._repeated
+        self._repeated = (step, time) if len(kept) == len(clips) else AnimationLayer._repeated
         return kept
 
     def _now(self) -> tuple[float, float]:
@@ -125,7 +125,7 @@ class Layer:
         if player := self._animator._player:
             clock = player.scene.clock
             return clock.steps, clock.time / clock.fixed_dt
-        return Layer._repeated
+        return AnimationLayer._repeated
 
     def _is_playing(self, clip: str | Clip, loop: bool, speed: float) -> bool:
         """Whether one clip has the layer to itself, just so. Asking for it again is then free."""

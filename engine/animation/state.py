@@ -13,7 +13,7 @@ from engine.model.clip import Clip
 
 if TYPE_CHECKING:
     from engine.animation.animator import Animator
-    from engine.animation.layer import Layer
+    from engine.animation.layer import AnimationLayer
 
 _NUMBERS = ("clock", "weight", "goal", "fade")
 
@@ -47,7 +47,7 @@ def export(animator: Animator) -> dict[str, Any]:
     return {key: value for key, value in state.items() if value}
 
 
-def _export_layer(layer: Layer, labels: dict[Clip, str]) -> dict[str, Any]:
+def _export_layer(layer: AnimationLayer, labels: dict[Clip, str]) -> dict[str, Any]:
     playing = [
         {"clip": labels[p.clip], "name": p.name, "speed": p.speed, "loop": p.loop}
         | {field: getattr(p, field) for field in _NUMBERS}
