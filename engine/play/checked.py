@@ -33,9 +33,9 @@ class Checked(Owned):
         object.__setattr__(self, name, value)
 
 
-def private(factory: Callable[[], Any]) -> Any:
-    """A field for running state, which is no setting. A saved scene keeps it."""
-    return field(init=False, repr=False, default_factory=factory)
+def private(factory: Callable[[], Any], *, saved: bool = True) -> Any:
+    """A field for running state, which is no setting. A scene keeps it if it is `saved`."""
+    return field(init=False, repr=False, default_factory=factory, metadata={"saved": saved})
 
 
 def number(low: float = -math.inf, high: float = math.inf) -> Rule:

@@ -19,7 +19,7 @@ from pyglm import glm
 
 from engine.ecs import Packed, restoring
 from engine.errors import nearest
-from engine.model import Color
+from engine.model import Color, Material
 from engine.saving import arrays, catalog
 from engine.saving.catalog import Catalog
 from engine.saving.encoder import GLM_NAME
@@ -86,7 +86,7 @@ class Decoder:
     def _make(self, cls: Any, encoded: dict[str, Any]) -> Any:
         is_dataclass = hasattr(cls, "__dataclass_fields__")
         if catalog.is_engine_type(cls):
-            _refuse_bare_paths(encoded)
+            _refuse_bare_paths(cls, encoded)
         if is_dataclass and catalog.is_engine_type(cls):
             return self._engine_dataclass(cls, encoded)
         fields = {name: self.value(item) for name, item in encoded.items() if name != "$"}
@@ -126,10 +126,11 @@ def _local(path: str) -> str:
     return path
 
 
-def _refuse_bare_paths(encoded: dict[str, Any]) -> None:
+def _refuse_bare_paths(cls: type, encoded: dict[str, Any]) -> None:
     """Constructors would open plain text from the working folder, or from a network."""
     for name, value in encoded.items():
-        if isinstance(value, str) and (name in _OPENED or name.endswith("_map")):
+        opened = name.endswith("_map") if cls is Material else name in _OPENED
+        if opened and isinstance(value, str):
             raise TypeError(f'give the {name} as {{"$file": ...}}, not as {value!r:.60}')
 
 

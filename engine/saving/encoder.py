@@ -253,6 +253,11 @@ def _dataclass_fields(value: Any) -> dict[str, Any]:
                 del fields[field.name]
     elif others := {k: held for k, held in _attributes(value).items() if k not in fields}:
         fields["$attributes"] = others
+    for field in declared:
+        if not field.metadata.get("saved", True):
+            if field.default is field.default_factory is dataclasses.MISSING:
+                raise UnsavableError(f"its {field.name} is not saved, and so needs a default")
+            fields.pop(field.name, None)
     return fields
 
 

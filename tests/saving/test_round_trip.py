@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from engine import (
     Color,
     Effect,
     Environment,
+    FirstPerson,
     Hidden,
     Light,
     LookAtIK,
@@ -412,3 +413,22 @@ def test_a_collider_keeps_the_pose_that_it_was_fitted_to(reloaded, shape):
     world.get(bar, Transform).y = 2
     hits = [w.physics.raycast((0.1, 5, 0), (0, -1, 0)) for w in (world, reloaded(world))]
     assert hits[0] == hits[1] and hits[0].distance == pytest.approx(4.5)
+
+
+def test_fields_that_are_not_saved_start_afresh(reloaded):
+    @dataclass
+    class Fuse:
+        task: object = field(default=None, metadata={"saved": False})
+
+    world = World()
+    player = world.spawn(Camera(), FirstPerson(), Fuse(world.after(9, print)))
+    world.step()
+    loaded = reloaded(world)
+    loaded.step()
+    assert loaded.get(player, Fuse).task is None and loaded.input.captured
+
+
+def test_a_tone_map_is_no_file(reloaded):
+    world = World()
+    camera = world.spawn(Camera(tone_map="aces"))
+    assert reloaded(world).get(camera, Camera).tone_map == "aces"

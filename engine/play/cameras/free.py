@@ -85,7 +85,7 @@ class FirstPerson(Control):
     capture: bool = True
     enabled: bool = True
     _placed: bool = checked.private(bool)
-    _started: bool = checked.private(bool)
+    _started: bool = checked.private(bool, saved=False)  # Nor is the capture saved.
 
     rules: ClassVar[dict[str, checked.Rule]] = {
         "target": checked.optional(checked.entity),
