@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import math
 import re
@@ -14,6 +15,7 @@ import click
 
 from engine.cli.settings import Settings
 from engine.errors import AssetError, ContextError, MissingExtraError, ShaderError, printable
+from engine.geometry.compiling import COMPILING, on_compile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,7 +30,9 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")  # Any name prints, in any locale.
         try:
-            return super().invoke(ctx)
+            # `load` has its own progress. This is for panoramas, scenes and the first frame.
+            with on_compile(functools.cache(lambda: click.echo(COMPILING, err=True))):
+                return super().invoke(ctx)
         except (AssetError, ContextError, MissingExtraError, ShaderError) as error:
             raise click.ClickException(printable(" ".join(str(error).splitlines()))) from error
 

@@ -15,6 +15,7 @@ from engine.cli.settings import Settings
 from engine.errors import printable
 from engine.formats import load
 from engine.formats.request import Progress
+from engine.geometry.compiling import COMPILING
 from engine.model import Model
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def _progress_on_stderr() -> Iterator[Progress]:
 
         def mention_compiling(fraction: float, doing: str) -> None:
             nonlocal told
-            if not told and doing.endswith("(first use only)"):
+            if not told and doing.endswith(COMPILING):
                 told = True
                 click.echo(doing, err=True)
 

@@ -19,6 +19,7 @@ from engine.cli.settings import Settings
 from engine.cli.stage import Stage
 from engine.errors import printable
 from engine.formats.files import require_file
+from engine.geometry.compiling import COMPILING, on_compile
 from engine.gpu import has_display
 from engine.model import Model
 from engine.play.events import Quit, SwitchWorld
@@ -66,8 +67,9 @@ class _LoadingScreen:
 
     def _read(self) -> list[Model]:
         models = loading.read_models(self._settings, self._report)
-        for model in models:
-            prepare(model)
+        with on_compile(lambda: self._report(1.0, COMPILING)):
+            for model in models:
+                prepare(model)
         return models
 
     def _report(self, fraction: float, doing: str) -> None:

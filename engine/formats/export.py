@@ -1,11 +1,12 @@
 """`Model.save`: from a path to the writer of its format."""
 
 import importlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from engine.errors import AssetError
-from engine.formats.files import write_atomically
+from engine.formats.files import belongs_with, write_atomically
 from engine.model import Model
 
 _WRITERS = {".glb": "gltf", ".obj": "obj"}
@@ -18,6 +19,7 @@ def save(model: Model, path: Path) -> list[str]:
     writer = importlib.import_module(f"engine.formats.{_WRITERS[path.suffix.lower()]}.writer")
     is_source = source_test(model)
     _require_new(path, is_source)
+    _require_own_files(model)
     files, notes = writer.write(model, path)
     for file in files:
         _require_new(file, is_source)
@@ -38,6 +40,20 @@ def _identity(path: Path) -> tuple[int, int | Path] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino or path.resolve()  # Some drives number no files.
+
+
+def _require_own_files(model: Model) -> None:
+    """A stranger's model can name any picture on this machine, and an export gets passed on."""
+    if model.path is None:
+        return
+    owners = [model.path, *(file for file in model.sources if file.suffix.lower() == ".mtl")]
+    for file in model.sources:
+        if not any(belongs_with(owner, file) for owner in owners):
+            raise AssetError(
+                model.path,
+                f"it names {os.path.realpath(file)}, which is outside its folder and is not copied "
+                "into an export: if that is its texture, put a copy beside the model",
+            )
 
 
 def _require_new(path: Path, is_source: Callable[[Path], bool]) -> None:

@@ -15,6 +15,7 @@ from engine.errors import AssetError
 from engine.formats.limits import MAX_FILE_BYTES, require_within
 
 _TEXTURE_FOLDERS = ("textures", "texture", "tex", "images", "maps", "materials")
+_FOR_TEXTURES = re.compile(rf"{'|'.join(_TEXTURE_FOLDERS)}|sourceimages|.*texture.*", re.IGNORECASE)
 _REMOTE = re.compile(r"//|/\?\?/|[A-Za-z][A-Za-z0-9+.-]+://")  # A share, a device or a URL.
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _LONGEST_REFERENCE = 4096
@@ -64,6 +65,18 @@ def inside_tree(model_path: Path, path: Path) -> bool:
     return any(real.is_relative_to(folder) for folder in folders)
 
 
+def belongs_with(model_path: Path, path: Path) -> bool:
+    """Whether `path` is in the model's tree, or in a folder of textures one or two levels up."""
+    if inside_tree(model_path, path):
+        return True
+    folder = Path(os.path.realpath(path)).parent
+    return any(
+        folder.is_relative_to(above)
+        and any(map(_FOR_TEXTURES.fullmatch, folder.relative_to(above).parts))
+        for above in model_path.parent.resolve().parents[:2]
+    )
+
+
 def find_file(model_path: Path, reference: str) -> tuple[Path | None, list[Path]]:
     """The regular file that a model means by `reference`, or None, and the places tried."""
     folder, tried = model_path.absolute().parent, list[Path]()
@@ -71,16 +84,24 @@ def find_file(model_path: Path, reference: str) -> tuple[Path | None, list[Path]
     reference = re.sub(r"^file:///(?=[A-Za-z]:)|^file://(?=/)", "", reference)
     if "\0" in reference or len(reference) > _LONGEST_REFERENCE:
         return None, tried
+    stray = None  # A file from elsewhere is the last choice: a copy that came along wins.
     for relative in dict.fromkeys(_candidates(reference)):
         place = folder / relative
         tried.append(place)
         if found := place if _is_file(place) else _in_any_case(folder, relative.split("/")):
-            return found, tried
+            if belongs_with(model_path, found):
+                return found, tried
+            stray = stray or found
     if not _REMOTE.match(reference) and (place := Path(reference)).is_absolute():
-        tried.append(place)  # Last, so that the copy which came with the model wins.
+        tried.append(place)
         if _is_file(place):
             return place, tried
-    return None, tried
+    return stray, tried
+
+
+def not_found(reference: str, tried: Iterable[Path]) -> str:
+    """What to say when `find_file` finds nothing."""
+    return f"'{reference[:300]}' was not found; tried {', '.join(map(str, dict.fromkeys(tried)))}"
 
 
 def _candidates(reference: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from engine.errors import AssetError, MissingExtraError
 from engine.formats import files
 from engine.formats.request import Progress, Request
 from engine.formats.tangents import prepare_tangents
+from engine.geometry.compiling import COMPILING, on_compile
 from engine.model import Model
 
 _OTHERS = (".stl", ".ply", ".dae", ".3ds", ".off", ".x", ".lwo", ".3mf", ".md2", ".ms3d")
@@ -51,11 +52,20 @@ def load(
     files.require_file(file)
     module = _reader_of(file)
     files.forget_listings()
-    request = Request(file, cache, encoding, scene, progress or Request.progress)
+    reached = 0.0
+
+    def report(fraction: float, doing: str) -> None:
+        nonlocal reached
+        reached = fraction
+        if progress:
+            progress(fraction, doing)
+
+    request = Request(file, cache, encoding, scene, report)
     try:
-        model: Model = importlib.import_module(f"engine.formats.{module}").read(request)
-        if cache:
-            prepare_tangents(model)
+        with on_compile(lambda: report(reached, COMPILING)):
+            model: Model = importlib.import_module(f"engine.formats.{module}").read(request)
+            if cache:
+                prepare_tangents(model)
     except OSError as error:
         raise AssetError(error.filename or file, error.strerror or str(error)) from error
     except (ValueError, MissingExtraError) as error:

@@ -4,13 +4,14 @@ A kernel has one signature and allocates nothing, which keeps its first compilat
 numba checks no bounds: the caller of a kernel answers for every index that it passes in.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import event
+
+from engine.geometry.compiling import listener
 
 Compiled = Callable[..., Any]
 
@@ -35,10 +36,11 @@ def kernel(*arguments: Any) -> Callable[[Compiled], Compiled]:
     """Compile a function for these argument types, or load it from numba's disk cache."""
 
     def build(function: Compiled) -> Compiled:
-        try:
-            compiled: Compiled = numba.njit([arguments], cache=True, **_OPTIONS)(function)
-        except Exception:  # The cache is damaged, or there is nowhere to keep it.
-            compiled = numba.njit([arguments], **_OPTIONS)(function)
+        with event.install_listener("numba:compile", _Announcer()):
+            try:
+                compiled: Compiled = numba.njit([arguments], cache=True, **_OPTIONS)(function)
+            except Exception:  # The cache is damaged, or there is nowhere to keep it.
+                compiled = numba.njit([arguments], **_OPTIONS)(function)
         return compiled
 
     return build
@@ -51,16 +53,9 @@ def step(function: Compiled) -> Compiled:
     return compiled
 
 
-@contextlib.contextmanager
-def on_compile(notify: Callable[[], None]) -> Iterator[None]:
-    """Call `notify` whenever a kernel has to be compiled within the block."""
+class _Announcer(event.Listener):
+    def on_start(self, _: object) -> None:
+        listener.get()()
 
-    class Listener(event.Listener):
-        def on_start(self, _: object) -> None:
-            notify()
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
-        yield
+    def on_end(self, _: object) -> None:
+        pass

@@ -6,13 +6,17 @@ from engine.geometry.arrays import Floats, Ints, ranges
 from engine.geometry.threads import in_parallel
 
 _BLOCK = 16_384  # Faces at a time, so that the temporaries stay in the processor's cache.
+# earcut's time grows with the cube of the edges that it cannot get round.
+MAX_TANGLED_EDGES = 1000
+_EDGES_SAMPLED = 400
 
 
 def triangulate(positions: Floats, corner_vertices: Ints, face_sizes: Ints) -> Ints:
     """(t, 3) indices into the corner list: `size - 2` triangles a face, in the faces' order.
 
     `corner_vertices` lists the faces' vertices one face after another. Faces may be concave and
-    lie in any plane. Those with fewer than three corners give no triangle.
+    lie in any plane. Those with fewer than three corners give no triangle. A face with more than
+    about `MAX_TANGLED_EDGES` edges in loops that cross or cover it raises `ValueError`.
     """
     sizes = np.asarray(face_sizes, np.intp)
     if (sizes == 3).all():
@@ -59,6 +63,12 @@ def _clip_ears(outline: Floats, normal: Floats) -> Ints:
     size, axis = len(outline), int(np.abs(normal).argmax())
     plane = [axis - 2, axis - 1] if normal[axis] > 0 else [axis - 1, axis - 2]
     points = np.ascontiguousarray(outline[:, plane], np.float64)  # They run anticlockwise.
+    if size > MAX_TANGLED_EDGES and _tangled_edges(points) > MAX_TANGLED_EDGES:
+        x, y, z = outline[0]
+        raise ValueError(
+            f"the face of {size:,} corners from ({x:g}, {y:g}, {z:g}) crosses itself, past the "
+            f"limit of {MAX_TANGLED_EDGES:,} tangled edges: triangulate it when exporting"
+        )
     ears = mapbox_earcut.triangulate_float64(points, np.array([size], np.uint32)).reshape(-1, 3)
     # A triangle whose corners come in the outline's order is wound as the outline is.
     ears = np.sort(ears, axis=1).astype(np.intp)
@@ -67,3 +77,20 @@ def _clip_ears(outline: Floats, normal: Floats) -> Ints:
     # earcut drops corners that add no area. Triangles without area keep them, and the count.
     dropped = np.argsort(np.bincount(ears.ravel(), minlength=size))[: size - 2 - len(ears)]
     return np.concatenate([ears, np.stack([dropped, dropped, (dropped + 1) % size], axis=1)])
+
+
+def _tangled_edges(points: Floats) -> float:
+    """From a sample, how many edges lack the inside, covered just once, on their left."""
+    ends = np.roll(points, -1, axis=0)
+    moving = (points != ends).any(axis=1)
+    starts, steps = points[moving], (ends - points)[moving]
+    sample = np.random.default_rng(0).integers(len(starts), size=_EDGES_SAMPLED)
+    probes = starts[sample] + steps[sample] / 2 + 1e-6 * steps[sample, ::-1] * (-1, 1)
+    heights, tangled = np.append(starts[:, 1], starts[0, 1]), 0
+    for probe in probes:
+        turns = np.diff((heights > probe[1]).view(np.int8))  # 1 where an edge rises past it.
+        met = np.flatnonzero(turns)
+        (x, y), (dx, dy) = (probe - starts[met]).T, steps[met].T
+        to_the_right = (dx * y - dy * x) * turns[met] > 0
+        tangled += turns[met][to_the_right].sum() != 1  # The winding number.
+    return tangled / _EDGES_SAMPLED * len(starts)

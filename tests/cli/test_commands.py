@@ -240,3 +240,14 @@ def test_doctor():
         "-m", "engine", "doctor", env=without_display(__EGL_VENDOR_LIBRARY_FILENAMES="/")
     )
     assert broken.returncode == 1 and "libegl1" in broken.stderr.splitlines()[-1]
+
+
+def test_a_first_compilation_outside_a_load_is_announced(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    monkeypatch.setenv("SCENE_ENGINE_CACHE", str(tmp_path / "imports"))
+    sky, box = tmp_path / "sky.hdr", tmp_path / "box.glb"
+    sky.write_bytes(b"#?RADIANCE\n\n-Y 2 +X 4\n" + b"\x80" * 32)
+    Model([Node("box", parts=[Part(Mesh.cube(), Material())])]).save(box)
+    arguments = "render", box, *SMALL, "--environment", sky, "-o", tmp_path / "box.png"
+    told = [python("-m", "engine", *map(str, arguments)).stderr for _ in range(2)]
+    assert [text.count("first use only") for text in told] == [1, 0]

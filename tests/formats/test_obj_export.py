@@ -103,3 +103,55 @@ def test_sources_are_never_replaced(tmp_path):
     assert load(tmp_path / "b.obj").materials[0].color.r == 0.5
     with pytest.raises(AssetError, match=r"\.glb or \.obj"):
         model.save(tmp_path / "b.fbx")
+
+
+def test_files_beside_an_export_are_replaced_only_as_it_left_them(tmp_path):
+    def export(red):
+        material = Material(color=(red, 0, 0), color_map=Texture(np.ones((2, 2, 3))))
+        Model([Node("box", parts=[Part(Mesh.cube(), material)])]).save(tmp_path / "a.obj")
+        again = load(tmp_path / "a.obj")
+        assert again.materials[0].color.r == red and not again.warnings
+
+    export(0.25)
+    export(0.5)
+    (mtl,), (picture,) = tmp_path.glob("*.mtl"), tmp_path.glob("*.png")
+    edits = {mtl: mtl.read_bytes() + b"newmtl shared\n", picture: b"painted over"}
+    for file, content in edits.items():
+        file.write_bytes(content)
+    for _ in range(2):
+        export(0.75)
+    assert {file: file.read_bytes() for file in edits} == edits
+    assert len(list(tmp_path.iterdir())) == 5
+
+
+def test_a_material_without_highlights_gains_none(tmp_path):
+    matte = Material(specular="black")
+    Model([Node("box", parts=[Part(Mesh.cube(), matte)])]).save(tmp_path / "a.obj")
+    assert max(load(tmp_path / "a.obj").materials[0].specular[:3]) < 1e-4
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".glb"])
+def test_an_unrelated_picture_is_not_carried_away(tmp_path, suffix):
+    from PIL import Image
+
+    folder, output = tmp_path / "downloads", tmp_path / "out" / f"a{suffix}"
+    for name in ("downloads", "private", "Textures"):
+        (tmp_path / name).mkdir()
+    for name in ("private/scan.png", "Textures/wood.png"):
+        Image.new("RGB", (2, 2), "red").save(tmp_path / name)
+    (folder / "a.obj").write_text("mtllib a.mtl\nv 0 0 0\nvt 0 0\nusemtl m\nf 1/1 1/1 1/1\n")
+
+    def naming(texture):
+        (folder / "a.mtl").write_text(f"newmtl m\nmap_Kd {texture}\n")
+        model = load(folder / "a.obj")
+        assert model.materials[0].color_map
+        return model
+
+    for reference in ("../private/scan.png", tmp_path / "private/scan.png"):
+        with pytest.raises(AssetError, match=r"scan\.png, which is outside"):
+            naming(reference).save(output)
+    assert not output.parent.exists()
+    Image.new("RGB", (2, 2), "blue").save(folder / "scan.png")
+    for reference, red in (("../private/scan.png", 0), ("../Textures/wood.png", 255)):
+        naming(reference).save(output)
+        assert load(output).materials[0].color_map.image.array[0, 0, 0] == red

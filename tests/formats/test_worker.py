@@ -14,7 +14,7 @@ from fbx_files import Fbx
 from engine import AssetError
 from engine.formats import worker
 from engine.formats.worker import process
-from engine.formats.worker.welding import distinct_rows
+from engine.geometry.distinct import distinct_rows
 
 TESTS = str(Path(__file__).parents[1])
 

@@ -61,3 +61,20 @@ def test_weld_makes_one_vertex_per_distinct_row_of_each_mesh(position_count):
     assert (rows[indices] == corners).all()
     distinct = [len(np.unique(part, axis=0)) for part in np.split(corners, bounds[1:-1])]
     assert np.diff(vertex_bounds).tolist() == distinct
+
+
+def test_a_large_face_is_refused_only_if_much_of_it_is_tangled():
+    rng, turn = np.random.default_rng(2), np.linspace(0, 2 * np.pi, 6000, endpoint=False)
+    circle = np.column_stack([np.cos(turn), np.sin(turn)])
+    star = circle * rng.uniform(0.2, 1, (len(turn), 1))
+    check_polygons([star], rng)
+
+    def cut(outline):
+        return triangulate(np.pad(outline, ((0, 0), (0, 1))), np.arange(6000), [6000])
+
+    circle[[10, 11]] = circle[[11, 10]]  # One slip, as in a traced coastline.
+    assert len(cut(circle)) == 5998
+    eight = np.column_stack([np.sin(turn) * (1 + 0.3 * np.sin(turn)), np.sin(2 * turn)])
+    for tangle in (eight, rng.permutation(star), star[np.arange(6000) * 2001 % 6000]):
+        with pytest.raises(ValueError, match=r"6,000 corners .* crosses itself"):
+            cut(tangle)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import ufbx
 
+from engine.formats.phong import roughness_of
 from engine.formats.worker.packing import Tree
-from engine.formats.worker.surfaces import phong_roughness
 
 # Our settings, and ufbx's names for them. All but the last two can have a map.
 _PBR_NUMBERS = {
@@ -139,7 +139,7 @@ def _material(material: Any, textures: _Textures) -> Tree:
         matte = material.shader_type == ufbx.ShaderType.FBX_LAMBERT
         strength = 0.0 if matte else _number(fbx.specular_factor, 1)
         settings["specular"] = [strength * c for c in _color(fbx.specular_color, [0.2] * 3)]
-        settings["roughness"] = 1.0 if matte else phong_roughness(shininess)
+        settings["roughness"] = 1.0 if matte else roughness_of(shininess)
         maps["specular_map"] = use(fbx.specular_color, fbx.specular_factor, specular=_WHITE)
         maps["opacity_map"] = use(fbx.transparency_color, fbx.transparency_factor)
         gloss = use(fbx.specular_exponent, roughness=1.0)

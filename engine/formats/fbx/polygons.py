@@ -7,8 +7,8 @@ import numpy as np
 from engine.formats.limits import MAX_POLYGON_CORNERS
 from engine.formats.worker.influences import influence_rows
 from engine.formats.worker.packing import Tree
-from engine.formats.worker.welding import distinct_rows
 from engine.geometry.arrays import Ints, ranges
+from engine.geometry.distinct import distinct_rows
 from engine.geometry.normals import smooth_normals
 from engine.geometry.triangulate import triangulate
 

@@ -97,7 +97,7 @@ class Document:
                 self.sources[found] = None
                 return found
             tried += places
-        raise self.error(place, f"{uri[:200]!r} not found; tried {', '.join(map(str, tried))}")
+        raise self.error(place, files.not_found(uri, tried))
 
     def span(self, buffer: int, offset: int, length: int, place: str) -> memoryview:
         """`length` bytes of a buffer, which is read when first needed."""

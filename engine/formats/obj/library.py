@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from engine.errors import AssetError
-from engine.formats.files import find_file
+from engine.formats.files import find_file, not_found
 from engine.formats.images import decode_all, normal_map_from_bump, read_image
 from engine.formats.obj.materials import make_material, map_slots
 from engine.formats.obj.mtl import Definition, read_mtl
@@ -56,10 +56,7 @@ class Library:
                 path, more = find_file(self.request.path, reference)
                 tried += more
             if path is None:
-                places = ", ".join(readable(str(place)) for place in dict.fromkeys(tried))
-                self.warnings.append(
-                    f"{what} '{self.name(reference[:300])}' was not found; tried {places}"
-                )
+                self.warnings.append(readable(f"{what} {not_found(self.name(reference), tried)}"))
             else:
                 path = self._same.setdefault(os.path.realpath(path), path)
                 self.sources.append(path)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.formats.obj.mtl import Definition, MapStatement, unit_colors
+from engine.formats.phong import roughness_of
 from engine.model import Color, Material, Texture
 from engine.model.material import BLACK, WHITE
 from engine.model.pixels import Pixels
@@ -53,7 +54,7 @@ def _numbers(values: Mapping[str, list[float]]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     if "ns" in values:
         settings["shininess"] = exponent = min(max(values["ns"][0], 0.0), 1e30)
-        settings["roughness"] = (2 / (exponent + 2)) ** 0.25  # Walter et al. 2007, then sqrt(alpha)
+        settings["roughness"] = roughness_of(exponent)
     settings |= {
         name: _fraction(values[key][0]) for key, name in FRACTIONS.items() if key in values
     }

@@ -1,13 +1,16 @@
 """Writing materials as MTL text and texture files."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 
 import numpy as np
 
+from engine.formats.files import read_bytes
 from engine.formats.images import image_file
 from engine.formats.obj.materials import FRACTIONS, PLACEHOLDER_GREYS
+from engine.formats.phong import shininess_of
 from engine.model import Color, Material, Texture
 from engine.model.material import BLACK, FIELDS, MAPS
 from engine.model.pixels import Pixels
@@ -47,12 +50,12 @@ class Names:
 
 
 class MtlWriter:
-    """Collects the `lines` of an MTL, its `textures`, and what was `lost` on the way."""
+    """Collects the `lines` of an MTL, the `files` beside it, and what was `lost` on the way."""
 
     def __init__(self, obj_path: Path) -> None:
         self.path, self.names = obj_path, Names("material")
         self.lines: list[str] = []
-        self.textures: dict[Path, bytes] = {}
+        self.files: dict[Path, bytes] = {}
         self.lost: dict[str, None] = {}
         self._added: dict[Material, str] = {}
         self._files: dict[tuple[Pixels, str, float], str] = {}
@@ -68,6 +71,18 @@ class MtlWriter:
                 if not held and value != FIELDS[setting].default:
                     self.lost[f"the material setting {setting}"] = None
         return self._added[material]
+
+    def add_file(self, content: bytes, suffix: str) -> str:
+        """Returns its name, which comes from the content, and under which it replaces nothing."""
+        digest = content
+        while True:
+            digest = hashlib.sha256(digest).digest()
+            file = self.path.with_name(f"{safe(self.path.stem)}_{digest.hex()[:12]}{suffix}")
+            if not os.path.lexists(file):
+                self.files[file] = content
+                return file.name
+            if file.is_file() and read_bytes(file) == content:  # Else it was edited since.
+                return file.name
 
     def _maps(self, material: Material) -> list[str]:
         lines = []
@@ -108,7 +123,7 @@ class MtlWriter:
         return options
 
     def _file(self, pixels: Pixels, channels: str, scale: float) -> str:
-        """Named by content, so that it replaces no other picture. One channel is written grey."""
+        """The name of the picture's file. One channel is written grey."""
         key = pixels, channels, scale
         if key not in self._files:
             if len(channels) == 1:
@@ -117,10 +132,7 @@ class MtlWriter:
             elif channels == "rgb" and pixels.alpha_mode != "opaque":
                 pixels = Pixels(pixels.array[..., :3])
             content, suffix = image_file(pixels)
-            name = f"{safe(self.path.stem)}_{hashlib.sha256(content).hexdigest()[:12]}{suffix}"
-            self._files[key], file = name, self.path.with_name(name)
-            if not (file.is_file() and file.read_bytes() == content):  # It may be a source.
-                self.textures[file] = content
+            self._files[key] = self.add_file(content, suffix)
         return self._files[key]
 
 
@@ -141,9 +153,11 @@ def _values(material: Material) -> list[str]:
     }
     if not unlit:
         # For readers that know no Pr, the exponent of a highlight as wide.
-        exponent = min(2 / max(material.roughness, 1e-3) ** 4 - 2, 1000)
+        exponent = shininess_of(material.roughness)
         stated = "shininess" in material.settings or material.shading != "pbr"
         values |= {"Ns": (material.shininess if stated else exponent,), "Ni": (material.ior,)}
+        if material.specular == BLACK:  # Beside Pr, exact zeros would be taken for "not set".
+            values["Ks"] = (1e-6,) * 3
         for key, name in FRACTIONS.items():
             if getattr(material, name) or key in ("pr", "pm"):
                 values[key if key == "aniso" else key.title()] = (getattr(material, name),)

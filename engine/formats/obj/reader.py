@@ -40,16 +40,6 @@ def read(request: Request) -> Model:
 
 
 def _build(text: Bytes, request: Request) -> Record:
-    from engine.geometry.kernels import on_compile  # Loads numba, which a cached file never needs.
+    from engine.formats.obj.meshes import build  # Loads numba, which a cached file never needs.
 
-    reached = 0.0
-
-    def progress(fraction: float, doing: str) -> None:
-        nonlocal reached
-        reached = fraction
-        request.progress(fraction, doing)
-
-    with on_compile(lambda: request.progress(reached, "compiling the OBJ reader (first use only)")):
-        from engine.formats.obj.meshes import build
-
-        return build(text, Request(request.path, progress=progress))
+    return build(text, request)

@@ -1,6 +1,7 @@
 """Writing a model, as posed at rest, to OBJ with an MTL and textures beside it."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 
 from engine.errors import AssetError
 from engine.formats.export import source_test
+from engine.formats.files import read_bytes
 from engine.formats.obj.mtl_writer import MtlWriter, Names, safe
 from engine.geometry.arrays import Floats, normalized
+from engine.geometry.distinct import distinct_rows
 from engine.geometry.normals import smooth_normals
 from engine.model import Mesh, Model, Node
 from engine.model.color import to_srgb
@@ -37,11 +40,8 @@ def write(model: Model, path: Path) -> tuple[dict[Path, bytes], list[str]]:
         last = index
         body.append(f"usemtl {library.add(part.material)}\n".encode())
         body += _mesh_lines(part.mesh, node, matrices[index], positions, counts)
-    files = library.textures
-    mtl = "".join(library.lines).encode()
-    mtl_path = _mtl_path(model, path, mtl)
-    files[mtl_path] = mtl
-    files[path] = b"".join([f"mtllib {mtl_path.name}\n".encode(), *body])
+    files = library.files
+    files[path] = b"".join([f"mtllib {_add_mtl(model, library)}\n".encode(), *body])
     lost = [*_lost(model), *library.lost]
     notes = [f"OBJ cannot hold {what}" for what in lost]
     if changed := names.changed + library.names.changed:
@@ -49,13 +49,23 @@ def write(model: Model, path: Path) -> tuple[dict[Path, bytes], list[str]]:
     return files, notes
 
 
-def _mtl_path(model: Model, path: Path, content: bytes) -> Path:
-    """The OBJ's own name, unless that may be another model's MTL."""
+def _add_mtl(model: Model, library: MtlWriter) -> str:
+    """Returns its name: the OBJ's own, unless that would replace anything but its last export."""
+    path, content = library.path, _stamped("".join(library.lines).encode())
     plain = path.with_name(f"{safe(path.stem)}.mtl")
-    taken = source_test(model)(plain) or (plain.exists() and not path.exists())
-    if plain.stem == path.stem and not taken:
-        return plain
-    return plain.with_stem(f"{plain.stem}_{hashlib.sha256(content).hexdigest()[:8]}")
+    free = not os.path.lexists(plain)
+    if plain.is_file() and path.exists() and not source_test(model)(plain):
+        old = read_bytes(plain)
+        free = old == _stamped(old.partition(b"\n")[2])
+    if not free or plain.stem != path.stem:
+        return library.add_file(content, ".mtl")
+    library.files[plain] = content
+    return plain.name
+
+
+def _stamped(mtl: bytes) -> bytes:
+    """With a first line that tells an MTL as we wrote it from one that somebody worked on."""
+    return f"# scene-engine {hashlib.sha256(mtl).hexdigest()[:12]}\n".encode() + mtl
 
 
 def _mesh_lines(
@@ -94,9 +104,7 @@ def _mesh_lines(
 
 def _posed_normals(mesh: Mesh, positions: Floats, triangles: NDArray[Any]) -> Floats:
     """Made afresh: smooth across UV seams, and sharp where the mesh's own normals are."""
-    rest = np.hstack([mesh.positions, mesh.normals])
-    _, firsts, same = np.unique(rest, axis=0, return_index=True, return_inverse=True)
-    same = same.ravel()
+    firsts, same = distinct_rows([mesh.positions, mesh.normals])
     return smooth_normals(positions[firsts], same[triangles])[same]
 
 

@@ -6,8 +6,8 @@ import assimp_py
 import numpy as np
 
 from engine.formats.other.source import Source
+from engine.formats.phong import roughness_of
 from engine.formats.worker.packing import Tree
-from engine.formats.worker.surfaces import phong_roughness
 from engine.model.color import to_linear
 
 _WHITE = [1.0, 1.0, 1.0]
@@ -57,7 +57,7 @@ def _material(material: Tree, source: Source, references: dict[str, int]) -> Tre
     if shininess > 0:
         strength = number("SHININESS_STRENGTH", 1)
         settings["specular"] = [strength * channel for channel in color("COLOR_SPECULAR", 1)]
-        settings |= {"shininess": shininess, "roughness": phong_roughness(shininess)}
+        settings |= {"shininess": shininess, "roughness": roughness_of(shininess)}
     replaced = {
         "color_map": {"color": [*_WHITE, opacity]},
         "specular_map": {"specular": _WHITE},

@@ -13,8 +13,8 @@ from engine.formats.other.materials import describe_materials
 from engine.formats.other.rigging import describe_clips, describe_skins, influences
 from engine.formats.other.source import Source
 from engine.formats.worker.packing import Tree
-from engine.formats.worker.welding import distinct_rows
 from engine.geometry.arrays import Bytes, Floats
+from engine.geometry.distinct import distinct_rows
 from engine.geometry.rotations import compose, decompose
 
 _PREPARE = {

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import AssetError, printable
-from engine.formats.files import find_file
+from engine.formats.files import find_file, not_found
 from engine.formats.images import decode_all, normal_map_from_bump, read_image
 from engine.formats.request import Request
 from engine.formats.worker.packing import Tree
@@ -23,11 +23,6 @@ from engine.model import Color, Material, Texture
 from engine.model.material import FIELDS
 from engine.model.material_fields import Number
 from engine.model.pixels import Pixels
-
-
-def phong_roughness(shininess: float) -> float:
-    """The roughness whose highlight is as wide as a Phong exponent's (Walter et al. 2007)."""
-    return float((2 / (max(shininess, 0) + 2)) ** 0.25)
 
 
 class Surfaces:
@@ -59,8 +54,7 @@ class Surfaces:
                 origins[index], jobs[found] = found, functools.partial(read_image, found)
                 self.sources.append(found)
             else:
-                places = ", ".join(map(str, tried))
-                self.warnings.append(printable(f"texture '{reference}' not found; tried {places}"))
+                self.warnings.append(printable(f"texture {not_found(reference, tried)}"))
         decoded = dict(zip(jobs, decode_all(list(jobs.values())), strict=True))
         for index, origin in origins.items():
             if isinstance(pixels := decoded[origin], AssetError):

@@ -7,6 +7,7 @@ from engine.formats.gltf import schema
 from engine.formats.gltf.extensions.materials import BLOCKS, MAP_FACTORS, UNLIT
 from engine.formats.gltf.writer.output import Output, append, text
 from engine.formats.gltf.writer.textures import TextureWriter
+from engine.formats.phong import roughness_of
 from engine.model import Color, Material
 from engine.model.material import MAPS
 
@@ -54,9 +55,9 @@ class MaterialWriter:
         changes: dict[str, Any] = {}
         if material.shading != "pbr":
             self._output.note("Phong materials are approximated by metallic-roughness ones")
-            # Walter et al. 2007: alpha^2 = 2 / (n + 2). A Phong lobe is as tight as Blinn's at 4n.
+            # A Phong lobe is as tight as Blinn's at 4n.
             exponent = material.shininess * (4 if material.shading == "phong" else 1)
-            changes = {"metallic": 0.0, "roughness": (2 / (exponent + 2)) ** 0.25}
+            changes = {"metallic": 0.0, "roughness": roughness_of(exponent)}
             changes |= {"metallic_map": None, "roughness_map": None}
         if (peak := max(material.emissive.linear)) > 1:
             changes["emissive"] = Color.from_linear(*(c / peak for c in material.emissive.linear))
