@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,7 +26,7 @@ class Device:
         self.program: object = None
         self._shared: dict[Any, Any] = {}
         self._state: dict[str, tuple[object, ...]] = {}
-        self._thread = threading.current_thread()
+        self._thread, self._process = threading.current_thread(), os.getpid()
         with self.active():
             self._set_up()
 
@@ -38,11 +39,16 @@ class Device:
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
         gl.glDisable(gl.GL_DITHER)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        self._be_plain()
+        self.be_plain()
 
     @contextmanager
     def active(self) -> Iterator[None]:
         """Make the context current, and delete the objects that Python has dropped."""
+        if os.getpid() != self._process:  # The driver would wait for ever on threads that are gone.
+            raise RuntimeError(
+                "OpenGL does not survive a fork: start this process before the first renderer, or "
+                'with multiprocessing.get_context("spawn")'
+            )
         if threading.current_thread() is not self._thread:
             raise RuntimeError(
                 f"OpenGL belongs to the thread that first used it, {self._thread.name}: render "
@@ -105,14 +111,15 @@ class Device:
     def aside(self) -> Iterator[None]:
         """Draw something else in the middle of a pass, from a plain state."""
         state = dict(self._state)
-        self._be_plain()
+        self.be_plain()
         try:
             yield
         finally:
             for function, arguments in state.items():
                 self._set(function, *arguments)
 
-    def _be_plain(self) -> None:
+    def be_plain(self) -> None:
+        """Turn off all that a pass can turn on."""
         self.mode("off")
         self.faces("both")
         self.scissor(None)

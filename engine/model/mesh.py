@@ -170,18 +170,22 @@ class Mesh:
 
     @property
     def morphs(self) -> tuple[MorphTarget, ...]:
+        """The morph targets, in the order of a `Morph`'s weights."""
         return self._morphs
 
     @property
     def topology(self) -> Topology:
+        """Whether `indices` make "triangles", "lines" or "points"."""
         return self._topology
 
     @property
     def flat(self) -> bool:
+        """Whether, with no normals given, each face is shaded flat."""
         return self._flat
 
     @property
     def linear_colors(self) -> bool:
+        """Whether `colors` are linear light, as in glTF, rather than sRGB."""
         return self._linear_colors
 
     @property

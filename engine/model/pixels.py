@@ -138,6 +138,11 @@ def _expand(array: NDArray[Any]) -> Bytes:
         array = np.clip(array, 0, 1) * 255.0 + 0.5
     elif array.dtype != np.uint8 and (array.min() < 0 or array.max() > 255):
         raise ValueError("integer pixels run from 0 to 255")
+    elif array.dtype != np.uint8 and array.max() == 1:
+        raise ValueError(
+            "integer pixels run from 0 to 255, so these zeros and ones would all look black: give "
+            "floats (1.0 is full) or, if that is meant, a uint8 array"
+        )
     channels = array.shape[2]
     if channels == 4:
         return np.ascontiguousarray(array, np.uint8)

@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -75,8 +74,6 @@ class Uniforms(Mapping[str, Any]):
         for name, value in (values or {}).items():
             if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
                 raise ValueError(f"{name!r} cannot be the name of a uniform")
-            if name in _engine_names():
-                raise ValueError(f"the engine's shaders define {name!r}: rename this uniform")
             self.types[name], self._values[name] = _typed(name, value)
 
     def __getitem__(self, name: str) -> Any:
@@ -98,15 +95,6 @@ class Uniforms(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
-
-
-@cache
-def _engine_names() -> set[str]:
-    from importlib.resources import files
-
-    shared = (".glsl", "mesh.vert", "mesh.frag", "effect.frag")
-    texts = [f.read_text() for f in files("engine.shaders").iterdir() if f.name.endswith(shared)]
-    return {"time", *re.findall(r"(?m)^(?:const |uniform )?\w+ (\w+)(?:\(| =|;)", "\n".join(texts))}
 
 
 def _typed(name: str, value: Any) -> tuple[str, Any]:

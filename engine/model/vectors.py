@@ -60,10 +60,12 @@ class Bounds(NamedTuple):
 
     @property
     def center(self) -> glm.vec3:
+        """Halfway between `min` and `max`."""
         return (self.min + self.max) / 2
 
     @property
     def size(self) -> glm.vec3:
+        """The lengths along x, y and z."""
         return self.max - self.min
 
     @property

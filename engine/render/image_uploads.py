@@ -17,6 +17,7 @@ from engine.model.pixels import Pixels
 from engine.model.shader import Uniforms
 from engine.model.texture import Texture
 from engine.render.mipmaps import make_mipmaps
+from engine.render.user_names import PREFIX
 
 _LARGEST_LAYER = 2048
 
@@ -96,7 +97,7 @@ class ImageUploads:
 
     def inputs(self, uniforms: Uniforms) -> dict[str, object]:
         """A user's uniforms as a program takes them."""
-        inputs = dict(uniforms)
+        inputs = {PREFIX + name: value for name, value in uniforms.items()}
         for name, value in inputs.items():
             if isinstance(value, Texture):
                 inputs[name] = self.sampled(value, srgb=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +54,7 @@ class Gatherer:
 
     def __init__(self) -> None:
         self._last: tuple[list[bytes], Lights] | None = None
+        self._warned = False
 
     def __call__(self, scene: Scene, eye: Floats) -> Lights:
         selection = scene.selection((Light, Transform))
@@ -68,6 +70,7 @@ class Gatherer:
         key = [array.tobytes() for array in (*state, *table.columns.values())]
         if self._last is None or self._last[0] != key:
             self._last = key, _gather(scene, places, rows)
+            self._warn_of_unshadowed_suns(self._last[1])
         lights = copy.copy(self._last[1])
         lights.records = lights.records.copy()
         if len(lights.records) > lights.suns:
@@ -75,11 +78,22 @@ class Gatherer:
             lights.records[lamps, PLACE, :3] = lights.positions[lamps] - eye
         return lights
 
+    def _warn_of_unshadowed_suns(self, lights: Lights) -> None:
+        if self._warned or len(lights.rows) <= DIRECT:
+            return
+        if lights.columns["kind"][DIRECT] == SUN and lights.columns["shadows"][DIRECT]:
+            self._warned = True
+            message = "Only the %d brightest suns cast shadows: give the others shadows=False."
+            logging.getLogger("engine").warning(message, DIRECT)
+
 
 def _gather(scene: Scene, places: Ints, rows: Ints) -> Lights:
     table = scene.sources[Light]
     rank = 2 * (table.read("kind", places) != SUN) - table.read("shadows", places)
     order = rank.argsort(kind="stable")
+    if np.count_nonzero(rank < 0) > DIRECT:  # The brightest get the shadow maps.
+        power = table.read("intensity", places) * to_linear(table.read("color", places)).sum(axis=1)
+        order = np.lexsort((-power * (rank < 0), rank))
     order = order[~scene.drawables.hidden[rows[order]]]
     places, rows = places[order], rows[order]
     columns = {name: table.read(name, places) for name in table.names}

@@ -68,6 +68,23 @@ class Painter:
         pixel_ratio: float = 1.0,
         geometry: bool = False,
     ) -> Painting:
+        try:
+            return self._paint(scene, size, camera, pixel_ratio, geometry)
+        except BaseException:  # A pass left half done must not show in the next frame.
+            self._worlds.pop(scene, None)
+            self.device.be_plain()
+            raise
+        finally:
+            self.drawer.inputs, self._unused = {}, {}
+
+    def _paint(
+        self,
+        scene: Scene,
+        size: tuple[int, int],
+        camera: int | None,
+        pixel_ratio: float,
+        geometry: bool,
+    ) -> Painting:
         started = time.perf_counter()
         self._begin(scene, size)
         memory = self._worlds.setdefault(scene, _Memory())
@@ -86,7 +103,6 @@ class Painter:
             plain = background_color(scene)
             boxes = quads(scene, size, pixel_ratio, main)
             self._quads.overlay(boxes, painting.picture, bool(plain and plain.a < 1))
-        self.drawer.inputs, self._unused = {}, {}
         self.stats.cpu_ms = 1000 * (time.perf_counter() - started)
         return painting
 

@@ -11,6 +11,7 @@ from engine.gpu.buffers import screen_triangle
 from engine.gpu.device import Device
 from engine.gpu.programs import CompileError, Program
 from engine.render.shader_source import Recipe
+from engine.render.user_names import PREFIX
 
 _log = logging.getLogger("engine")
 
@@ -57,7 +58,7 @@ class ProgramCache:
             theirs = [pieces[-1].origin for pieces in recipe.user if pieces]
             if theirs and not any(origin in log for origin in theirs):
                 log = f"{' or '.join(theirs)} does not fit the engine's shader: {log}"
-            raise ShaderError(log) from None
+            raise ShaderError(log.replace(PREFIX, "")) from None
 
 
 def fill_target(

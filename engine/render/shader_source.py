@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from engine.model.shader import Code, Uniforms
+from engine.render.user_names import set_apart
 
 _SAMPLERS = ("sampler2D", "samplerCube", "sampler2DArray", "sampler2DArrayShadow", "usampler2D")
 HEADERS = {
@@ -69,12 +70,8 @@ def user_pieces(code: Code | None, uniforms: Uniforms) -> tuple[Piece, ...]:
     """A user's code, after declarations of the uniforms that it does not declare itself."""
     if code is None:
         return ()
-    text = re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", code.text)
-    declared = set(re.findall(r"\w+", " ".join(re.findall(r"\buniform\s([^;]*)", text))))
-    lines = [
-        f"uniform {kind} {name};" for name, kind in uniforms.types.items() if name not in declared
-    ]
-    return Piece("\n".join(lines), "uniforms"), Piece(code.text, code.origin, code.first_line)
+    lacking, text = set_apart(code.text, tuple(uniforms.types.items()), _read("common.glsl").text)
+    return Piece(lacking, "uniforms"), Piece(text, code.origin, code.first_line)
 
 
 def _assemble(head: str, name: str, pieces: Mapping[str, tuple[Piece, ...]]) -> Source:

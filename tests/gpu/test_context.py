@@ -50,6 +50,20 @@ pyglet.lib.load_library = missing
         said = run(no_libraries + RENDER)
         assert said.startswith("ContextError") and "apt install libegl1" in said
 
+    def test_a_forked_process_is_refused_rather_than_hung():
+        fork = """
+import os, signal
+if not os.fork():
+    signal.alarm(20)
+    try:
+        Renderer((2, 2)).render(world)
+    except RuntimeError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+        assert 'get_context("spawn")' in run(RENDER + fork)
+
     def test_a_window_without_a_display_names_xvfb():
         code = RENDER.replace("Renderer((2, 2))", "engine.gpu.open_window((9, 9), '')")
         assert "xvfb-run" in run("import engine.gpu" + code)

@@ -120,3 +120,11 @@ def test_a_missing_or_damaged_image_names_its_file(tmp_path, keep):
         path.write_bytes(path.read_bytes()[:keep])
     with pytest.raises(AssetError, match=r"wood\.png"):
         Material(color_map=path)
+
+
+def test_integer_pixels_that_are_all_zero_or_one_are_refused_as_ambiguous():
+    for source in ([[(1, 0, 0)]], np.indices((2, 2)).sum(axis=0) % 2):
+        with pytest.raises(ValueError, match="floats"):
+            Texture(source)
+    for source in ([[(255, 1, 0)]], [[(0, 0, 0)]], np.array([[(1, 0, 0)]], np.uint8)):
+        np.testing.assert_array_equal(Texture(source).pixels[..., :3], source)

@@ -340,3 +340,17 @@ def test_after_any_edits_an_old_renderer_agrees_with_a_fresh_one(seed):
             edits = [editor.edit() for _ in range(editor.random.integers(1, 4))]
             kept = renderer.render(editor.world).color[..., :3]
             assert np.abs(kept - rgb(editor.world)).max() <= 1, (step, edits)
+
+
+def test_of_many_suns_the_brightest_cast_shadows_and_a_warning_says_so(caplog):
+    world = stage()
+    world.spawn(Mesh.plane(9))
+    world.spawn(Mesh.cube(), Transform((0, 1, 0)))
+    faint = [Light.sun(intensity=1e-4) for _ in range(4)]
+    for light in (*faint, Light.sun()):
+        add_light(world, light)
+    picture = rgb(world, SIZE)
+    assert len(caplog.records) == 1 and "shadows=False" in caplog.text
+    for light in faint:
+        light.shadows = False
+    assert np.abs(picture - rgb(world, SIZE)).max() <= 1

@@ -74,15 +74,76 @@ def test_every_type_of_uniform_arrives_and_can_change():
     assert_shows(rgb(world, (2, 2)), (0.7, 0.75, 0.55))
 
 
-@pytest.mark.parametrize("name", ["time", "fog", "environment"])
-def test_a_uniform_named_like_something_of_the_engines_works_or_is_refused_at_once(name):
-    try:
-        code = f"void surface(inout Surface s) {{ s.color = vec3({name}); }}"
-        shader = Shader(code, uniforms={name: 0.5})
-    except ValueError as error:
-        assert name in str(error)
-    else:
-        assert_shows(rgb(poster(shader), (2, 2)), 0.5)
+def test_uniforms_can_be_named_like_anything_of_the_engines():
+    names = [
+        "time",
+        "fog",
+        "unit",
+        "square",
+        "environment",
+        "albedos",
+        "shine",
+        "color",
+        "u_eye",
+        "texture",
+        "PBR",
+        "smooth",
+    ]
+    total, uniforms = " + ".join(names), dict.fromkeys(names, 0.5 / len(names))
+    shader = Shader(
+        f"void surface(inout Surface s) {{ s.emissive = saturate({total}) * s.color; }}",
+        f"void vertex(inout Vertex v) {{ v.color.rgb *= {total}; }}",
+        uniforms,
+    )
+    world = stage((0, 0, 2), height=1.0)
+    world.spawn(wall(), Material(shader=shader, emissive="white"))
+    world.spawn(Light.sun(intensity=0))
+    assert_shows(rgb(world, (2, 2)), 0.25)
+    effect = f"vec4 effect(vec2 uv) {{ return vec4(scene_color(uv).rgb + {total}, 1.0); }}"
+    lens_of(world).effects = [Effect(effect, uniforms)]
+    assert_shows(rgb(world, (2, 2)), 0.75)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "half"),
+    [
+        ("const float PI = 0.25, fog = 2.0;", "PI * fog"),
+        ("#ifndef PI\n#define PI 0.5 // Not quite.\n#endif", "PI"),
+        ("#define saturate(x) \\\n (x / 8.0)\n#define alpha 4.0", "saturate(alpha)"),
+        ("float square(float x);\nfloat square(float x) { return x / 4.0; }", "square(2.0)"),
+        ("float saturate(in float value) { return value / 4.0; }", "saturate(2.0)"),
+        ("vec2 saturate(vec2 v) { return v / 2.0; }", "saturate(vec2(saturate(3.0))).x"),
+        ("struct Light { float fog; };\nLight fog = Light(0.5);", "fog.fog"),
+        ("precision highp float;\nconst float unit[2] = float[2](0.1, 0.5);", "unit[1]"),
+        ("/* float PI; */ float color = 0.5;", "color * step(3.0, PI)"),
+    ],
+)
+def test_users_can_declare_what_the_engine_does(declarations, half):
+    code = f"{declarations}\nvoid surface(inout Surface s) {{ s.color = vec3({half}); }}"
+    assert_shows(rgb(poster(Shader(code)), (2, 2)), 0.5)
+
+
+def test_an_error_spells_a_name_as_the_user_did():
+    with pytest.raises(ShaderError, match=r"\bgain\b"):
+        shoot(poster(Shader("float gain;\nfloat gain;\nvoid surface(inout Surface s) {}")))
+
+
+def test_a_frame_that_fails_midway_leaves_no_trace():
+    """The sun's maps fail while a moved caster has yet to be drawn into the lamp's."""
+    world = stage()
+    world.spawn(Mesh.plane(9))
+    cube = world.spawn(Mesh.cube(0.5), Transform((0, 0.5, 0)))
+    world.spawn(Light.sun(intensity=0.1), Transform.looking_at((0, 0, 0), position=(1, 2, 1)))
+    world.spawn(Light.point(shadows=True), Transform((1, 2, 0)))
+    broken = Material(shader=Shader("void surface(inout Surface s) { oops; }"))
+    with Renderer((48, 32), 1) as renderer, Renderer((48, 32), 1) as fresh:
+        renderer.render(world)
+        world.get(cube, Transform).x = 1
+        culprit = world.spawn(Mesh.cube(0.1), broken, Transform((-1, 1.5, 0)))
+        with pytest.raises(ShaderError):
+            renderer.render(world)
+        world.despawn(culprit)
+        assert np.array_equal(renderer.render(world).color, fresh.render(world).color)
 
 
 def test_a_uniform_can_be_declared_in_the_code_too():
