@@ -30,11 +30,15 @@ def load_obj(count: int, folder: Path) -> Figures:
 
 def parse_obj(count: int, folder: Path) -> Figures:
     from engine.formats.obj.parse import parse
-    from engine.formats.obj.text import read_text
+    from engine.formats.obj.source import open_source
     from engine.formats.request import Request
 
+    def read() -> None:
+        with open_source(path, "utf-8") as source:
+            parse(source, Request(path))
+
     path = _hills(count, folder)
-    return time_calls(lambda: parse(read_text(path, "utf-8"), Request(path)))
+    return time_calls(read)
 
 
 def load_obj_objects(count: int, folder: Path) -> Figures:

@@ -1,7 +1,7 @@
 """Spreading work that releases the GIL over the processor's cores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -14,12 +14,18 @@ WORKERS = min(_CORES or 1, 16)
 
 def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work(job)` for each job, in order. The earliest job's exception is the one raised."""
+    return list(as_ready(work, jobs))
+
+
+def as_ready(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """`in_parallel` for a caller that uses each result while later ones are being made."""
     if len(jobs) < 2 or WORKERS < 2:
-        return [work(job) for job in jobs]
+        yield from map(work, jobs)
+        return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(WORKERS) as pool:  # One per call: safe to nest, and after a fork.
-        return list(pool.map(work, jobs))
+        yield from pool.map(work, jobs)
 
 
 def spans(count: int, least: int = 50_000) -> list[tuple[int, int]]:

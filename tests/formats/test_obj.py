@@ -5,7 +5,7 @@ import pytest
 
 from engine import AssetError, load
 from engine.formats import limits
-from engine.formats.obj import parse
+from engine.formats.obj import parse, source
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
 CLEAN = """o sheet
@@ -82,6 +82,19 @@ def test_spans_may_be_cut_anywhere(obj, form, monkeypatch):
     for size in (1, 7, 30):
         monkeypatch.setattr(parse, "SPAN_BYTES", size)
         assert contents(obj(SAVED[form])) == whole
+
+
+@pytest.mark.parametrize("saved", ["", CLEAN.replace("1.5", "2.75")])
+def test_a_file_saved_during_the_load_is_refused_and_not_cached(tmp_path, saved, monkeypatch):
+    monkeypatch.setenv("SCENE_ENGINE_CACHE", str(tmp_path / "cache"))
+    path, spans = tmp_path / "a.obj", parse._spans
+    path.write_text(CLEAN * 500)
+    with monkeypatch.context() as patch:
+        patch.setattr(parse, "_spans", lambda text: (path.write_text(saved * 500), spans(text))[1])
+        with pytest.raises(AssetError, match="changed while it was read"):
+            load(path)
+    path.write_text(CLEAN * 500)
+    assert load(path).meshes[0].positions.max() == 1.5
 
 
 def test_numbers_round_as_python_rounds_them(obj):
@@ -204,6 +217,7 @@ def test_unknown_statements_warn_once(obj):
 )  # fmt: skip
 def test_errors_name_file_line_and_cause(obj, line, cause, end, monkeypatch):
     monkeypatch.setattr(parse, "SPAN_BYTES", 20)
+    monkeypatch.setattr(source, "_BLOCK", 4)
     with pytest.raises(AssetError, match=rf"a\.obj:7: .*{cause}"):
         obj(f"{SQUARE}vt 0 0\nf 1 2 3\n{line}".replace("\n", end))
 

@@ -16,8 +16,9 @@ from engine.formats.obj.mtl import unit_colors
 from engine.formats.obj.outline import Outline, read_outline
 from engine.formats.obj.parse import Tables, parse
 from engine.formats.obj.scan import ABSENT, FACE, LINES, POINTS
+from engine.formats.obj.source import Source
 from engine.formats.request import Request
-from engine.geometry.arrays import Bools, Bytes, Floats, Ints, ranges
+from engine.geometry.arrays import Bools, Floats, Ints, ranges
 from engine.geometry.smoothing import FLAT, corner_normals
 from engine.geometry.threads import in_parallel
 from engine.geometry.triangulate import triangulate
@@ -27,10 +28,10 @@ _TOPOLOGIES = {FACE: "triangles", LINES: "lines", POINTS: "points"}
 _KINDS = 4  # A mesh's key is its part times this, plus its kind of element.
 
 
-def build(text: Bytes, request: Request) -> Record:
+def build(source: Source, request: Request) -> Record:
     """The nodes, and for each mesh its ranges in the arrays that all of them share."""
-    tables = parse(text, request)
-    outline = read_outline(text, tables, request.path)
+    tables = parse(source, request)
+    outline = read_outline(source, tables)
     data: dict[str, Any] = {"libraries": outline.libraries, "warnings": outline.warnings}
     if not len(tables.sizes):
         _use_vertices_as_points(tables, outline, request)

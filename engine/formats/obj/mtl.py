@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.errors import AssetError
 from engine.formats import limits
+from engine.formats.obj.source import open_source
 from engine.formats.obj.text import (
     CONTINUATION,
     decoded,
     plain_name,
-    read_text,
     split_statement,
     unquoted,
 )
@@ -54,7 +54,8 @@ class Definition:
 
 def read_mtl(path: Path, encoding: str) -> dict[str, Definition]:
     """The file's materials by name. Raises `AssetError`."""
-    text = decoded(read_text(path, encoding))
+    with open_source(path, encoding) as source:
+        text = decoded(source.read(0, source.size))
     definitions: dict[str, Definition] = {}
     from_blender = text.lstrip("\ufeff").startswith("# Blender")
     current, pending = None, list[str]()

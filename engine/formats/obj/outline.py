@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from engine.errors import AssetError
 from engine.formats import limits
 from engine.formats.obj.parse import Tables
-from engine.formats.obj.text import decoded, line_at, plain_name, split_statement
-from engine.geometry.arrays import Bytes
+from engine.formats.obj.source import Source
+from engine.formats.obj.text import decoded, plain_name, split_statement
 from engine.geometry.smoothing import BY_ANGLE, FLAT
 
 _FREE_FORM = {"curv", "curv2", "surf"}
@@ -32,19 +30,19 @@ class Outline:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_outline(text: Bytes, tables: Tables, path: Path) -> Outline:
+def read_outline(source: Source, tables: Tables) -> Outline:
     """Only objects and groups that hold something become nodes."""
-    walker = _Walker(text, path, has_vertices=len(tables.positions) > 0)
-    for start, end, elements in tables.statements:
+    walker = _Walker(source, has_vertices=len(tables.positions) > 0)
+    for statement, start, elements in tables.statements:
         walker.advance(elements)
-        walker.apply(*split_statement(decoded(text[start:end])), start)
+        walker.apply(*split_statement(decoded(statement)), start)
     walker.advance(len(tables.sizes))
     return walker.outline
 
 
 class _Walker:
-    def __init__(self, text: Bytes, path: Path, has_vertices: bool) -> None:
-        self.text, self.path, self.has_vertices = text, path, has_vertices
+    def __init__(self, source: Source, has_vertices: bool) -> None:
+        self.source, self.has_vertices = source, has_vertices
         self.outline, self.done = Outline(), 0
         self.object: str | None = None
         self.group: str | None = None
@@ -59,7 +57,7 @@ class _Walker:
         if elements > self.done:
             parts = self.outline.parts
             part = parts.setdefault((self._node(self.group), self.material), len(parts))
-            limits.require_within(self.path, len(parts), limits.MAX_NODES, "meshes")
+            limits.require_within(self.source.path, len(parts), limits.MAX_NODES, "meshes")
             self.outline.runs.append((elements - self.done, part, self.smoothing))
             self.done = elements
 
@@ -97,6 +95,6 @@ class _Walker:
         fatal = not self.has_vertices or re.match(r"[-+./\d]", keyword)
         if fatal or len(self.unknown) > _MOST_UNKNOWN:
             cause = f"{keyword[:40]!r} is not an OBJ statement"
-            raise AssetError(self.path, cause, line_at(self.text, offset))
+            raise self.source.error(cause, offset)
         what = "free-form curves and surfaces" if keyword in _FREE_FORM else "unknown statements"
         self.outline.warnings.append(f"{what} ({keyword[:40]!r}) were skipped")

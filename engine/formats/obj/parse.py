@@ -1,23 +1,23 @@
 """From an OBJ file's text to checked tables, a span of lines to each thread."""
 
 import re
+import threading
 from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import Path
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import AssetError
 from engine.formats import limits
 from engine.formats.obj import scan
-from engine.formats.obj.text import PADDING, decoded, line_at
+from engine.formats.obj.source import CHANGED, PADDING, Source
+from engine.formats.obj.text import decoded
 from engine.formats.request import Request
 from engine.geometry.arrays import Bytes, Floats, Ints
-from engine.geometry.threads import WORKERS, in_parallel
+from engine.geometry.threads import as_ready, in_parallel
 
-SPAN_BYTES = 6 * 2**20
+SPAN_BYTES = 2 * 2**20
 
 _STATEMENT_END = re.compile(rb"[^\\ \t\r\n][ \t]*+[\r\n]")
 _WORD = re.compile(rb"[^\s]{0,40}")
@@ -48,90 +48,108 @@ class Tables:
     corners: Ints  # (c, 3) int32 rows of positions, uvs and normals; -1 for none
     sizes: Ints  # (e,) the corners of each face, polyline or run of points
     kinds: Ints  # (e,) scan.FACE, LINES or POINTS
-    statements: list[tuple[int, int, int]]  # Other lines: start, end, and the elements before it
+    statements: list[tuple[bytes, int, int]]  # Other lines: text, offset, and elements before it
 
 
-def parse(text: Bytes, request: Request) -> Tables:
+class _Piece(NamedTuple):
+    tables: list[NDArray[Any]]
+    statements: list[bytes]
+
+
+def parse(source: Source, request: Request) -> Tables:
     """Raises `AssetError` for the first line that is wrong."""
-    path, spans = request.path, _spans(text, request.path)
-    pieces: list[list[NDArray[Any]]] = []
-    for at in range(0, len(spans), 16 * WORKERS):  # Progress is told on the caller's thread.
-        request.progress(0.1 + 0.4 * at / len(spans), "parsing")
-        pieces += in_parallel(lambda s: _scan(text, s, path), spans[at : at + 16 * WORKERS])
-    counts = np.array(
-        [[0] * len(_TABLES)] + [[len(t) for t in piece] for piece in pieces], np.int64
+    spans, scanner = _spans(source), _Scanner(source)
+    stores, lines = [bytearray() for _ in _TABLES], list[bytes]()
+    # For each span, and then for the end, the rows of each table before it.
+    bases = np.zeros((len(spans) + 1, len(_TABLES)), np.int64)
+    for index, piece in enumerate(as_ready(scanner.scan, spans)):
+        request.progress(0.1 + 0.4 * index / len(spans), "parsing")
+        for store, table in zip(stores, piece.tables, strict=True):
+            store += table.data  # It grows in place, and the piece's memory serves the next one.
+        lines += piece.statements
+        bases[index + 1] = bases[index] + [len(table) for table in piece.tables]
+    totals = bases[-1]
+    limits.require_within(source.path, int(totals.max()), limits.MAX_VERTICES, "vertices")
+    stores[scan.UVS] += np.zeros(2, np.float32).data
+    stores[scan.NORMALS] += np.array([0, 1, 0], np.float32).data
+    positions, uvs, normals, given, corners, elements, others = (
+        np.frombuffer(store, dtype).reshape(-1, width)
+        for store, (width, dtype, _) in zip(stores, _TABLES, strict=True)
     )
-    bases, totals = counts.cumsum(axis=0), counts.sum(axis=0)
-    limits.require_within(path, int(totals.max()), limits.MAX_VERTICES, "vertices")
+    colors = np.full_like(positions, np.nan) if len(given) else None
 
-    positions = np.empty((totals[scan.POSITIONS], 3), np.float32)
-    uvs = np.empty((totals[scan.UVS] + 1, 2), np.float32)
-    normals = np.empty((totals[scan.NORMALS] + 1, 3), np.float32)
-    uvs[-1], normals[-1] = 0, (0, 1, 0)
-    colors = np.full_like(positions, np.nan) if totals[scan.COLORS] else None
-    corners = np.empty((totals[scan.CORNERS], 3), np.int32)
-    sizes, kinds = (np.empty(totals[scan.ELEMENTS], dtype) for dtype in (np.int32, np.uint8))
-
-    def join(index: int) -> list[list[int]]:
-        piece, base, span = pieces[index], bases[index], spans[index]
-        pieces[index] = []
+    def place(index: int) -> list[list[int]]:
+        base, span = bases[index], spans[index]
         rows = [slice(*pair) for pair in zip(base, bases[index + 1], strict=True)]
-        for slot, table in enumerate((positions, uvs, normals)):
-            table[rows[slot]] = piece[slot]
         if colors is not None:
-            given = piece[scan.COLORS]
-            colors[base[scan.POSITIONS] + given[:, 3].astype(np.intp)] = given[:, :3]
-        sizes[rows[scan.ELEMENTS]], kinds[rows[scan.ELEMENTS]] = piece[scan.ELEMENTS].T
-        wrong = scan.place(piece[scan.CORNERS], base, totals, corners[rows[scan.CORNERS]])
-        if wrong >= 0:
+            own = given[rows[scan.COLORS]]
+            colors[base[scan.POSITIONS] + own[:, 3].astype(np.intp)] = own[:, :3]
+        if (wrong := scan.place(corners[rows[scan.CORNERS]], base, totals)) >= 0:
             corner, column = divmod(wrong, 3)
             cause = f"the file has {totals[column]} {('v', 'vt', 'vn')[column]} lines"
-            if piece[scan.CORNERS][corner, column] < 0:
+            if corners[base[scan.CORNERS] + corner, column] < 0:
                 cause = f"it counts back past the first {('v', 'vt', 'vn')[column]} line"
-            _scan(text, span, path, corner, "the index in {word!r} is out of range: " + cause)
-        _check_polygons(text, span, path, piece[scan.ELEMENTS])
-        shift = np.array([span[0], span[0], base[scan.ELEMENTS]])
-        return list((piece[scan.STATEMENTS] + shift).tolist())
+            scanner.refuse(span, corner, "the index in {word!r} is out of range: " + cause)
+        _check_polygons(scanner, span, elements[rows[scan.ELEMENTS]])
+        shift = np.array([span[0], base[scan.ELEMENTS]])
+        return list((others[rows[scan.STATEMENTS], ::2] + shift).tolist())
 
-    statements = [(a, b, c) for part in in_parallel(join, range(len(spans))) for a, b, c in part]
+    places = chain.from_iterable(in_parallel(place, range(len(spans))))
+    statements = [(line, at, before) for line, (at, before) in zip(lines, places, strict=True)]
+    source.require_unchanged()
+    sizes, kinds = elements[:, 0].copy(), elements[:, 1].astype(np.uint8)
     return Tables(positions, uvs, normals, colors, corners, sizes, kinds, statements)
 
 
-def _spans(text: Bytes, path: Path) -> list[tuple[int, int]]:
-    size, cuts = len(text) - len(PADDING), [0]
-    while (at := cuts[-1] + SPAN_BYTES) < size:
-        end = _STATEMENT_END.search(text.data, at, min(size, at + limits.MAX_LINE_BYTES))
-        if end is None and size - at > limits.MAX_LINE_BYTES:
+def _spans(source: Source) -> list[tuple[int, int]]:
+    cuts = [0]
+    while (at := cuts[-1] + SPAN_BYTES) < source.size:
+        end = _STATEMENT_END.search(source.read(at, at + min(4096, limits.MAX_LINE_BYTES)))
+        end = end or _STATEMENT_END.search(source.read(at, at + limits.MAX_LINE_BYTES))
+        if end is None and source.size - at > limits.MAX_LINE_BYTES:
             cause = f"a line is longer than the limit of {limits.MAX_LINE_BYTES:,} bytes"
-            raise AssetError(path, cause, line_at(text, at))
-        cuts.append(end.end() if end else size)
-    return list(pairwise(dict.fromkeys([*cuts, size])))
+            raise source.error(cause, at)
+        cuts.append(at + end.end() if end else source.size)
+    return list(pairwise(dict.fromkeys([*cuts, source.size])))
 
 
-def _scan(
-    text: Bytes, span: tuple[int, int], path: Path, wanted: int = -1, cause: str = ""
-) -> list[NDArray[Any]]:
-    """A span's tables. With `wanted`, raises `cause` at the line of the corner so numbered."""
-    size, counts = span[1] - span[0], np.zeros(len(_TABLES), np.int64)
-    # Room for the worst case costs nothing: pages that are not written to are never backed.
-    tables = [np.empty((size // least + 2, width), dtype) for width, dtype, least in _TABLES]
-    fault, offset = scan.scan(text, *span, wanted, counts, np.zeros(7), *tables)
-    if fault:
-        begin = offset - len(re.split(rb"\s", text[max(offset - 20, 0) : offset].tobytes())[-1])
-        match = _WORD.match(text.data, begin)
-        word = decoded(text[begin : match.end() if match else begin])
-        cause = _CAUSES.get(fault, cause).format(word=word)
-        if fault == scan.BAD_NUMBER and "," in word:
-            cause += ": export again with decimal points, and spaces between the numbers"
-        raise AssetError(path, cause, line_at(text, offset))
-    for table, count in zip(tables, counts, strict=True):
-        table.resize((count, table.shape[1]), refcheck=False)
-    return tables
+class _Scanner(threading.local):
+    """Each thread keeps its working memory: touching fresh pages can cost more than scanning."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.room: Bytes = np.empty(0, np.uint8)
+        self.tables: list[NDArray[Any]] = []
+
+    def scan(self, span: tuple[int, int], wanted: int = -1, cause: str = "") -> _Piece:
+        """A span's tables. Coming to the corner numbered `wanted` raises `cause`."""
+        if (size := span[1] - span[0] + len(PADDING)) > len(self.room):
+            size += 4096  # Spans differ by part of a line.
+            self.room = np.empty(size, np.uint8)
+            self.tables = [np.empty((size // least, n), dtype) for n, dtype, least in _TABLES]
+        text, counts = self.source.padded(*span, self.room), np.zeros(len(_TABLES), np.int64)
+        fault, offset = scan.scan(text, wanted, counts, np.zeros(7), *self.tables)
+        if fault:
+            begin = offset - len(re.split(rb"\s", text[max(offset - 20, 0) : offset].tobytes())[-1])
+            match = _WORD.match(text.data, begin)
+            word = decoded(bytes(match[0]) if match else b"")
+            cause = _CAUSES.get(fault, cause).format(word=word)
+            if fault == scan.BAD_NUMBER and "," in word:
+                cause += ": export again with decimal points, and spaces between the numbers"
+            raise self.source.error(cause, span[0] + offset)
+        tables = [table[:count].copy() for table, count in zip(self.tables, counts, strict=True)]
+        view = text.data
+        return _Piece(tables, [bytes(view[a:b]) for a, b, _ in tables[scan.STATEMENTS].tolist()])
+
+    def refuse(self, span: tuple[int, int], corner: int, cause: str) -> NoReturn:
+        """Raise `cause` at the line of the span's corner so numbered."""
+        self.scan(span, corner, cause)
+        raise self.source.error(CHANGED, span[0])
 
 
-def _check_polygons(text: Bytes, span: tuple[int, int], path: Path, elements: Ints) -> None:
+def _check_polygons(scanner: _Scanner, span: tuple[int, int], elements: Ints) -> None:
     sizes, kinds = elements.T
     for face in np.flatnonzero(sizes > limits.MAX_POLYGON_CORNERS):
         if kinds[face] == scan.FACE:
             cause = f"a face has more corners than the limit of {limits.MAX_POLYGON_CORNERS:,}"
-            _scan(text, span, path, int(sizes[:face].sum()), cause)
+            scanner.refuse(span, int(sizes[:face].sum()), cause)

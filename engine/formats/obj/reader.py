@@ -5,17 +5,16 @@ from functools import partial
 from engine.errors import printable
 from engine.formats.cache import Record, cached
 from engine.formats.obj.library import Library
-from engine.formats.obj.text import read_text
+from engine.formats.obj.source import Source, open_source
 from engine.formats.request import Request
-from engine.geometry.arrays import Bytes
 from engine.model import Mesh, Model, Node, Part
 
 
 def read(request: Request) -> Model:
     request.progress(0.0, "reading")
-    text = read_text(request.path, request.encoding)
-    data, arrays = cached("obj", text, partial(_build, text, request), request.cache)
-    del text
+    with open_source(request.path, request.encoding) as source:
+        content = source.digest() if request.cache else b""
+        data, arrays = cached("obj", content, partial(_build, source, request), request.cache)
 
     request.progress(0.9, "reading materials")
     library = Library(request, data["libraries"])
@@ -39,7 +38,7 @@ def read(request: Request) -> Model:
     return Model(nodes, warnings=map(printable, warnings), sources=library.sources)
 
 
-def _build(text: Bytes, request: Request) -> Record:
+def _build(source: Source, request: Request) -> Record:
     from engine.formats.obj.meshes import build  # Loads numba, which a cached file never needs.
 
-    return build(text, request)
+    return build(source, request)

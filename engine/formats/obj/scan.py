@@ -1,14 +1,14 @@
 """The byte-level kernels of the OBJ reader.
 
-They check no bounds. The text ends in line feeds, at which every loop stops; a span ends where
-a statement does; and the outputs are as long as the span's shortest statements could need.
+They check no bounds. The text ends in line feeds, at which every loop stops, and the outputs
+are as long as its shortest statements could need.
 """
 
 from typing import Any
 
 import numpy as np
 
-from engine.formats.obj.text import PADDING
+from engine.formats.obj.source import PADDING
 from engine.geometry.kernels import INT, kernel, reads, step, writes
 
 POINTS, LINES, FACE = 1, 2, 3  # The kinds of element, numbered by the corners that they need.
@@ -196,11 +196,11 @@ def _keep(table: Any, counts: Any, slot: Any, values: Any) -> None:
 
 
 @kernel(
-    reads(np.uint8), INT, INT, INT, writes(np.int64), writes(np.float64),
+    reads(np.uint8), INT, writes(np.int64), writes(np.float64),
     *[writes(np.float32, 2)] * 4, *[writes(np.int32, 2)] * 3,
 )  # fmt: skip
 def scan(
-    text: Any, begin: int, stop: int, wanted: int, counts: Any, values: Any,
+    text: Any, wanted: int, counts: Any, values: Any,
     positions: Any, uvs: Any, normals: Any, colors: Any,
     corners: Any, elements: Any, statements: Any,
 ) -> tuple[int, Any]:  # fmt: skip
@@ -210,7 +210,7 @@ def scan(
     which are all other lines, (start, end, elements before it). Coming to the corner numbered
     `wanted` is the fault REACHED.
     """
-    at = np.uint64(begin)
+    at, stop = np.uint64(0), len(text) - _PADDED
     while np.int64(at) < stop:
         at = start = _blank(text, at)
         c, fault = text[at] | _LOWER, 0
@@ -254,15 +254,15 @@ def scan(
             return BINARY, np.int64(at)
         if may_continue | ((text[start] == _HASH) & (text[start + _ONE] == _M)):  # As in #MRGB.
             row = statements[counts[STATEMENTS]]
-            row[0], row[1], row[2] = np.int64(start) - begin, np.int64(at) - begin, counts[ELEMENTS]
+            row[0], row[1], row[2] = np.int64(start), np.int64(at), counts[ELEMENTS]
             counts[STATEMENTS] += 1
         at += _ONE
     return 0, stop
 
 
-@kernel(reads(np.int32, 2), reads(np.int64), reads(np.int64), writes(np.int32, 2))
-def place(corners: Any, bases: Any, totals: Any, out: Any) -> int:
-    """Copy a span's corners, resolving negative indices against the rows before the span.
+@kernel(writes(np.int32, 2), reads(np.int64), reads(np.int64))
+def place(corners: Any, bases: Any, totals: Any) -> int:
+    """Resolve a span's negative indices against the rows before the span.
 
     Returns the flat position of the first index that is out of range, or -1.
     """
@@ -275,5 +275,5 @@ def place(corners: Any, bases: Any, totals: Any, out: Any) -> int:
                     return 3 * row + column
             if index >= totals[column]:
                 return 3 * row + column
-            out[row, column] = index
+            corners[row, column] = index
     return -1
