@@ -46,7 +46,7 @@ PLUMBING = {
     "Simulation": "uses",
     "Hierarchy": "row clear_rows name_row name_at spawn_at",
     "Scene": "families refresh",
-    "Owned": "requires move_in move_out",
+    "Owned": "requires move_in move_out move_to",
     "Checked": "rules",
     "Control": "drive fill",
     "Widget": "pivot corner",

@@ -55,7 +55,7 @@ class Hierarchy(Simulation):
             self.tree.cells.holds[row] += 1
         else:
             row = self._rows[entity] if entity in self._rows else self.tree.allocate()
-            transform.move_in(self.tree, row)
+            transform.move_to(self.tree.cells, row)
         self._rows[entity], self.tree.cells.entity[row] = row, entity
 
     def _detach(self, entity: int, transform: Transform, replacing: bool) -> None:

@@ -76,7 +76,7 @@ class Skeleton(Owned):
             return
         self.rows = tree.allocate_tree(self.parents.tolist(), self.rest, root)
         for index, handle in self._handles.items():
-            handle.move_in(tree, int(self.rows[index]))
+            handle.move_to(tree.cells, int(self.rows[index]))
 
     def move_out(self) -> None:
         assert self._tree

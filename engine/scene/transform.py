@@ -13,7 +13,7 @@ from engine.ecs.live import live
 from engine.ecs.owned import Owned
 from engine.model.vectors import Rotation, Vector, xyz, xyzw
 from engine.scene.orientation import UP, aim, euler_of, from_euler
-from engine.scene.tree import NO_PARENT, Cells, LooseCells, Tree
+from engine.scene.tree import NO_PARENT, Cells, Tree, loose_row
 
 _UNSCALED = 1.0
 _WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
@@ -62,14 +62,13 @@ class Transform(Owned):
             rotation = from_euler(*xyz(euler, "euler"))
         turn = (0.0, 0.0, 0.0, 1.0) if rotation is None else xyzw(rotation)
         size = (1.0, 1.0, 1.0) if scale is _UNSCALED else _scale(scale)
-        self._keep(xyz(position, "a position") + turn + size)
-
-    def _keep(self, values: tuple[float, ...]) -> None:
-        """Hold the values here, for as long as there is no row."""
-        loose = LooseCells()
-        loose.values, loose.tree = values, None
-        self._cells: Cells = loose
-        self.row = 0
+        x, y, z = xyz(position, "a position")
+        cells, row = loose_row()
+        _WRITE_3(cells.position, 12 * row, x, y, z)
+        _WRITE_4(cells.rotation, 16 * row, *turn)
+        _WRITE_3(cells.scale, 12 * row, *size)
+        self._cells: Cells = cells
+        self.row: int = row
 
     @classmethod
     def at_row(cls, tree: Tree, row: int) -> Self:
@@ -78,10 +77,12 @@ class Transform(Owned):
         handle._cells, handle.row = tree.cells, row
         return handle
 
-    def move_in(self, tree: Tree, row: int) -> None:
-        """Keep the values in a row from now on."""
-        cells = tree.cells
-        x, y, z, i, j, k, w, a, b, c = getattr(self._cells, "values", None) or self._values()
+    def move_to(self, cells: Cells, row: int) -> None:
+        """Keep the values in another row from now on."""
+        old, at = self._cells, self.row
+        x, y, z = _READ_3(old.position, 12 * at)
+        i, j, k, w = _READ_4(old.rotation, 16 * at)
+        a, b, c = _READ_3(old.scale, 12 * at)
         _WRITE_3(cells.position, 12 * row, x, y, z)
         _WRITE_4(cells.rotation, 16 * row, i, j, k, w)
         _WRITE_3(cells.scale, 12 * row, a, b, c)
@@ -90,15 +91,7 @@ class Transform(Owned):
 
     def move_out(self) -> None:
         """Let go of the row, so that this can never touch its next owner."""
-        self._keep(self._values())
-
-    def _values(self) -> tuple[float, ...]:
-        cells, row = self._cells, self.row
-        return (
-            _READ_3(cells.position, 12 * row)
-            + _READ_4(cells.rotation, 16 * row)
-            + _READ_3(cells.scale, 12 * row)
-        )
+        self.move_to(*loose_row())
 
     @classmethod
     def looking_at(cls, target: Vector, position: Vector = (0, 0, 0), up: Vector = UP) -> Self:

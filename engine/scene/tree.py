@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -44,21 +43,26 @@ class Cells:
     tree: Tree | None
 
 
-class LooseCells(Cells):
-    """The one row of a Transform that is in no world. Most are spawned before anyone looks."""
+_PAGE = 64
+_spare: list[tuple[Cells, int]] = []
 
-    __slots__ = ("values",)
 
-    values: tuple[float, ...] | None  # Position, rotation and scale, until the cells are needed.
+def loose_row() -> tuple[Cells, int]:
+    """A row for a Transform that is in no world, on a page that goes when its last user does.
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in Cells.__slots__ or self.values is None:
-            raise AttributeError(name)
-        numbers, self.values = memoryview(array("f", self.values)), None
-        self.position, self.rotation, self.scale = numbers[:3], numbers[3:7], numbers[7:]
-        self.axes = numbers, numbers[1:], numbers[2:]
-        self.dirty, self.turned, self.parent = [False], [False], [NO_PARENT]
-        return object.__getattribute__(self, name)
+    Cells of its own for each would double the work of the garbage collector during a big spawn.
+    """
+    try:
+        return _spare.pop()
+    except IndexError:
+        page, numbers = Cells(), memoryview(bytearray(40 * _PAGE)).cast("f")
+        page.position, page.scale = numbers[: 3 * _PAGE], numbers[3 * _PAGE : 6 * _PAGE]
+        page.rotation = numbers[6 * _PAGE :]
+        page.axes = tuple(page.position[axis::3] for axis in range(3))
+        page.dirty = page.turned = bytearray(_PAGE)
+        page.parent, page.tree = (NO_PARENT,) * _PAGE, None
+        _spare.extend((page, row) for row in range(1, _PAGE))
+        return page, 0
 
 
 class Tree:

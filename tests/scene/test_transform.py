@@ -172,3 +172,15 @@ def test_world_matrices_match_glm(shape):
         close(world.tree.matrix[rows], [expected[i] for i in range(count)], tolerance)
     world.despawn(entities[0])
     assert shape != "deep" or not world.entities()
+
+
+def test_transforms_in_no_world_keep_their_own_values():
+    world = World()
+    loose = [Transform((i, 0, 0), scale=i + 1) for i in range(300)]
+    for transform in loose[::3]:
+        world.despawn(world.spawn(transform))
+    for transform in loose:
+        transform.z = -transform.x
+    assert [(*t.world_position, *t.scale) for t in loose] == [
+        (i, 0, -i, i + 1, i + 1, i + 1) for i in range(300)
+    ]
