@@ -22,7 +22,7 @@ SPAN_BYTES = 2 * 2**20
 _STATEMENT_END = re.compile(rb"[^\\ \t\r\n][ \t]*+[\r\n]")
 _WORD = re.compile(rb"[^\s]{0,40}")
 # Each table's columns and type, and the fewest bytes of text that can make a row of it.
-_TABLES = (
+_TABLES: tuple[tuple[int, type[Any], int], ...] = (
     (3, np.float32, 7), (2, np.float32, 4), (3, np.float32, 8), (4, np.float32, 13),
     (3, np.int32, 2), (2, np.int32, 3), (3, np.int32, 2),
 )  # fmt: skip
