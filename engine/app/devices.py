@@ -6,6 +6,7 @@ from typing import Any
 
 import pyglet
 from pyglet.window import key, mouse
+from pyglm import glm
 
 from engine.app.gamepads import Gamepads
 from engine.play import controls
@@ -55,6 +56,7 @@ class Devices:
         self._window, self._input = window, target
         self._held: set[str] = set()
         self._captured, self._focused = False, True
+        self._hover = glm.vec2()  # Motion with no button down, held back until the frame's end.
         self._loop = pyglet.app.platform_event_loop
         self._loop.start()
         self._gamepads = Gamepads()
@@ -73,6 +75,9 @@ class Devices:
         pyglet.clock.tick()
         self._loop.step(0)
         self._window.dispatch_events()
+        if self._hover != glm.vec2():
+            target.move_mouse(target.mouse, by=self._hover)
+        self._hover = glm.vec2()
         self._measure()
         target.resize(self._size)
         self._gamepads.feed(target, self._focused)
@@ -140,15 +145,19 @@ class Devices:
     def _place(self, x: float, y: float) -> tuple[float, float]:
         return x * self._unit, self._size[1] - (y + 1) * self._unit
 
-    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float, *_: int) -> None:
+    def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, *_: int) -> None:
         place = None if self._captured else self._place(x, y)
         self._input.move_mouse(place, by=(dx * self._unit, -dy * self._unit))
 
-    on_mouse_drag = on_mouse_motion
+    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> None:
+        if not self._captured:
+            self._hover, dx, dy = self._hover + glm.vec2(dx, -dy) * self._unit, 0, 0
+        self.on_mouse_drag(x, y, dx, dy)
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button in _BUTTON_NAMES:
-            self.on_mouse_motion(x, y, 0, 0)
+            self._hover = glm.vec2()  # The way here is not part of a drag: a touch jumps it.
+            self.on_mouse_drag(x, y, 0, 0)
             self._input.press(_BUTTON_NAMES[button])
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:

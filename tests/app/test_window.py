@@ -66,6 +66,35 @@ def is_red(pixels):
     return bool((pixels == (255, 0, 0)).all())
 
 
+def test_the_way_to_a_press_is_not_part_of_the_drag(display, tmp_path):
+    program = """
+    def report(world, dt):
+        if (controls := world.input).mouse_delta.x:
+            print("motion", controls.down("mouse_left"), *map(round, controls.mouse_delta))
+        if controls.pressed("r"):
+            print("ready")
+        if controls.pressed("w"):
+            print("waiting")
+            while not Path(flag).exists():  # So that all of the drag falls within one frame.
+                time.sleep(0.01)
+
+    world.add_system(report)
+    App(world, title="dragged", size=(200, 150), samples=0).run()
+    """
+    setup = f"import time; from pathlib import Path; flag = {str(flag := tmp_path / 'go')!r}"
+    with display.start(*script(setup + textwrap.dedent(program))) as running:
+        display.focus("dragged")
+        display.xdotool("mousemove", 20, 20, "key", "r")
+        running.expect("ready")
+        display.xdotool("mousemove", 27, 20)
+        running.expect("motion False 7 0")
+        display.xdotool("key", "w")
+        running.expect("waiting")
+        display.xdotool("mousemove", 150, 100, "mousedown", 1, "mousemove", 160, 105, "mouseup", 1)
+        flag.touch()
+        assert running.expect("motion") == "True 10 5"
+
+
 def test_devices_reach_the_world(display, tmp_path):
     with display.start(*script(REPORTER), cwd=tmp_path) as program:
         assert program.expect("size") == "200 150"
