@@ -31,7 +31,7 @@ class QuadDrawer:
         from engine.play.particles import sprite_batches
 
         batches = [batch for batch in sprite_batches(scene) if len(batch.sizes)]
-        batches.sort(key=lambda batch: -float(batch.positions.mean(axis=0) @ view.axes[2]))
+        batches.sort(key=lambda batch: -float((batch.positions @ view.axes[2]).mean()))
         for batch in batches:
             instances = np.zeros((len(batch.sizes), 4, 4), np.float32)
             instances[:, 0, :3], instances[:, 0, 3] = batch.positions, batch.sizes

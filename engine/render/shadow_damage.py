@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, grown
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, take_rows
 from engine.model.material_table import TABLE
 from engine.model.pixels import Pixels
 from engine.render.batches import CASTS, CUSTOM, CUTOUT, look_flags, looks_of
@@ -50,15 +50,17 @@ class Damage:
         if not (changes or self._custom):
             return self._spheres[:0]
         rows = self._changed_rows(scene, changes, moves)
-        before = self._spheres[rows[self._flags[rows] > 0]]
+        where = as_slice(rows)
+        before = self._spheres.take(rows[self._flags[where] > 0], axis=0)
         flags = look_flags(looks_of(scene, rows))
-        casting = (flags & CASTS > 0) & (drawables.slot[rows] > 0) & ~drawables.hidden[rows]
-        self._flags[rows], self._spheres[rows] = flags * casting, drawables.spheres[rows]
-        self._custom = bool((self._flags[rows] & CUSTOM).any())
+        casting = (flags & CASTS > 0) & (drawables.slot[where] > 0) & ~drawables.hidden[where]
+        self._flags[where] = flags * casting
+        put_rows(self._spheres, where, take_rows(drawables.spheres, where))
+        self._custom = bool((self._flags[where] & CUSTOM).any())
         if self._custom:
             self._spheres[drawables.displaced()] = _EVERYWHERE
         self._seen = versions
-        return np.concatenate([before, self._spheres[rows[casting]]])
+        return np.concatenate([before, self._spheres.take(rows[casting], axis=0)])
 
     def _changed_rows(self, scene: Scene, changes: set[str], moves: Moves) -> Ints:
         drawables, capacity = scene.drawables, len(scene.tree.parent)

@@ -21,11 +21,13 @@ def scene_sphere(scene: Scene) -> Sphere:
     """Around all that can be drawn."""
     spheres = scene.drawables.index.covering(scene.drawables.spheres)
     lanes = np.ascontiguousarray(spheres.T, float)
-    lanes = lanes[:, np.isfinite(lanes.sum(axis=0))]
+    if not (finite := np.isfinite(lanes.sum(axis=0))).all():
+        lanes = lanes.compress(finite, axis=1)  # Unlike a mask, it keeps each lane in one piece.
     if not lanes.size:
         return np.zeros(3), 1.0
     centre = ((lanes[:3] - lanes[3]).min(axis=1) + (lanes[:3] + lanes[3]).max(axis=1)) / 2
-    distances = np.sqrt(np.square(lanes[:3] - centre[:, None]).sum(axis=0))
+    offsets = lanes[:3] - centre[:, None]
+    distances = np.sqrt(np.einsum("in,in->n", offsets, offsets))
     return centre, max(float((distances + lanes[3]).max()), 1e-6)
 
 

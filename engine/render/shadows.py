@@ -148,7 +148,7 @@ def _damaged_box(view: View, damage: Floats, size: int) -> tuple[float, ...] | N
     """The part of a map, in whole texels of clip space, that these spheres touch."""
     if not len(damage):
         return None
-    damage = damage[inside(view.planes(front=view.perspective), damage)]
+    damage = damage.compress(inside(view.planes(front=view.perspective), damage), axis=0)
     if not len(damage) or view.perspective:
         return _WHOLE if len(damage) else None
     scale = size / 2 / view.half[0]

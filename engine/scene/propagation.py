@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from engine.geometry.rotations import compose
 if TYPE_CHECKING:
     from engine.scene.tree import Tree
 
-_MOST_LEVELS = 48  # Past this depth, repeated squaring is quicker than a pass for each level.
+_MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
+
+# Places in a plan's rows, and for each the place whose matrix multiplies its own from the left.
+Pass: TypeAlias = tuple[Ints | slice, Ints]
 
 
 @dataclass
@@ -25,24 +28,24 @@ class Plan:
     links: int
     rows: Ints  # The changed rows and their descendants, by depth.
     where: Ints | slice  # The same, quicker to index with.
-    parents: Ints  # Each one's parent as a place in `rows`, or -1 if that did not change.
-    level_starts: list[int]
+    passes: list[Pass]  # From local matrices to world ones.
     anchored: Ints  # The places of those whose parent exists but did not change.
 
 
 def plan_for(tree: Tree, changed: Ints) -> Plan:
-    rows, parents, starts = changed, changed[:0], [0, len(changed)]
+    rows, passes, tops = changed, [], len(changed)
     if tree.has_children[changed].any():
         rows = _with_descendants(tree, changed)
         place = np.full(tree.count + 1, -1)  # The last one answers for "no parent".
         place[rows] = np.arange(len(rows))
         depths = _depths(place[tree.parent[rows]])
-        rows = rows[np.argsort(depths, kind="stable")]
+        order = np.argsort(depths, kind="stable")
+        rows, depths = rows[order], depths[order]
         place[rows] = np.arange(len(rows))
-        parents = place[tree.parent[rows]]
-        starts = [0, *np.cumsum(np.bincount(depths)).tolist()]
-    anchored = np.flatnonzero(tree.parent[rows[: starts[1]]] >= 0)
-    return Plan(changed, tree.links, rows, as_slice(rows), parents, starts, anchored)
+        passes = _passes(place[tree.parent[rows]], depths)
+        tops = int(np.searchsorted(depths, 1))
+    anchored = np.flatnonzero(tree.parent[rows[:tops]] >= 0)
+    return Plan(changed, tree.links, rows, as_slice(rows), passes, anchored)
 
 
 def _with_descendants(tree: Tree, changed: Ints) -> Ints:
@@ -72,11 +75,30 @@ def _depths(parents: Ints) -> Ints:
     return depths
 
 
+def _passes(parents: Ints, depths: Ints) -> list[Pass]:
+    if depths[-1] < _MOST_LEVELS:
+        levels = itertools.pairwise(np.cumsum(np.bincount(depths)).tolist())
+        return [(slice(start, stop), parents[start:stop]) for start, stop in levels]
+    # Brent and Kung's scan: every second level takes in its parents, which halves the depth. Once
+    # those levels are solved in the same way, the ones between follow from them.
+    halving: list[Pass] = []
+    filling: list[Pass] = []
+    places = np.arange(len(parents))
+    while len(places):
+        second = depths % 2 == 1
+        between = places[~second & (depths > 0)]
+        filling.append((between, parents[between]))
+        places, depths = places[second], depths[second] // 2
+        halving.append((places, parents[places]))
+        parents[places] = parents[parents[places]]
+    return halving + filling[::-1]
+
+
 def run(tree: Tree, plan: Plan) -> bool:
     """Update the plan's world matrices. Returns False if they only translated."""
-    rows, where, starts = plan.rows, plan.where, plan.level_starts
+    rows, where = plan.rows, plan.where
     positions = take_rows(tree.position, where)
-    if len(starts) == 2 and not len(plan.anchored) and not tree.turned[where].any():
+    if not plan.passes and not len(plan.anchored) and not tree.turned[where].any():
         for axis in range(3):
             tree.matrix[:, axis, 3][where] = positions[:, axis]
         return False
@@ -85,16 +107,7 @@ def run(tree: Tree, plan: Plan) -> bool:
         if len(plan.anchored):
             above = tree.matrix.take(tree.parent[rows[plan.anchored]], axis=0)
             put_rows(matrices, plan.anchored, above @ matrices.take(plan.anchored, axis=0))
-        if len(starts) <= _MOST_LEVELS:
-            for start, stop in itertools.pairwise(starts[1:]):
-                above = matrices.take(plan.parents[start:stop], axis=0)
-                matrices[start:stop] = above @ matrices[start:stop]
-        else:
-            parents, reach = plan.parents.copy(), 1
-            while reach < len(starts) - 1:
-                start = starts[reach]
-                matrices[start:] = matrices.take(parents[start:], axis=0) @ matrices[start:]
-                parents[start:] = parents[parents[start:]]
-                reach *= 2
+        for places, sources in plan.passes:
+            put_rows(matrices, places, matrices.take(sources, axis=0) @ matrices[places])
     put_rows(tree.matrix, where, matrices)
     return True

@@ -184,3 +184,26 @@ def test_transforms_in_no_world_keep_their_own_values():
     assert [(*t.world_position, *t.scale) for t in loose] == [
         (i, 0, -i, i + 1, i + 1, i + 1) for i in range(300)
     ]
+
+
+@pytest.mark.parametrize("depth", [3, 47, 48, 49, 64, 65, 200])
+def test_branching_chains_of_any_depth_multiply_down_from_their_roots(depth):
+    rng, world, expected = np.random.default_rng(depth), World(), {None: np.eye(4)}
+
+    def link(parent):
+        local = Transform(rng.uniform(-1, 1, 3), euler=rng.uniform(-30, 30, 3))
+        matrix = np.array(local.world_matrix, float)
+        entity = world.spawn(local, parent=parent)
+        expected[entity] = expected[parent] @ matrix
+        return entity
+
+    for length in (depth, depth // 2):
+        parent = None
+        for _ in range(length):
+            parent = link(parent)
+    for _ in range(depth):
+        link(list(expected)[rng.integers(len(expected))])
+    world.refresh()
+    del expected[None]
+    found = world.tree.matrix[[world.row(entity) for entity in expected]]
+    assert np.abs(found - list(expected.values())).max() < 2e-3
