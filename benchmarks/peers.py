@@ -148,6 +148,7 @@ PEERS: dict[str, Callable[[int, Path], Figures]] = {
     "falling_boxes": rapier,
     "full_screen_pbr": pygfx,
     "one_mover": panda3d_one_mover,
+    "one_mover_without_sky": panda3d_one_mover,
     "all_move_in_a_loop": panda3d_all_move,
 }
 

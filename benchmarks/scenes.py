@@ -1,6 +1,6 @@
 """What games do, a frame at a time. Each fills a world and returns its per-frame change.
 
-Every world has the default sky and a sun with shadows.
+Every world starts with the default sky and a sun with shadows.
 """
 
 import collections
@@ -53,6 +53,12 @@ def camera_turns(world: World, count: int) -> Update:
 def one_mover(world: World, count: int) -> Update:
     mover = _cubes(world, count)[0]
     return lambda t: setattr(mover, "position", (5 * math.sin(t), 2, 0))
+
+
+def one_mover_without_sky(world: World, count: int) -> Update:
+    """As its peer draws it. On a software rasteriser, the sky is most of a small frame."""
+    world.environment = None
+    return one_mover(world, count)
 
 
 def all_move_in_a_loop(world: World, count: int) -> Update:
@@ -245,6 +251,7 @@ SCENES: dict[Callable[[World, int], Update], tuple[int, ...]] = {
     still: ALL_SIZES,
     camera_turns: ALL_SIZES,
     one_mover: ALL_SIZES,
+    one_mover_without_sky: (10, 1_000),
     all_move_in_a_loop: ALL_SIZES,
     all_move_by_arrays: ALL_SIZES,
     spawn_100_a_frame: ALL_SIZES,
