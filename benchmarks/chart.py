@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from timing import Figures
 
 LEFT, DECADE, LINE, TOP = 250, 105, 15, 46
-DECADES = range(-1, 5)  # Powers of ten milliseconds.
+DECADES = range(-2, 5)  # Powers of ten milliseconds.
 
 
 class Row(NamedTuple):

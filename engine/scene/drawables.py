@@ -136,9 +136,8 @@ class Drawables:
             where = as_slice(rows)
         if turned:
             self._fit(rows, where, slots)
-        origins = (
-            self.tree.matrix[:, :3, 3] if turned else self.tree.position
-        )  # Then all are roots.
+        # Rows that only translated are all roots.
+        origins = self.tree.matrix[:, :3, 3] if turned else self.tree.position
         for axis in range(3):
             self.spheres[:, axis][where] = origins[:, axis][where] + self._offsets[:, axis][where]
         self.index.moved(where, len(rows))
