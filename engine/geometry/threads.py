@@ -24,7 +24,9 @@ def as_ready(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Res
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(WORKERS) as pool:  # One per call: safe to nest, and after a fork.
+    # A few jobs all start at once, or the last would run alone while the other cores stood idle.
+    threads = len(jobs) if len(jobs) <= 2 * WORKERS else WORKERS
+    with ThreadPoolExecutor(threads) as pool:  # One per call: safe to nest, and after a fork.
         yield from pool.map(work, jobs)
 
 

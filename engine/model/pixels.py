@@ -39,8 +39,10 @@ class Pixels:
         source: ArrayLike | Image.Image,
         path: Path | None = None,
         encoded: bytes | None = None,
+        *,
+        copy: bool = True,
     ) -> None:
-        self.array: Bytes = _rgba(source)
+        self.array: Bytes = _rgba(source, copy)
         self.path, self.encoded = path, encoded
         self.version = 0
         self.dependents: weakref.WeakSet[Material] = weakref.WeakSet()  # On `alpha_mode`.
@@ -69,6 +71,8 @@ class Pixels:
                 # No lossless format packs more than about 8,000 one-bit pixels into a byte.
                 if image.width * image.height > min(MAX_PIXELS, 2**24 + 8192 * len(data)):
                     raise ValueError(f"{image.width}x{image.height} is too large for this file")
+                if image.format == "JPEG" and image.mode == "RGB":
+                    return Pixels(_colour_jpeg(data, image.size), encoded=data, copy=False)
                 if image.mode == "RGB" and "transparency" not in image.info:
                     image.putalpha(255)  # In place, where converting would copy.
                 return Pixels(image, encoded=data)
@@ -105,24 +109,38 @@ class Pixels:
         return "mask" if partial < 0.1 * alpha.size else "blend"
 
 
-def _rgba(source: ArrayLike | Image.Image) -> Bytes:
+def _rgba(source: ArrayLike | Image.Image, copy: bool = True) -> Bytes:
     image: Any = source
     if not hasattr(image, "getbands"):
-        array = _expand(np.array(image))
+        array = _expand(np.array(image, copy=copy))
     elif image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip, not scale.
         array = _expand(np.clip(np.asarray(image), 0, 65535).astype(np.uint16))
     elif image.mode == "F":
         array = _expand(np.asarray(image))
     else:
-        from PIL import Image
-
         # Pasted into the array's own memory: np.asarray would copy twice more, holding the GIL.
-        array = np.empty((image.height, image.width, 4), np.uint8)
-        view = Image.frombuffer("RGBA", image.size, array, "raw", "RGBA", 0, 1)
-        view.readonly = False
+        array, view = _blank(image.size, "RGBA")
         view.paste(image)
     array.flags.writeable = False
     return array
+
+
+def _colour_jpeg(data: bytes, size: tuple[int, int]) -> Bytes:
+    """Decoded straight into the array, which saves a second image's worth of fresh memory."""
+    array, view = _blank(size, "RGBX")
+    view.frombytes(data, "jpeg", "RGB", "")
+    array[..., 3] = 255
+    return array
+
+
+def _blank(size: tuple[int, int], mode: str) -> tuple[Bytes, Image.Image]:
+    """An array of four channels, and a Pillow image that writes to it."""
+    from PIL import Image
+
+    array = np.empty((size[1], size[0], 4), np.uint8)
+    view = Image.frombuffer(mode, size, array, "raw", mode, 0, 1)
+    view.readonly = False
+    return array, view
 
 
 def _expand(array: NDArray[Any]) -> Bytes:

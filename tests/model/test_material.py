@@ -128,3 +128,18 @@ def test_integer_pixels_that_are_all_zero_or_one_are_refused_as_ambiguous():
             Texture(source)
     for source in ([[(255, 1, 0)]], [[(0, 0, 0)]], np.array([[(1, 0, 0)]], np.uint8)):
         np.testing.assert_array_equal(Texture(source).pixels[..., :3], source)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"subsampling": 0}, {"keep_rgb": True}]
+)
+def test_a_colour_jpeg_reads_as_pillow_reads_it_and_a_cut_one_is_refused(tmp_path, options):
+    path = tmp_path / "noise.jpg"
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (37, 53, 3), np.uint8)).save(
+        path, **options
+    )
+    with Image.open(path) as image:
+        assert np.array_equal(Texture(path).image.array, image.convert("RGBA"))
+    path.write_bytes(path.read_bytes()[:-400])
+    with pytest.raises(AssetError, match="unreadable image"):
+        Texture(path)
