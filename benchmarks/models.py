@@ -1,7 +1,7 @@
 """From `load` to a first frame, beside panda3d-gltf: python benchmarks/models.py FILE.glb...
 
-Each time is the least of three processes. Each process first shows one of our small models, so
-that neither side is charged for imports or for opening a context.
+Each time is the median of seven processes, the two sides taking turns. Each process first shows
+one of our small models, so that neither side is charged for imports or for opening a context.
 """
 
 import os
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import timing
 
 SMALL = str(Path(__file__).parents[1] / "assets/models/rock.glb")
@@ -56,10 +57,14 @@ def compare(paths: list[str]) -> None:
     sides = {"ours": sys.executable, "panda3d": os.environ.get("PEERS_PYTHON", sys.executable)}
     print("| Model | Ours | panda3d-gltf | |\n| --- | --- | --- | --- |")
     for path in map(Path, paths):
-        our, their = (
-            min(measure(python, "models.py", f"--{side}", path.absolute())["ms"] for _ in range(3))
-            for side, python in sides.items()
-        )
+        rounds = [
+            [
+                measure(python, "models.py", f"--{side}", path.absolute())["ms"]
+                for side, python in sides.items()
+            ]
+            for _ in range(7)
+        ]
+        our, their = np.median(rounds, axis=0)
         print(f"| {path.stem} | {our:.0f} | {their:.0f} | {their / our:.1f}x |", flush=True)
 
 
