@@ -10,7 +10,7 @@ from pyglm import glm
 
 from engine.app.gamepads import Gamepads
 from engine.play import controls
-from engine.play.input import Input
+from engine.play.input import Input, Pair
 
 # pyglet's names, where they are not ours in capitals.
 _ALIASES = {
@@ -145,19 +145,26 @@ class Devices:
     def _place(self, x: float, y: float) -> tuple[float, float]:
         return x * self._unit, self._size[1] - (y + 1) * self._unit
 
+    def _move(self, x: float, y: float, by: Pair = (0, 0)) -> None:
+        self._input.move_mouse(None if self._captured else self._place(x, y), by)
+
+    def _motion(self, dx: float, dy: float) -> tuple[float, float]:
+        return dx * self._unit, -dy * self._unit
+
     def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, *_: int) -> None:
-        place = None if self._captured else self._place(x, y)
-        self._input.move_mouse(place, by=(dx * self._unit, -dy * self._unit))
+        self._move(x, y, self._motion(dx, dy))
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> None:
-        if not self._captured:
-            self._hover, dx, dy = self._hover + glm.vec2(dx, -dy) * self._unit, 0, 0
-        self.on_mouse_drag(x, y, dx, dy)
+        if self._captured:
+            self._move(x, y, self._motion(dx, dy))
+        else:
+            self._move(x, y)
+            self._hover += glm.vec2(self._motion(dx, dy))
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button in _BUTTON_NAMES:
             self._hover = glm.vec2()  # The way here is not part of a drag: a touch jumps it.
-            self.on_mouse_drag(x, y, 0, 0)
+            self._move(x, y)
             self._input.press(_BUTTON_NAMES[button])
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:

@@ -198,9 +198,8 @@ def _advance(emitter: ParticleEmitter, transform: Transform, dt: float) -> None:
     if swarm.now + 1e-9 >= swarm.first_death:
         deaths = swarm.rows[:, _BORN] + swarm.rows[:, _LIFETIME]
         alive = deaths > swarm.now + 1e-9
-        swarm.rows = swarm.rows.compress(alive, axis=0)[
-            -emitter.max_particles :
-        ]  # The oldest make way.
+        living = swarm.rows.compress(alive, axis=0)
+        swarm.rows = living[-emitter.max_particles :]  # The oldest make way.
         swarm.first_death = deaths.min(initial=math.inf, where=alive)
 
 
