@@ -154,6 +154,6 @@ PEERS: dict[str, Callable[[int, Path], Figures]] = {
 
 if __name__ == "__main__":
     try:
-        timing.report(PEERS[sys.argv[1]](int(sys.argv[2]), Path(sys.argv[3])))
+        timing.report(globals()[sys.argv[1]](int(sys.argv[2]), Path(sys.argv[3])))
     except ModuleNotFoundError:
         timing.report({})

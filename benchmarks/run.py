@@ -5,6 +5,7 @@ Python or in the one that PEERS_PYTHON names. The window column needs a display 
 """
 
 import argparse
+import functools
 import json
 import os
 import subprocess
@@ -39,6 +40,13 @@ def cell(figures: Figures) -> str:
     return " / ".join(f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}" for ms in times)
 
 
+@functools.cache
+def time_peer(function: str, count: int, folder: str) -> Figures:
+    """Once, so that cases which stand beside the same scene are compared with the same figure."""
+    python = os.environ.get("PEERS_PYTHON", sys.executable)
+    return measure(python, "peers.py", function, count, folder)
+
+
 def time_case(name: str, count: int, is_scene: bool, folder: str) -> Row:
     def ours(how: str, discard_draws: bool = False) -> Figures:
         return measure(
@@ -48,11 +56,7 @@ def time_case(name: str, count: int, is_scene: bool, folder: str) -> Row:
     figures = [ours("offscreen" if is_scene else "task")]
     if is_scene:
         figures += [ours("offscreen", discard_draws=True), ours("window") if has_display() else {}]
-    peer: Figures = {}
-    if name in PEERS:
-        peer = measure(
-            os.environ.get("PEERS_PYTHON", sys.executable), "peers.py", name, count, folder
-        )
+    peer = time_peer(PEERS[name].__name__, count, folder) if name in PEERS else {}
     row = Row(f"{name.replace('_', ' ')}, {count:,}", figures[0], peer)
     beside = ""
     if peer:
