@@ -21,14 +21,14 @@ _HOMES = {
         "CharacterController Collider CollisionEnded CollisionStarted Contact Physics "
         "PhysicsSystem RigidBody TriggerEntered TriggerExited"
     ),
-    "play.cameras": "CameraSystem FirstPerson Fly Follow Orbit",
+    "cameras": "CameraSystem FirstPerson Fly Follow Orbit",
     "play.events": "Quit SwitchWorld",
-    "play.input": "Input",
-    "play.overlay": "Bar Button Clicked Label Picture Text",
-    "play.particles": "ParticleEmitter ParticleSystem",
-    "play.recording": "Recording",
-    "play.sound": "PlaySound Sound SoundSource",
-    "play.tasks": "Script Task TaskSystem until wait",
+    "input.state": "Input",
+    "ui": "Bar Button Clicked Label Picture Text",
+    "particles": "ParticleEmitter ParticleSystem",
+    "input.recording": "Recording",
+    "audio.sound": "PlaySound Sound SoundSource",
+    "tasks": "Script Task TaskSystem until wait",
     "render": "Frame FrameStats RenderSystem Renderer",
     "scene": (
         "AssetSystem Camera Environment Extras Fog Hidden Hit Light ModelFailed ModelInstance "
@@ -47,6 +47,14 @@ if TYPE_CHECKING:
     from engine.animation import MarkPassed as MarkPassed
     from engine.animation import TwoBoneIK as TwoBoneIK
     from engine.app import App as App
+    from engine.audio.sound import PlaySound as PlaySound
+    from engine.audio.sound import Sound as Sound
+    from engine.audio.sound import SoundSource as SoundSource
+    from engine.cameras import CameraSystem as CameraSystem
+    from engine.cameras import FirstPerson as FirstPerson
+    from engine.cameras import Fly as Fly
+    from engine.cameras import Follow as Follow
+    from engine.cameras import Orbit as Orbit
     from engine.ecs import Clock as Clock
     from engine.ecs import Column as Column
     from engine.ecs import Packed as Packed
@@ -58,6 +66,8 @@ if TYPE_CHECKING:
     from engine.errors import MissingExtraError as MissingExtraError
     from engine.errors import ShaderError as ShaderError
     from engine.formats import load as load
+    from engine.input.recording import Recording as Recording
+    from engine.input.state import Input as Input
     from engine.model import Bounds as Bounds
     from engine.model import CameraData as CameraData
     from engine.model import Clip as Clip
@@ -74,6 +84,8 @@ if TYPE_CHECKING:
     from engine.model import Skin as Skin
     from engine.model import Texture as Texture
     from engine.model import Track as Track
+    from engine.particles import ParticleEmitter as ParticleEmitter
+    from engine.particles import ParticleSystem as ParticleSystem
     from engine.physics import CharacterController as CharacterController
     from engine.physics import Collider as Collider
     from engine.physics import CollisionEnded as CollisionEnded
@@ -84,31 +96,8 @@ if TYPE_CHECKING:
     from engine.physics import RigidBody as RigidBody
     from engine.physics import TriggerEntered as TriggerEntered
     from engine.physics import TriggerExited as TriggerExited
-    from engine.play.cameras import CameraSystem as CameraSystem
-    from engine.play.cameras import FirstPerson as FirstPerson
-    from engine.play.cameras import Fly as Fly
-    from engine.play.cameras import Follow as Follow
-    from engine.play.cameras import Orbit as Orbit
     from engine.play.events import Quit as Quit
     from engine.play.events import SwitchWorld as SwitchWorld
-    from engine.play.input import Input as Input
-    from engine.play.overlay import Bar as Bar
-    from engine.play.overlay import Button as Button
-    from engine.play.overlay import Clicked as Clicked
-    from engine.play.overlay import Label as Label
-    from engine.play.overlay import Picture as Picture
-    from engine.play.overlay import Text as Text
-    from engine.play.particles import ParticleEmitter as ParticleEmitter
-    from engine.play.particles import ParticleSystem as ParticleSystem
-    from engine.play.recording import Recording as Recording
-    from engine.play.sound import PlaySound as PlaySound
-    from engine.play.sound import Sound as Sound
-    from engine.play.sound import SoundSource as SoundSource
-    from engine.play.tasks import Script as Script
-    from engine.play.tasks import Task as Task
-    from engine.play.tasks import TaskSystem as TaskSystem
-    from engine.play.tasks import until as until
-    from engine.play.tasks import wait as wait
     from engine.render import Frame as Frame
     from engine.render import FrameStats as FrameStats
     from engine.render import Renderer as Renderer
@@ -130,6 +119,17 @@ if TYPE_CHECKING:
     from engine.scene import Skeleton as Skeleton
     from engine.scene import Transform as Transform
     from engine.scene import TransformSystem as TransformSystem
+    from engine.tasks import Script as Script
+    from engine.tasks import Task as Task
+    from engine.tasks import TaskSystem as TaskSystem
+    from engine.tasks import until as until
+    from engine.tasks import wait as wait
+    from engine.ui import Bar as Bar
+    from engine.ui import Button as Button
+    from engine.ui import Clicked as Clicked
+    from engine.ui import Label as Label
+    from engine.ui import Picture as Picture
+    from engine.ui import Text as Text
     from engine.world import World as World
 else:
     __all__ = sorted(_HOME_OF)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
 from engine.ecs.simulation import Stage
-from engine.play.playable import Playable
+from engine.playable import Playable
 from engine.scene.assets import AssetSystem, Loads
 from engine.scene.instance import ModelInstance
 
@@ -24,14 +24,14 @@ class World(Playable):
         super().__init__()
         self.resource(Loads)
         self.add_system(AssetSystem(self), Stage.INPUT, when="before")
-        self._reserve("engine.play.overlay", Stage.INPUT, "before")
+        self._reserve("engine.ui", Stage.INPUT, "before")
         self._reserve("engine.physics", Stage.FIXED, "before")
         self._reserve("engine.physics", Stage.FIXED, "after")
         self._reserve("engine.physics", Stage.UPDATE, "before")
-        self._reserve("engine.play.tasks", Stage.UPDATE, "before")
+        self._reserve("engine.tasks", Stage.UPDATE, "before")
         self._reserve("engine.animation", Stage.LATE, "before")
-        self._reserve("engine.play.cameras", Stage.LATE, "after")
-        self._reserve("engine.play.particles", Stage.LATE, "after")
+        self._reserve("engine.cameras", Stage.LATE, "after")
+        self._reserve("engine.particles", Stage.LATE, "after")
         self.watch(ModelInstance, lambda *_: self._wake("engine.animation"))  # For its Animator.
 
     def wait_for_assets(self) -> None:

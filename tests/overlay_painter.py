@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.play.overlay import quads
+from engine.ui import quads
 
 
 def paint(world, size=(320, 200), ratio=1.0, background=(0.5, 0.5, 0.5)):

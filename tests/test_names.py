@@ -30,7 +30,7 @@ def test_a_plain_world_imports_no_feature():
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "engine.world" in loaded
-    assert not {"engine.animation", "engine.physics", "engine.play.overlay"} & set(loaded)
+    assert not {"engine.animation", "engine.physics", "engine.ui"} & set(loaded)
 
 
 def test_a_feature_first_used_in_mid_step_runs_in_its_place_in_that_step():

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyglm import glm
 
-from engine.play.sound import PlaySound, Sound, SoundSource
+from engine.audio.sound import PlaySound, Sound, SoundSource
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 

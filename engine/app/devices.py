@@ -9,8 +9,8 @@ from pyglet.window import key, mouse
 from pyglm import glm
 
 from engine.app.gamepads import Gamepads
-from engine.play import controls
-from engine.play.input import Input, Pair
+from engine.input import controls
+from engine.input.state import Input, Pair
 
 # pyglet's names, where they are not ours in capitals.
 _ALIASES = {

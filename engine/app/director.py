@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
-from engine.play.cameras import Orbit, place_cameras
+from engine.audio.sound import PlaySound
+from engine.cameras import Orbit, place_cameras
+from engine.input.recording import record
 from engine.play.events import Quit, SwitchWorld
-from engine.play.recording import record
-from engine.play.sound import PlaySound
 from engine.scene.camera import Camera
 from engine.world import World
 

@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from typing import Any
 
-from engine.play.input import Input
+from engine.input.state import Input
 
 _BUTTONS = {
     **{name: f"pad_{name}" for name in ("a", "b", "x", "y", "start", "back", "guide")},

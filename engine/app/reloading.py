@@ -20,11 +20,11 @@ from engine.model.model import Model
 from engine.model.pixels import Pixels
 from engine.model.shader import Code
 from engine.model.texture import Texture
-from engine.play.overlay import Picture
 from engine.scene.assets import ModelLoaded, prepare
 from engine.scene.camera import Camera
 from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
+from engine.ui import Picture
 
 _SURVEY_EVERY = 0.5  # Seconds between looks for files that have come into use.
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from pyglet.media import Player
 from pyglet.media.codecs.base import AudioData, AudioFormat, Source
 
-from engine.play.sound import Sound
+from engine.audio.sound import Sound
 
 _pcm: WeakKeyDictionary[Sound, dict[int, bytes]] = WeakKeyDictionary()  # By channel count.
 

@@ -12,15 +12,15 @@ from pathlib import Path
 import click
 from PIL import Image
 
+from engine.cameras import Orbit
 from engine.cli import loading
 from engine.cli.settings import Settings
 from engine.cli.stage import Stage
 from engine.errors import AssetError, import_extra
 from engine.formats.files import write_atomically
 from engine.model.material_table import TABLE
-from engine.play.cameras import Orbit
-from engine.play.overlay import Picture
 from engine.render import Renderer
+from engine.ui import Picture
 
 _STILLS = (".png", ".jpg", ".jpeg", ".webp")
 _FILMS = (".gif", ".mp4")

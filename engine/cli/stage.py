@@ -11,11 +11,11 @@ import numpy as np
 from pyglm import glm
 
 from engine.animation import AnimationSystem, Animator
+from engine.cameras import Orbit, place_cameras
 from engine.cli import loading
 from engine.cli.settings import Settings
 from engine.errors import nearest, printable
 from engine.model import Bounds, Clip, Model
-from engine.play.cameras import Orbit, place_cameras
 from engine.scene import Camera, Environment, Light, ModelInstance, Name, Transform
 from engine.scene.framing import framing
 from engine.world import World

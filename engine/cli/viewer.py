@@ -23,9 +23,9 @@ from engine.geometry.compiling import COMPILING, on_compile
 from engine.gpu import has_display
 from engine.model import Model
 from engine.play.events import Quit, SwitchWorld
-from engine.play.overlay import Bar, Text
 from engine.scene import ModelLoaded
 from engine.scene.assets import prepare
+from engine.ui import Bar, Text
 from engine.world import World
 
 T = TypeVar("T")

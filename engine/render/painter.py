@@ -97,8 +97,8 @@ class Painter:
         painting = self._paint_cameras(
             scene, memory, [main, *insets * (camera is None)], size, geometry
         )
-        if scene.uses("engine.play.overlay"):
-            from engine.play.overlay import quads
+        if scene.uses("engine.ui"):
+            from engine.ui import quads
 
             plain = background_color(scene)
             boxes = quads(scene, size, pixel_ratio, main)
@@ -107,8 +107,8 @@ class Painter:
         return painting
 
     def _begin(self, scene: Scene, size: tuple[int, int]) -> None:
-        if scene.uses("engine.play.cameras"):
-            from engine.play.cameras import place_cameras
+        if scene.uses("engine.cameras"):
+            from engine.cameras import place_cameras
 
             place_cameras(scene, size[0] / size[1])
         scene.refresh()

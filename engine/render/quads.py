@@ -26,9 +26,9 @@ class QuadDrawer:
         self._images, self._instances = drawer.device.shared(ImageUploads), Buffer(drawer.device)
 
     def particles(self, scene: Scene, view: View, defines: tuple[str, ...]) -> None:
-        if not scene.uses("engine.play.particles"):
+        if not scene.uses("engine.particles"):
             return
-        from engine.play.particles import sprite_batches
+        from engine.particles import sprite_batches
 
         batches = [batch for batch in sprite_batches(scene) if len(batch.sizes)]
         batches.sort(key=lambda batch: -float((batch.positions @ view.axes[2]).mean()))

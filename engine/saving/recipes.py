@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pyglm import glm
 
+from engine.audio.sound import Sound
 from engine.formats.files import require_file
 from engine.formats.images import read_image
 from engine.model import Clip, Effect, Material, Mesh, Model, Shader, Texture, Track
@@ -17,7 +18,6 @@ from engine.model.pixels import Pixels
 from engine.model.shader import Code
 from engine.model.vectors import xyzw
 from engine.physics import CharacterController, RigidBody
-from engine.play.sound import Sound
 from engine.saving.arrays import unchanged
 from engine.saving.origins import ModelFile
 from engine.scene import Environment, Light, ModelSource, Morph, Skeleton, Transform

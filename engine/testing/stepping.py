@@ -10,10 +10,10 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from engine.input.recording import Recording
 from engine.play import checked
-from engine.play.recording import Recording
-from engine.play.tasks.timers import require_callable
 from engine.scene.transform import Transform
+from engine.tasks.timers import require_callable
 from engine.testing.events import record_events
 from engine.world import World
 

@@ -1,0 +1,1 @@
+"""Sounds, and the components and events that play them."""

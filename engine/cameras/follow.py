@@ -1,0 +1,136 @@
+"""A third-person camera."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pyglm import glm
+
+from engine.cameras.control import Control, Rig, ahead, heading, tilted
+from engine.model.vectors import Vector
+from engine.play import checked
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+
+_WALL_GAP = 0.05  # Kept between the camera and a wall, as a part of the distance.
+_RETURN_SECONDS = 0.25  # To ease back out once a wall is out of the way.
+
+
+@dataclass(slots=True)
+class _Trail:
+    goal: glm.vec3 | None = None  # The point on the target, as of the last step.
+    behind: glm.vec3 | None = None  # From there to the point looked at.
+    facing: float = 0.0  # The yaw that is behind the target, as of the last step.
+    reach: float = 1.0  # How much of the distance the walls leave.
+
+
+@dataclass(slots=True, eq=False)
+class Follow(Control):
+    """A camera control that trails `target` by `lag` seconds, looking at `offset` above it.
+
+    A captured or dragged mouse and the look action swing it round; with `chase` it swings behind
+    the target's +Z instead. `distance`, `yaw` and `pitch` left None are taken from the camera's
+    Transform if that was placed, and else put it 5 m behind and a little above. With
+    `avoid_walls` it comes forward of meshes that would hide the target, except on or under an
+    entity with a component whose `blocks_camera` is false: triggers, characters, dynamic bodies.
+    """
+
+    target: int
+    distance: float | None = None
+    yaw: float | None = None
+    pitch: float | None = None
+    offset: Vector = (0.0, 1.0, 0.0)
+    lag: float = 0.12
+    chase: bool = False
+    avoid_walls: bool = False
+    sensitivity: float = 0.2
+    enabled: bool = True
+    _trail: _Trail = checked.private(_Trail)  # noqa: RUF009
+
+    rules: ClassVar[dict[str, checked.Rule]] = {
+        "target": checked.entity,
+        "distance": checked.optional(checked.positive),
+        "yaw": checked.optional(checked.number()),
+        "pitch": checked.optional(checked.number(-90, 90)),
+        "offset": checked.vector,
+        "lag": checked.number(0),
+        "chase": checked.flag,
+        "avoid_walls": checked.flag,
+        "sensitivity": checked.number(),
+        "enabled": checked.flag,
+    }
+
+    def snap(self) -> None:
+        """Catch up at once, as after a teleport."""
+        self._trail = _Trail()
+
+    def drive(self, rig: Rig) -> None:
+        body, trail = rig.scene.try_get(self.target, Transform), self._trail
+        if body is None:
+            return
+        goal = body.world_position + glm.vec3(*self.offset)
+        facing = heading(-body.forward)[0]
+        if trail.goal is None or trail.behind is None:
+            trail.goal, trail.behind, trail.facing = goal, glm.vec3(), facing
+        if self.distance is None or self.yaw is None or self.pitch is None:
+            self._start(rig, goal, facing)
+        assert self.distance and self.yaw is not None and self.pitch is not None
+        if rig.dt or not self.lag:
+            kept, left = _decay(rig.dt, self.lag)
+            trail.behind = trail.behind * kept - (goal - trail.goal) * left
+            if self.chase:
+                turned = _shortest(facing - trail.facing)
+                self.yaw = facing + _shortest(self.yaw - trail.facing) * kept - turned * left
+            trail.goal, trail.facing = goal, facing
+        if rig.input and self.enabled and not rig.scene.paused:
+            turn = rig.turn(self.sensitivity, "mouse_left", "mouse_right")
+            self.yaw, self.pitch = self.yaw + turn.x, tilted(self.pitch, turn.y, -80, 60)
+        eye = trail.goal + trail.behind - ahead(self.yaw, self.pitch) * self.distance
+        if self.avoid_walls and eye != trail.goal:
+            eye = self._clear_of_walls(rig, trail.goal, eye)
+        rig.pose(eye, self.yaw, self.pitch)
+
+    def _start(self, rig: Rig, goal: glm.vec3, facing: float) -> None:
+        sight = goal - rig.transform.world_position
+        if rig.unplaced or sight == glm.vec3():
+            self.fill(distance=5.0, yaw=facing, pitch=-20.0)
+        else:
+            yaw, pitch = heading(sight)
+            self.fill(distance=glm.length(sight), yaw=yaw, pitch=pitch)
+
+    def _clear_of_walls(self, rig: Rig, goal: glm.vec3, eye: glm.vec3) -> glm.vec3:
+        """Comes in at once, so that no frame looks from inside a wall, and goes back gently."""
+        trail, length = self._trail, glm.distance(goal, eye)
+        ignored, reach = [self.target, rig.entity], length * (1 + _WALL_GAP)
+        while (hit := rig.scene.raycast(goal, eye - goal, reach, ignored)) and (
+            passing := _passable(rig.scene, hit.entity)
+        ):
+            ignored.append(passing)
+        free = max(hit.distance / length - _WALL_GAP, hit.distance / length / 2) if hit else 1.0
+        trail.reach = free + min(trail.reach - free, 0) * math.exp(-rig.dt / _RETURN_SECONDS)
+        return goal + (eye - goal) * trail.reach
+
+
+def _passable(scene: Scene, entity: int) -> int | None:
+    """The entity at or above this one that says it is no wall, if there is one."""
+    for row in scene.tree.ancestry(scene.row(entity)):
+        above: int = scene.tree.cells.entity[row]
+        if above and not all(getattr(c, "blocks_camera", True) for c in scene.components(above)):
+            return above
+    return None
+
+
+def _decay(dt: float, lag: float) -> tuple[float, float]:
+    """How much of an old gap is kept over a step, and how much of the step's motion is left.
+
+    This solves x' = (goal - x) / lag exactly for a goal that moves evenly through the step.
+    """
+    if not lag:
+        return 0.0, 0.0
+    return math.exp(-dt / lag), -math.expm1(-dt / lag) * lag / dt
+
+
+def _shortest(degrees: float) -> float:
+    return (degrees + 180) % 360 - 180

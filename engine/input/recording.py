@@ -1,0 +1,131 @@
+"""A play-through as the length of each step and the input that came before it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engine.errors import AssetError
+from engine.input.controls import CONTROLS
+from engine.input.state import Call, Input, Step
+from engine.play import checked
+from engine.playable import Playable
+from engine.scene.assets import AssetSystem
+
+_HEADER = {"format": "scene-engine recording", "version": 1}
+_INJECTIONS = frozenset({
+    "press", "release", "release_all", "move_mouse", "scroll", "type_text", "set_axis", "resize",
+    "capture",
+})  # fmt: skip
+MOST_STEPS = 10_000_000  # About two days at 60 frames a second.
+_DT, _COUNT = checked.number(0), checked.whole(1, MOST_STEPS)
+
+
+@dataclass
+class Recording:
+    """Each step's length in seconds, with the calls that were made on `world.input` before it."""
+
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def duration(self) -> float:
+        """In seconds."""
+        return sum(dt for dt, _ in self.steps)
+
+    def replay(self, world: Playable) -> None:
+        """Inject and step as recorded. Give it a world in the state that the recording began in."""
+        for _ in self.playing(world):
+            pass
+
+    def playing(self, world: Playable) -> Iterator[int]:
+        """Replay one step for each turn of a loop, giving the number of steps so far."""
+        for number, (dt, calls) in enumerate(self.steps, 1):
+            for method, *args in calls:
+                getattr(world.input, method)(*args)
+            AssetSystem(world).process(wait=True)  # A replay must not depend on the disk's speed.
+            world.step(dt)
+            yield number
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write JSON Lines, atomically: a line for each injection and each run of equal steps."""
+        from engine.formats.files import write_atomically
+
+        lines: list[Any] = [_HEADER]
+        for dt, calls in self.steps:
+            lines += calls
+            if isinstance(lines[-1], list) and lines[-1][:2] == ["step", dt]:
+                lines[-1][2] += 1
+            else:
+                lines.append(["step", dt, 1])
+        text = "".join(json.dumps(line) + "\n" for line in lines)
+        write_atomically({Path(path): text.encode()})
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Recording:
+        """Read what `save` wrote. Raises `AssetError` with the line."""
+        from engine.formats.files import read_bytes
+
+        try:
+            lines = read_bytes(Path(path)).decode("utf-8-sig").split("\n")
+        except UnicodeDecodeError:
+            raise AssetError(path, "not a recording: it is not UTF-8 text") from None
+        reader = _Reader()
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    reader.read(json.loads(line))
+            except (TypeError, ValueError, OverflowError, RecursionError) as error:
+                cause = str(error) if reader.began else f"not a recording of version 1 ({error})"
+                raise AssetError(path, cause, number) from None
+        if not reader.began:
+            raise AssetError(path, "not a recording: it is empty")
+        return Recording(reader.steps)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.began = False
+        self.steps: list[Step] = []
+        self._calls: list[Call] = []
+        self._trial = Input()
+
+    def read(self, item: Any) -> None:
+        if not self.began:
+            if item != _HEADER:
+                raise ValueError(f"the first line should be {json.dumps(_HEADER)}")
+            self.began = True
+            return
+        match item:
+            case ["step", dt, count]:
+                dt, count = _DT(dt, "a step's length"), _COUNT(count, "a count of steps")
+                if len(self.steps) + count > MOST_STEPS:
+                    raise ValueError(f"a recording holds at most {MOST_STEPS:,} steps")
+                self.steps += [(dt, self._calls), *[(dt, [])] * (count - 1)]
+                self._calls = []
+            case [str(method), *args] if method in _INJECTIONS:
+                self._check(method, args)
+                self._calls.append((method, *(tuple(a) if type(a) is list else a for a in args)))
+            case _:
+                known = ", ".join(sorted(_INJECTIONS))
+                raise ValueError(f'expected ["step", seconds, count] or a call of: {known}')
+
+    def _check(self, method: str, args: list[Any]) -> None:
+        """By trying it. Only the game knows its own actions, so any such name passes for now."""
+        names = {"press": args, "release": args, "set_axis": args[:1]}.get(method, ())
+        for name in names:
+            if isinstance(name, str) and name not in CONTROLS:
+                self._trial.bind(name)
+        getattr(self._trial, method)(*args)
+
+
+@contextmanager
+def record(world: Playable) -> Iterator[Recording]:
+    """Record the steps taken in a `with` block, and the input injected between them."""
+    recording = Recording()
+    with world.input.recording(recording.steps):
+        yield recording
