@@ -1,5 +1,7 @@
 """Rigid bodies, colliders, triggers, casts and characters, on rapier3d."""
 
+from engine.physics.api import Physics, PhysicsSystem
+from engine.physics.api import install as install
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
@@ -10,8 +12,6 @@ from engine.physics.events import (
     TriggerEntered,
     TriggerExited,
 )
-from engine.physics.front import Physics, PhysicsSystem
-from engine.physics.front import install as install
 
 __all__ = [
     "CharacterController",

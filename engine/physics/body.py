@@ -154,7 +154,7 @@ class RigidBody(Tuned):
             raise ValueError(f"only a dynamic body can be pushed, and this one is {self.kind}")
         if not self._space:
             raise ValueError("spawn a RigidBody before pushing it, or give it a velocity")
-        self._space.catch_up()
+        self._space.sync()
         if self._native is None:
             raise ValueError(f"entity {self._entity} is moved by its CharacterController")
         self._space.disturbed = True

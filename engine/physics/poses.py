@@ -16,7 +16,7 @@ _POSE = ("position", "rotation")
 _LOCAL = (*_POSE, "scale", "parent")
 _NO_ROWS: Ints = np.zeros(0, np.intp)
 
-GLIDE_POSITION, GLIDE_ROTATION = 1, 2
+SMOOTH_POSITION, SMOOTH_ROTATION = 1, 2
 
 
 class Placement(NamedTuple):
@@ -44,11 +44,11 @@ class Poses:
         self.true = {name: getattr(tree, name).copy() for name in _POSE}
         self.before = {name: getattr(tree, name).copy() for name in _POSE}
         self.watched: Bools = np.zeros(len(tree.parent), bool)
-        self.glides = np.zeros(len(tree.parent), np.uint8)  # Which writes in FIXED are smoothed.
+        self.smoothed = np.zeros(len(tree.parent), np.uint8)  # Which writes in FIXED are smoothed.
         self._propagated: Bools = self.watched.copy()
         self._moving = _NO_ROWS  # The rows whose `before` and `true` may differ.
         self._where: Ints | slice = _NO_ROWS
-        self._glided: list[Ints] = []
+        self._smoothed_rows: list[Ints] = []
         self._dropped: list[int] = []
         self._blend = 1.0  # How far from `before` to `true` the tree is.
         tree.on_grown.append(self._grow)
@@ -57,7 +57,7 @@ class Poses:
     def _grow(self, capacity: int) -> None:
         for columns in (self.seen, self.true, self.before):
             columns.update({name: grown(column, capacity) for name, column in columns.items()})
-        self.watched, self.glides = grown(self.watched, capacity), grown(self.glides, capacity)
+        self.watched, self.smoothed = grown(self.watched, capacity), grown(self.smoothed, capacity)
         self._propagated = grown(self._propagated, capacity)
 
     def _note(self, rows: Ints, turned: bool) -> None:
@@ -71,10 +71,10 @@ class Poses:
                     for name, column in columns.items():
                         column[above] = getattr(self.tree, name)[above]
 
-    def let_go(self, row: int) -> None:
+    def release(self, row: int) -> None:
         """Stop moving a row, which stays as it is shown."""
         self._dropped.append(row)
-        self.glides[row] = 0
+        self.smoothed[row] = 0
         for name in _POSE:
             self.true[name][row] = self.before[name][row] = self.seen[name][row]
 
@@ -97,8 +97,8 @@ class Poses:
             if name in _POSE:
                 self.true[name][changed] = self.seen[name][changed]
                 if in_fixed:
-                    smooth = self.glides[changed] & (1 << _POSE.index(name)) > 0
-                    self._glided.append(changed[smooth])
+                    smooth = self.smoothed[changed] & (1 << _POSE.index(name)) > 0
+                    self._smoothed_rows.append(changed[smooth])
                     changed = changed[~smooth]
                 self.before[name][changed] = self.seen[name][changed]
         if not written:
@@ -108,7 +108,9 @@ class Poses:
 
     def _prune(self) -> None:
         if self._dropped:
-            self._glided = [np.setdiff1d(rows, self._dropped) for rows in self._glided]
+            self._smoothed_rows = [
+                np.setdiff1d(rows, self._dropped) for rows in self._smoothed_rows
+            ]
             self._set_moving(np.setdiff1d(self._moving, self._dropped, assume_unique=True))
             self._dropped = []
 
@@ -150,9 +152,9 @@ class Poses:
             self.true["position"][rows[places]] = (poses[places, 4:] - tuple(position)) @ inverse.T
             undo = np.array([[-q.x, -q.y, -q.z, q.w]])
             self.true["rotation"][rows[places]] = multiply(undo, poses[places, :4])
-        if self._glided:
-            self._set_moving(np.unique(np.concatenate([rows, *self._glided])))
-            self._glided = []
+        if self._smoothed_rows:
+            self._set_moving(np.unique(np.concatenate([rows, *self._smoothed_rows])))
+            self._smoothed_rows = []
         self._blend = 0.0
         self.show(1.0)
 
@@ -171,20 +173,20 @@ class Poses:
             put_rows(self.seen[name], where, shown)
         self.tree.dirty[where] = self.tree.turned[where] = True
 
-    def in_flight(self) -> dict[int, list[Floats]]:
+    def last_step(self) -> dict[int, list[Floats]]:
         """By row, the last fixed step's first position and rotation, then its last."""
         self._prune()
         columns = [ends[name] for ends in (self.before, self.true) for name in _POSE]
         return {row: [column[row] for column in columns] for row in self._moving.tolist()}
 
-    def resume(self, flights: dict[int, list[Floats]]) -> None:
-        """Take back what `in_flight` gave."""
+    def resume(self, steps: dict[int, list[Floats]]) -> None:
+        """Take back what `last_step` gave."""
         columns = [ends[name] for ends in (self.before, self.true) for name in _POSE]
-        for row, flight in flights.items():
+        for row, ends in steps.items():
             self.watch(row)
-            for column, value in zip(columns, flight, strict=True):
+            for column, value in zip(columns, ends, strict=True):
                 column[row] = value
-        self._set_moving(np.array(sorted(flights), np.intp))
+        self._set_moving(np.array(sorted(steps), np.intp))
         self._blend = -1.0
 
     def families(self, rows: Ints) -> list[tuple[int, Ints]]:

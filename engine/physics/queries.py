@@ -74,7 +74,7 @@ class Query:
 
 
 def contacts(space: Space, entity: int) -> list[Contact]:
-    space.catch_up()
+    space.sync()
     actor, part, found = space.actors.get(entity), space.parts.get(entity), []
     own = actor.native.colliders if actor else [part.handle] if part and part.handle else []
     for handle in own:

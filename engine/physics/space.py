@@ -13,7 +13,7 @@ from engine.geometry.threads import WORKERS
 from engine.physics.character import CharacterController
 from engine.physics.events import Pair, Touches, solid_pair
 from engine.physics.layers import LayerBits
-from engine.physics.mirror import Mirror
+from engine.physics.sync import SolverSync
 from engine.physics.walking import Walk
 from engine.scene.scene import Scene
 
@@ -27,7 +27,7 @@ def _read_poses(bodies: list[Any]) -> Floats:
     return np.frombuffer(packed, "<f4").reshape(-1, 9)[:, 2:]  # After an 8-byte header.
 
 
-class Space(Mirror):
+class Space(SolverSync):
     """One world's running simulation."""
 
     def __init__(self, scene: Scene, layers: LayerBits) -> None:
@@ -39,7 +39,7 @@ class Space(Mirror):
         self._threaded = False
         self._forced: set[int] = set()
         self._walked_into: set[Pair] = set()
-        self._makeup = -1
+        self._listed_version = -1
         self._awake: list[int] | None = None  # The solver's indices, or None for all.
         self._reading: tuple[list[Any], Ints, list[tuple[int, Ints]]] | None = None
 
@@ -53,15 +53,15 @@ class Space(Mirror):
 
     def queries(self) -> rapier.QueryPipeline:
         """The solver's spatial index, with every change so far."""
-        self.catch_up()
+        self.sync()
         if self.index_stale:
             self.solver.update_query_pipeline()
             self.index_stale = False
         return self.solver.query_pipeline
 
-    def find_footholds(self) -> None:
+    def restore_supports(self) -> None:
         """Let characters that were saved on a platform go along with its next move."""
-        self.catch_up()
+        self.sync()
         for actor in self.characters.values():
             assert isinstance(actor.component, CharacterController)
             part = self.parts.get(actor.component.ground or 0)
@@ -69,17 +69,17 @@ class Space(Mirror):
                 actor.support = part.handle, part.native.position
 
     def begin_step(self) -> None:
-        self.catch_up()
+        self.sync()
         self.poses.begin_step()
         self.in_fixed = True
 
     def show(self) -> None:
-        self.catch_up()
+        self.sync()
         self.in_fixed = False
         self.poses.show(min(self.scene.clock.blend, 1.0))
 
     def step(self, dt: float) -> None:
-        self.catch_up()
+        self.sync()
         awake = len(self.solver.islands)
         if self.disturbed or awake:
             self._solve(dt, awake)
@@ -92,11 +92,11 @@ class Space(Mirror):
         self.touches.announce(self.scene.emit)
 
     def _solve(self, dt: float, awake: int) -> None:
-        for entity, departure in self.departures.items():
+        for entity, start in self.kinematic_starts.items():
             native = self.actors[entity].native  # It arrived early, for queries to find it.
-            arrival, native.position = native.position, departure
-            native.set_next_kinematic_position(arrival)
-        self.departures.clear()
+            end, native.position = native.position, start
+            native.set_next_kinematic_position(end)
+        self.kinematic_starts.clear()
         if self._threaded != (awake > _WORTH_THREADS / (1 + self._threaded)):
             self._threaded = not self._threaded
             self.solver.set_num_threads(min(WORKERS, 8) if self._threaded else 1)
@@ -120,9 +120,9 @@ class Space(Mirror):
                 count((b, a, True), change)
             if not (a_triggers or b_triggers):
                 count(solid_pair(a, b), change)
-        for handle in self.retired:
+        for handle in self.removed_handles:
             del owners[handle]
-        self.retired.clear()
+        self.removed_handles.clear()
 
     def _walk(self, dt: float) -> None:
         met: set[Pair] = set()
@@ -142,7 +142,7 @@ class Space(Mirror):
 
     def _to_read(self) -> tuple[list[Any], Ints, list[tuple[int, Ints]]]:
         """The bodies that may have moved, by row, with their rows and `Poses.families`."""
-        if self._makeup != self.makeup:
+        if self._listed_version != self.structure_version:
             self._list_actors()
         awake = None
         if len(self.solver.islands) < self._movable:
@@ -159,7 +159,7 @@ class Space(Mirror):
         return self._reading
 
     def _list_actors(self) -> None:
-        self._makeup, self._reading = self.makeup, None
+        self._listed_version, self._reading = self.structure_version, None
         everyone = self.actors.values()
         actors = sorted(filter(attrgetter("simulated"), everyone), key=attrgetter("row"))
         self._rows = np.fromiter(map(attrgetter("row"), actors), np.intp)

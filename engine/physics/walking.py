@@ -9,16 +9,16 @@ import rapier3d as rapier
 from pyglm import glm
 
 from engine.physics import shapes
-from engine.physics.actors import Actor
 from engine.physics.character import CharacterController
 from engine.physics.layers import QUERY_BIT
+from engine.physics.records import BodyRecord
 
 _UP, _LEVEL = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 1)
 _SLIDES = 5
 _SKIN = 0.04  # Of the radius. The swept capsule is this much thinner, and keeps that far off.
 
 
-class Contact(NamedTuple):
+class SweepHit(NamedTuple):
     handle: Any
     travel: float  # How far the sweep can go; negative if it starts inside the skin.
     point: glm.dvec3
@@ -29,7 +29,11 @@ class Walk:
     """`met` gathers the handles of the colliders that the character touched."""
 
     def __init__(
-        self, solver: rapier.PhysicsWorld, actor: Actor, character: CharacterController, dt: float
+        self,
+        solver: rapier.PhysicsWorld,
+        actor: BodyRecord,
+        character: CharacterController,
+        dt: float,
     ) -> None:
         self.solver, self.actor, self.character, self.dt = solver, actor, character, dt
         self.met: set[Any] = set()
@@ -104,7 +108,7 @@ class Walk:
         queries = self.solver.query_pipeline
         return queries.cast_shape(pose, (way.x, way.y, way.z), self.shape, options, self.filter)
 
-    def _sweep(self, start: glm.dvec3, way: glm.dvec3, length: float) -> Contact | None:
+    def _sweep(self, start: glm.dvec3, way: glm.dvec3, length: float) -> SweepHit | None:
         found = self._cast(start, way, length + 2 * self.skin, False)
         if found is None:
             return None
@@ -113,7 +117,7 @@ class Walk:
         travel = hit.time_of_impact - self.skin / max(-glm.dot(normal, way), 0.25)
         if not travel <= length:
             return None
-        return Contact(handle, travel, glm.dvec3(*hit.witness1), normal)
+        return SweepHit(handle, travel, glm.dvec3(*hit.witness1), normal)
 
     def _escape(self) -> None:
         """Get out of whatever moved into the capsule, or whatever it was put inside."""
@@ -163,7 +167,7 @@ class Walk:
                 break
         return bool(walls)
 
-    def _push(self, contact: Contact, normal: glm.dvec3) -> None:
+    def _push(self, contact: SweepHit, normal: glm.dvec3) -> None:
         parent = self.solver.colliders[contact.handle].parent
         body = None if parent is None else self.solver.rigid_bodies[parent]
         if body is not None and body.is_dynamic:
@@ -190,7 +194,7 @@ class Walk:
         if not (landing and landing.point.y - floor <= highest + self.skin and gain > 1e-9):
             self.at = blocked
 
-    def _footing(self, contact: Contact) -> Contact | None:
+    def _footing(self, contact: SweepHit) -> SweepHit | None:
         """The contact with its surface's normal, if that can be stood on.
 
         On an edge a capsule's normal slants however level the surface, so a ray looks at that.
@@ -204,7 +208,7 @@ class Walk:
         level = (n for n in (*normals, contact.normal) if n.y >= self.flattest_wall)
         return next((contact._replace(normal=normal) for normal in level), None)
 
-    def _settle(self, reach: float) -> Contact | None:
+    def _settle(self, reach: float) -> SweepHit | None:
         """Drop onto ground that is within reach."""
         contact = self._sweep(self.at, -_UP, reach)
         ground = contact and self._footing(contact)
@@ -212,7 +216,7 @@ class Walk:
             self.at.y -= ground.travel
         return ground
 
-    def _fly(self, climb: float) -> Contact | None:
+    def _fly(self, climb: float) -> SweepHit | None:
         """Rise or fall. Gives the ground if that is reached."""
         if climb <= 0 and (ground := self._settle(-climb)):
             return ground

@@ -1,4 +1,4 @@
-"""Keeping the solver's bodies and colliders level with a world's components."""
+"""Keeping the solver's bodies and colliders up to date with a world's components."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from pyglm import glm
 
 from engine.model.mesh import Mesh
 from engine.physics import shapes
-from engine.physics.actors import Actor, Part, builder, configure
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
 from engine.physics.layers import LayerBits
-from engine.physics.poses import GLIDE_POSITION, GLIDE_ROTATION, Placement, Poses
+from engine.physics.poses import SMOOTH_POSITION, SMOOTH_ROTATION, Placement, Poses
+from engine.physics.records import BodyRecord, ColliderRecord, builder, configure
 from engine.physics.values import Tuned
 from engine.scene.assets import ModelSource
 from engine.scene.instance import ModelInstance
@@ -23,28 +23,28 @@ from engine.scene.scene import Scene
 _SKIN_MATERIAL = Collider()
 
 
-class Mirror:
-    """Additions and edits wait for `catch_up`, when hierarchy and meshes are in place."""
+class SolverSync:
+    """Additions and edits wait for `sync`, when hierarchy and meshes are in place."""
 
     def __init__(self, scene: Scene, layers: LayerBits) -> None:
         self.scene, self.layers, self.poses = scene, layers, Poses(scene.tree)
         self.solver = rapier.PhysicsWorld()
-        self.actors: dict[int, Actor] = {}  # By entity, as are the next three.
-        self.parts: dict[int, Part] = {}
-        self.characters: dict[int, Actor] = {}
-        self.nested: dict[int, Actor] = {}  # Those below another actor.
+        self.actors: dict[int, BodyRecord] = {}  # By entity, as are the next three.
+        self.parts: dict[int, ColliderRecord] = {}
+        self.characters: dict[int, BodyRecord] = {}
+        self.nested: dict[int, BodyRecord] = {}  # Those below another actor.
         self.owners: dict[Any, tuple[int, bool]] = {}  # By handle: entity, and if it is a trigger.
-        self.retired: list[Any] = []  # Handles whose last events are still to come.
-        self.departures: dict[int, Any] = {}  # Where kinematic bodies were as the last step ended.
+        self.removed_handles: list[Any] = []  # Handles whose last events are still to come.
+        self.kinematic_starts: dict[int, Any] = {}  # Their poses as the last step ended.
         self.saved_fits: dict[int, Mesh] = {}  # From `outdated_fits`, for the next fitting.
         self.in_fixed = False
         self.disturbed = True  # Whether the next step has work even if everything sleeps.
         self.index_stale = True  # Whether queries would miss a change.
-        self.makeup = 0  # Counts changes to which actors there are, and of what kind.
+        self.structure_version = 0  # Counts changes to which actors there are, and of what kind.
         self._stale_actors: dict[int, None] = {}
         self._stale_parts: dict[int, None] = {}
-        self._reweigh: dict[Actor, None] = {}
-        self._unfitted: dict[int, Part] = {}  # Those that found no mesh.
+        self._stale_masses: dict[BodyRecord, None] = {}
+        self._unfitted: dict[int, ColliderRecord] = {}  # Those that found no mesh.
         self._fitted_as_of = (-1, -1)
         self._mesh_edits = Mesh.edits
         self._bodies = scene.kind(RigidBody).components
@@ -80,16 +80,16 @@ class Mirror:
         if entity in self.parts and self.parts[entity].collider.fitted:
             self._stale_parts[entity] = None
 
-    def catch_up(self) -> None:
-        """Bring the solver level with components, Transforms and meshes."""
+    def sync(self) -> None:
+        """Bring the solver up to date with components, Transforms and meshes."""
         self.scene.exists(0)
         edited, relinked = self.poses.edits(self.in_fixed)
         for entity in self._physical_under(relinked):
             self._stale_actors[entity] = None
-            self.makeup += 1
+            self.structure_version += 1
         moved = self._physical_under(edited)
         self._notice_meshes()
-        if not (moved or self._stale_actors or self._stale_parts or self._reweigh):
+        if not (moved or self._stale_actors or self._stale_parts or self._stale_masses):
             return
         self.disturbed = self.index_stale = True
         for entity in moved:
@@ -111,7 +111,7 @@ class Mirror:
             physical = [e for e in below if e in self.actors or e in self.parts]
             found.update(dict.fromkeys(physical))
             if not physical:
-                self.poses.let_go(row)
+                self.poses.release(row)
                 self.poses.watched[row] = False
         return found
 
@@ -138,7 +138,7 @@ class Mirror:
     def _shows(self, entity: int) -> bool:
         return any(self.scene.has(below, Mesh) for below in self._below(entity))
 
-    def _actor_over(self, row: int) -> Actor | None:
+    def _actor_over(self, row: int) -> BodyRecord | None:
         tree = self.scene.tree
         above = map(tree.cells.entity.__getitem__, tree.ancestry(row))
         return next(filter(None, map(self.actors.get, above)), None)
@@ -172,22 +172,22 @@ class Mirror:
                 rapier.RigidBody.kinematic_position_based().position(pose)
             )
             native = self.solver.rigid_bodies[handle]
-            actor = self.actors[entity] = Actor(
+            actor = self.actors[entity] = BodyRecord(
                 entity, row, component, handle, handle.index, native
             )
         if isinstance(component, RigidBody):
             configure(actor, component)
-            self._reweigh[actor] = None
+            self._stale_masses[actor] = None
             steered = component.kind == "kinematic" and not actor.simulated
-            self.poses.glides[actor.row] = GLIDE_POSITION | GLIDE_ROTATION if steered else 0
+            self.poses.smoothed[actor.row] = SMOOTH_POSITION | SMOOTH_ROTATION if steered else 0
         else:
             self._give_capsule(actor, component)
-            self.poses.glides[actor.row] = GLIDE_ROTATION
+            self.poses.smoothed[actor.row] = SMOOTH_ROTATION
         if actor.simulated:
-            self.departures.pop(entity, None)
-        self.makeup += was != (actor.simulated, actor.movable)
+            self.kinematic_starts.pop(entity, None)
+        self.structure_version += was != (actor.simulated, actor.movable)
 
-    def _give_capsule(self, actor: Actor, character: CharacterController) -> None:
+    def _give_capsule(self, actor: BodyRecord, character: CharacterController) -> None:
         shape = shapes.capsule(min(character.radius, character.height / 2), character.height)
         groups = shapes.groups(*self.layers.of(character._settings))
         if actor.capsule is None:
@@ -198,17 +198,17 @@ class Mirror:
         actor.capsule.shape, actor.capsule.collision_groups = shape, groups
         self._stand_upright(actor, character)
 
-    def _stand_upright(self, actor: Actor, character: CharacterController) -> None:
+    def _stand_upright(self, actor: BodyRecord, character: CharacterController) -> None:
         undo = actor.native.rotation.inverse()
         middle = undo.transform_vector((0, character.height / 2 - character.origin_height, 0))
         actor.capsule.position_wrt_parent = rapier.Isometry3(middle, undo)
 
-    def place(self, actor: Actor) -> None:
+    def place(self, actor: BodyRecord) -> None:
         """Put a body where its Transform says."""
         self.poses.watch(actor.row)
         native, pose = actor.native, shapes.isometry(*self.poses.placement(actor.row)[:2])
         if native.is_kinematic and not actor.simulated:
-            self.departures.setdefault(actor.entity, native.position)
+            self.kinematic_starts.setdefault(actor.entity, native.position)
         teleported = (pose.translation - native.translation).norm() > 1e-4
         native.position = pose
         native.wake_up()
@@ -224,10 +224,10 @@ class Mirror:
         for entity in moved:
             if entity in self.parts and entity not in stale:
                 self._place_part(self.parts[entity])
-        reweigh, self._reweigh = self._reweigh, {}
-        for actor in reweigh:
+        stale_masses, self._stale_masses = self._stale_masses, {}
+        for actor in stale_masses:
             if isinstance(actor.component, RigidBody):
-                self._weigh(actor, actor.component)
+                self._update_mass(actor, actor.component)
         for part in made:
             if not (part.mesh or part.native or part.waiting or self._failed(part.entity)):
                 raise ValueError(
@@ -255,10 +255,12 @@ class Mirror:
                     found[entity] = old
         return found
 
-    def _make_part(self, entity: int) -> Part:
+    def _make_part(self, entity: int) -> ColliderRecord:
         self._drop_part(entity)
         collider, row = self._colliders[entity], self.scene.row(entity)
-        part = self.parts[entity] = Part(entity, collider, self._actor_over(row), collider.source)
+        part = self.parts[entity] = ColliderRecord(
+            entity, collider, self._actor_over(row), collider.source
+        )
         if collider.fitted:
             part.mesh = self.saved_fits.pop(entity, None) or self._fit(entity, row)
             if part.mesh is None:
@@ -266,11 +268,11 @@ class Mirror:
         part.version = part.mesh.version if part.mesh else 0
         if part.actor:
             part.actor.parts[entity] = part
-            self._reweigh[part.actor] = None
+            self._stale_masses[part.actor] = None
         self._place_part(part)
         return part
 
-    def _place_part(self, part: Part) -> None:
+    def _place_part(self, part: ColliderRecord) -> None:
         self.poses.watch(row := self.scene.row(part.entity))
         placed, old = self.poses.placement(row), part.placed
         if part.actor:
@@ -288,7 +290,7 @@ class Mirror:
             shape = part.native and part.native.shape
         part.placed = placed
         if shape is None:
-            self._retire(part)
+            self._remove_collider(part)
             return
         pose = shapes.isometry(placed.position + placed.rotation * part.middle, placed.rotation)
         if part.native is None:
@@ -302,9 +304,9 @@ class Mirror:
                 part.native.shape = shape
             setattr(part.native, "position_wrt_parent" if part.actor else "position", pose)
         if part.actor:
-            self._reweigh[part.actor] = None
+            self._stale_masses[part.actor] = None
 
-    def _weigh(self, actor: Actor, body: RigidBody) -> None:
+    def _update_mass(self, actor: BodyRecord, body: RigidBody) -> None:
         parts = actor.parts.values()
         solid = [part.native for part in parts if part.native and not part.collider.trigger]
         actor.native.set_additional_mass_properties(shapes.mass_properties(solid, body.mass))
@@ -315,20 +317,20 @@ class Mirror:
             body._held["is_sleeping"] = False
             actor.native.sleep()
 
-    def _retire(self, part: Part) -> None:
+    def _remove_collider(self, part: ColliderRecord) -> None:
         if part.native is not None:
             self.solver.remove_collider(part.handle)
-            self.retired.append(part.handle)
+            self.removed_handles.append(part.handle)
             part.handle = part.native = None
             self.disturbed = True
 
     def _drop_part(self, entity: int) -> None:
         if part := self.parts.pop(entity, None):
             self._unfitted.pop(entity, None)
-            self._retire(part)
+            self._remove_collider(part)
             if part.actor:
                 del part.actor.parts[entity]
-                self._reweigh[part.actor] = None
+                self._stale_masses[part.actor] = None
 
     def _drop_actor(self, entity: int) -> None:
         actor = self.actors.pop(entity, None)
@@ -340,14 +342,14 @@ class Mirror:
         if isinstance(body := actor.component, RigidBody):
             body._keep_motion()
             body._native, body._held["is_sleeping"] = None, False
-        self.retired += actor.native.colliders
+        self.removed_handles += actor.native.colliders
         self.solver.remove_body(actor.handle)
-        for by_entity in (self.characters, self.nested, self.departures):
+        for by_entity in (self.characters, self.nested, self.kinematic_starts):
             by_entity.pop(entity, None)
-        self._reweigh.pop(actor, None)
-        self.poses.let_go(actor.row)
+        self._stale_masses.pop(actor, None)
+        self.poses.release(actor.row)
         self.disturbed = True
-        self.makeup += 1
+        self.structure_version += 1
 
 
 def _alike(a: Any, b: Any) -> bool:

@@ -19,7 +19,7 @@ _TRIGGER_PAIRS = _PAIRS.all() - _PAIRS.FIXED_FIXED
 
 
 @dataclass(eq=False, slots=True)
-class Actor:
+class BodyRecord:
     """A RigidBody or a CharacterController. `native` is the solver's body."""
 
     entity: int
@@ -28,7 +28,7 @@ class Actor:
     handle: rapier.RigidBodyHandle
     index: int  # The handle's.
     native: rapier.RigidBody
-    parts: dict[int, Part] = field(default_factory=dict)  # By entity.
+    parts: dict[int, ColliderRecord] = field(default_factory=dict)  # By entity.
     simulated: bool = False  # Whether the solver, and not the Transform, says where it is.
     movable: bool = True  # Whether it can be awake.
     # A character's:
@@ -37,12 +37,12 @@ class Actor:
 
 
 @dataclass(eq=False, slots=True)
-class Part:
+class ColliderRecord:
     """A Collider. Without a `handle` it has nothing to be fitted to yet."""
 
     entity: int
     collider: Collider
-    actor: Actor | None
+    actor: BodyRecord | None
     mesh: Mesh | None
     version: int = 0  # Of the mesh.
     waiting: bool = False  # For a model to load.
@@ -52,7 +52,7 @@ class Part:
     middle: Any = None  # Of the shape, from the entity's origin.
 
 
-def configure(actor: Actor, body: RigidBody) -> None:
+def configure(actor: BodyRecord, body: RigidBody) -> None:
     """Give the solver a body's settings and motion."""
     body._keep_motion()
     native, held = actor.native, body._held

@@ -46,7 +46,7 @@ class Physics:
         self._space: Space | None = None
         scene.kind(Collider).requires = (Transform,)
         for component_type in (Collider, RigidBody, CharacterController):
-            scene.kind(component_type).check = self._admit
+            scene.kind(component_type).check = self._check
             scene.watch(component_type, self._added, self._removed)
 
     def _running(self) -> Space:
@@ -58,7 +58,7 @@ class Physics:
             self.gravity = self._gravity
         return self._space
 
-    def _admit(self, component: Any) -> None:
+    def _check(self, component: Any) -> None:
         self._running()
         if not isinstance(component, RigidBody):
             self._layers.of(getattr(component, "_settings", None) or vars(component))
@@ -87,7 +87,7 @@ class Physics:
         """An entity's world position as of the last fixed step, without interpolation."""
         self._scene.get(entity, Transform)
         space, row = self._running(), self._scene.row(entity)
-        space.catch_up()
+        space.sync()
         space.poses.watch(row)
         return glm.vec3(space.poses.placement(row).position)
 
@@ -160,13 +160,13 @@ class Physics:
         """What a saved scene holds of the physics, besides components."""
         state: dict[str, Any] = {} if self._gravity == _EARTH else {"gravity": [*self._gravity]}
         if space := self._space:
-            space.catch_up()
-            entities, flights = self._scene.tree.entity, space.poses.in_flight()
+            space.sync()
+            entities, steps = self._scene.tree.entity, space.poses.last_step()
             state["touching"] = [list(pair) for pair in sorted(space.touches.announced)]
             state["fitted"] = [list(fit) for fit in sorted(space.outdated_fits().items())]
             state["moving"] = sorted(
-                [int(entities[row]), *(values.tolist() for values in flight)]
-                for row, flight in flights.items()
+                [int(entities[row]), *(values.tolist() for values in ends)]
+                for row, ends in steps.items()
             )
         return {name: value for name, value in state.items() if value}
 
@@ -179,18 +179,18 @@ class Physics:
             if not all(isinstance(mesh, Mesh) for mesh in space.saved_fits.values()):
                 raise TypeError("a collider is fitted to a Mesh")
             space.touches.assume((int(a), int(b), bool(c)) for a, b, c in state.get("touching", ()))
-            flights: dict[int, Any] = {}
+            steps: dict[int, Any] = {}
             for entity, start, start_turn, end, end_turn in state.get("moving", ()):
                 xyzw(start_turn), xyzw(end_turn)  # Checked, but kept exact.
-                flight = (
+                ends = (
                     vector(start, "a position"),
                     start_turn,
                     vector(end, "a position"),
                     end_turn,
                 )
-                flights[self._scene.row(entity)] = flight
-            space.poses.resume(flights)
-            space.find_footholds()
+                steps[self._scene.row(entity)] = ends
+            space.poses.resume(steps)
+            space.restore_supports()
 
 
 class _TruePoses(EngineSystem[Scene]):
