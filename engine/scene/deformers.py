@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, rang
 from engine.model.deform import dual_quaternions, morphed, skinned
 from engine.model.mesh import Mesh
 from engine.model.nodes import Skin
-from engine.scene.drawables import determinants, lanes_of, morph_reach, stretch
+from engine.scene.drawables import Drawables, determinants, lanes_of, morph_reach, stretch
 from engine.scene.pool import Pool
 from engine.scene.skeleton import Morph, Skeleton
-
-if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+from engine.scene.tree import Tree
 
 T = TypeVar("T")
 
@@ -28,7 +26,7 @@ _DUAL_BULGE = 1.5  # An arc of half a turn strays up to sqrt(2) radii from a sph
 
 
 @dataclass(frozen=True, eq=False)
-class Binding:
+class _SkinBinding:
     """A skin, with the row of each of its joints."""
 
     skin: Skin
@@ -41,7 +39,7 @@ class Binding:
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _JointSpheres:
     """The joint spheres of some skinned rows, end to end. Animation refits them every frame."""
 
     rows: Ints
@@ -52,13 +50,21 @@ class _Fit:
 
 
 class Deformers:
-    """Knows, for each row whose mesh has joints or morph targets, where its numbers are."""
+    """Keeps a world's bone palettes and morph weights, and where each mesh's are among them.
 
-    def __init__(self, scene: Scene) -> None:
-        # It keeps no scene: every Transform leads here, and must not keep a world alive.
-        self._tree, self._drawables = scene.tree, scene.drawables
-        self._skeletons: dict[int, Skeleton] = scene.kind(Skeleton).components
-        self._morph_owners: dict[int, Morph] = scene.kind(Morph).components
+    A scene makes one and keeps it for life. The renderer uploads `palette` and `weights`.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        drawables: Drawables,
+        skeletons: Mapping[int, Skeleton],
+        morphs: Mapping[int, Morph],
+    ) -> None:
+        """`skeletons` and `morphs` are the world's live tables of those components, by entity."""
+        self._tree, self._drawables = tree, drawables
+        self._skeletons, self._morph_owners = skeletons, morphs
         self.skinning = np.zeros(0, np.uint8)  # By row: STATIC, LINEAR or DUAL.
         self.starts: Ints = np.zeros((0, 2), np.int32)  # By row: into `palette` and `weights`.
         self.palette: Floats = np.zeros((0, 3, 4), np.float32)  # Bind space to world space.
@@ -68,8 +74,8 @@ class Deformers:
         self.meshes: dict[int, Mesh] = {}  # By row.
         self._users: Counter[Mesh] = Counter()
         self._pending: dict[int, None] = {}  # Rows to lay out again.
-        self._from_models: dict[int, Binding | None] = {}
-        self._bindings: dict[int, Binding] = {}
+        self._from_models: dict[int, _SkinBinding | None] = {}
+        self._bindings: dict[int, _SkinBinding] = {}
         self._rows: Ints = np.zeros(0, np.intp)  # Those of `_bindings`.
         self._palettes: dict[tuple[Skin, bytes], tuple[int, int]] = {}  # Start and users.
         matrices, whole, flags = np.zeros((0, 4, 4), np.float32), self._rows, np.zeros(0, bool)
@@ -79,7 +85,7 @@ class Deformers:
         )  # fmt: skip
         self._joint_spheres = Pool(entry=whole, sphere=np.zeros((0, 4), np.float32))
         self._sphere_spans: Ints = np.zeros((0, 2), np.intp)  # By row: start and count.
-        self._fit: _Fit | None = None
+        self._fit: _JointSpheres | None = None
         self._weights = Pool(weight=self.weights)
         self._known_weights = self.weights
         self._placed: dict[Morph, int] = {}  # How many weights each has in the pool.
@@ -124,7 +130,7 @@ class Deformers:
     def bind(self, row: int, skin: Skin | None, joint_rows: Ints) -> None:
         """Give a row its model's skin, or none, in place of the nearest Skeleton's."""
         self._tree.hold(joint_rows)
-        self._from_models[row] = Binding(skin, joint_rows) if skin else None
+        self._from_models[row] = _SkinBinding(skin, joint_rows) if skin else None
         self._pending[row] = None
 
     def unbind(self, row: int) -> None:
@@ -230,7 +236,7 @@ class Deformers:
             return
         binding = self._from_models.get(row)
         if row not in self._from_models and (skeleton := self.skeleton_at(row)):
-            binding = Binding(skeleton.skin, skeleton.rows)
+            binding = _SkinBinding(skeleton.skin, skeleton.rows)
         if binding is None:
             return
         require_joints(mesh, binding.rows)
@@ -283,16 +289,16 @@ class Deformers:
             if len(rows):
                 self._fit_spheres(self._fit_of(rows))
 
-    def _fit_of(self, rows: Ints) -> _Fit:
+    def _fit_of(self, rows: Ints) -> _JointSpheres:
         if self._fit is None or not np.array_equal(self._fit.rows, rows):
             starts, counts = self._sphere_spans[rows].T
             places = ranges(starts, counts)
             entries = self._joint_spheres["entry"].take(places)
             spheres = self._joint_spheres["sphere"].take(places, axis=0).T.copy()
-            self._fit = _Fit(rows, counts, np.cumsum(counts) - counts, entries, spheres)
+            self._fit = _JointSpheres(rows, counts, np.cumsum(counts) - counts, entries, spheres)
         return self._fit
 
-    def _fit_spheres(self, fit: _Fit) -> None:
+    def _fit_spheres(self, fit: _JointSpheres) -> None:
         """A skinned vertex lies in the hull of its joints' spheres, so one around them holds it."""
         matrices = self._bones["matrix"]
         lanes = np.ascontiguousarray(matrices.take(fit.entries, axis=0)[:, :3].transpose(1, 2, 0))

@@ -51,7 +51,9 @@ class Scene(Hierarchy):
         self._fog: Fog | None = None
         self.lines: list[tuple[Floats, Color]] = []  # (n, 2, 3) ends; gone at the next step.
         self.drawables = Drawables(self.tree)
-        self.deformers = Deformers(self)
+        self.deformers = Deformers(
+            self.tree, self.drawables, self.kind(Skeleton).components, self.kind(Morph).components
+        )
         self.sources[Material] = MaterialColumns()
         self._materials = self.kind(Material).components
         self._hidden = self.kind(Hidden).components

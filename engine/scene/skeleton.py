@@ -177,6 +177,8 @@ class Morph(Owned):
     A model's nodes that have targets come with one. Set a weight with `morph["smile"] = 1`.
     """
 
+    __slots__ = ("names", "start", "values")
+
     requires = (Transform,)
 
     def __init__(self, weights: ArrayLike = (), names: Sequence[str] = ()) -> None:
