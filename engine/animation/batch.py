@@ -3,45 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.animation.curves import POSITION, PROPERTIES, ROTATION, SLOT, WEIGHTS, WIDTHS, Pool
-from engine.animation.mixer import Mixer
+from engine.animation.blending import ChannelBlender
+from engine.animation.curves import POSITION, PROPERTIES, ROTATION, SLOT, WEIGHTS, WIDTHS, CurvePool
 from engine.animation.playback import (
     GAIN,
     TIME,
     TRAVEL,
     WEIGHT,
-    Playback,
     Playheads,
     laps_and_times,
 )
-from engine.animation.rig import Rig
-from engine.animation.root_motion import Travellers
-from engine.animation.sampler import Sampler
-from engine.animation.targets import Binding, Mask
+from engine.animation.rig import AnimationRig
+from engine.animation.root_motion import RootMotion
+from engine.animation.sampler import CurveSampler
+from engine.animation.stack import BoundPlayback
 from engine.geometry.arrays import Floats, Ints, put_rows
 from engine.scene.scene import Scene
-
-if TYPE_CHECKING:
-    from engine.animation.animator import Animator
-
-
-@dataclass(frozen=True, slots=True)
-class Voice:
-    """A playback, with all that decides where its channels go."""
-
-    animator: Animator
-    playback: Playback
-    binding: Binding
-    rig: Rig
-    layer: int
-    rank: int  # Its place in the layer.
-    mask: Mask | None
-    moves: bool  # Whether root motion moves the entity.
 
 
 class _Output:
@@ -76,30 +56,34 @@ class _Output:
             tree.turned[places] = True
 
 
-class Batch:
-    """The flat list of channels of some animators. It lasts until one of them changes clips.
+class PoseBatch:
+    """Poses many animators at once. The player makes it, and it lasts until one changes clips.
 
     Unless `blended`, each has one playback at full weight, whose samples are its pose.
     """
 
-    def __init__(self, scene: Scene, pool: Pool, voices: Sequence[Voice], blended: bool) -> None:
-        self._scene, self.voices = scene, voices
-        self.columns = np.array([voice.playback.column for voice in voices])
-        self.marks = {clip: dict(clip.marks) for clip in {v.playback.clip for v in voices}}
-        bindings = [voice.binding for voice in voices]
-        sampler = Sampler(pool, [b.curves for b in bindings], [b.channels for b in bindings])
+    def __init__(
+        self, scene: Scene, pool: CurvePool, bound: Sequence[BoundPlayback], blended: bool
+    ) -> None:
+        self._scene, self.bound = scene, bound
+        self.columns = np.array([each.playback.column for each in bound])
+        self.marks = {clip: dict(clip.marks) for clip in {v.playback.clip for v in bound}}
+        bindings = [each.binding for each in bound]
+        sampler = CurveSampler(pool, [b.curves for b in bindings], [b.channels for b in bindings])
         self._sampler = sampler
-        self._rigs: dict[Rig, int] = {}  # Each one's first slot among those of all.
+        self._rigs: dict[AnimationRig, int] = {}  # Each one's first slot among those of all.
         count = 0
-        for voice in voices:
-            if voice.rig not in self._rigs:
-                self._rigs[voice.rig], count = count, count + len(voice.rig.places)
-        firsts = np.array([self._rigs[voice.rig] for voice in voices])
+        for each in bound:
+            if each.rig not in self._rigs:
+                self._rigs[each.rig], count = count, count + len(each.rig.places)
+        firsts = np.array([self._rigs[each.rig] for each in bound])
         slots = sampler.channels[SLOT] + firsts.take(sampler.owners)
         places = np.concatenate([rig.places for rig in self._rigs])
-        self._mixers: list[tuple[Mixer, list[int]]] = []  # With the groups that each one takes.
+        self._blenders: list[
+            tuple[ChannelBlender, list[int]]
+        ] = []  # With the groups that each one takes.
         if blended:
-            self._outputs = self._make_mixers(slots, places)
+            self._outputs = self._make_blenders(slots, places)
         else:
             self._outputs = [
                 _Output(g.property, slots.take(g.members), places, g.constants is not None)
@@ -110,29 +94,31 @@ class Batch:
         self._posed_for = b""
         self._travelling = [index for index, b in enumerate(bindings) if b.travel]
         if self._travelling:
-            rows = np.array([voices[index].rig.rows[-1] for index in self._travelling])
-            moves = np.array([voices[index].moves for index in self._travelling])
-            self._travellers = Travellers(pool, [b for b in bindings if b.travel], rows, moves)
+            rows = np.array([bound[index].rig.rows[-1] for index in self._travelling])
+            moves = np.array([bound[index].moves for index in self._travelling])
+            self._root_motion = RootMotion(pool, [b for b in bindings if b.travel], rows, moves)
 
-    def _make_mixers(self, slots: Ints, places: Ints) -> list[_Output]:
+    def _make_blenders(self, slots: Ints, places: Ints) -> list[_Output]:
         groups, owners = self._sampler.groups, self._sampler.owners
         rest = np.concatenate([rig.rest for rig in self._rigs])
-        seats = np.array([[v.layer for v in self.voices], [v.rank for v in self.voices]])
-        gains = np.concatenate([v.rig.targets.gains(v.binding, v.mask) for v in self.voices])
+        seats = np.array([[v.layer for v in self.bound], [v.rank for v in self.bound]])
+        gains = np.concatenate([v.rig.targets.gains(v.binding, v.mask) for v in self.bound])
         outputs = []
         for what in sorted({group.property for group in groups}):
             taken = [index for index, group in enumerate(groups) if group.property == what]
             own = np.concatenate([groups[index].members for index in taken])
             at_rest = rest[:, : WIDTHS[what]]
-            mixer = Mixer(slots[own], owners[own], gains[own], seats, at_rest, what == ROTATION)
-            self._mixers.append((mixer, taken))
-            outputs.append(_Output(what, mixer.slots, places))
+            blender = ChannelBlender(
+                slots[own], owners[own], gains[own], seats, at_rest, what == ROTATION
+            )
+            self._blenders.append((blender, taken))
+            outputs.append(_Output(what, blender.slots, places))
         return outputs
 
     def travel(self, heads: Playheads, numbers: Floats, dt: float) -> None:
         """Apply the root motion of a step that has just been taken."""
         if own := self._travelling:
-            travel = self._travellers.move(self._scene.tree, numbers[:, own], dt)
+            travel = self._root_motion.move(self._scene.tree, numbers[:, own], dt)
             heads.numbers[TRAVEL, self.columns[own]] = travel
 
     def pose(self, numbers: Floats | None) -> None:
@@ -150,10 +136,10 @@ class Batch:
         if before == self._posed_for:
             return False
         values = self._sampler.sample(times)
-        if self._mixers:
+        if self._blenders:
             values = [
-                mixer.mix(np.concatenate([values[index] for index in taken], axis=1), weights)
-                for mixer, taken in self._mixers
+                blender.mix(np.concatenate([values[index] for index in taken], axis=1), weights)
+                for blender, taken in self._blenders
             ]
         for output, lanes in zip(self._outputs, values, strict=True):
             if not (before and output.constant):

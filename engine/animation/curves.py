@@ -132,7 +132,7 @@ def _arcs(start: Floats, end: Floats) -> Floats:
     return np.vstack([start, across / np.maximum(sine, 1e-12), np.arctan2(sine, abs(cosine))])
 
 
-class Pool:
+class CurvePool:
     """The tables of many clips, end to end, so that any mix of them is sampled at once."""
 
     def __init__(self) -> None:

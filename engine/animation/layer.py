@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from types import MappingProxyType
 
-from engine.animation.playback import Playback
-from engine.animation.targets import Mask
+from engine.animation.playback import Playback, require
+from engine.animation.stack import NEVER, Bones, LayerStack, LayerState, mask_of
+from engine.errors import nearest
 from engine.model.clip import Clip
-
-if TYPE_CHECKING:
-    from engine.animation.animator import Animator
-
-Bones = str | Iterable[str] | Mapping[str, float]
 
 
 class AnimationLayer:
     """Clips that play over those of the layers below. `Animator.layer` makes one.
 
-    An `Animator` is itself the lowest layer.
+    An `Animator` is itself the lowest layer. Its `stop`, `pause` and `resume` reach every layer.
     """
 
-    name = ""
-    _animator: Animator
-    _playbacks: tuple[Playback, ...] = ()
-    _mask: Mask | None = None
-    _weight = 1.0
-    _speed = 1.0
-    _paused = False
-    _synced = False
-    _repeated = (-math.inf, -math.inf)  # When a call last asked for what was playing.
+    def __init__(self, stack: LayerStack, state: LayerState) -> None:
+        self._stack, self._state = stack, state
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not (name.startswith("_") or hasattr(type(self), name)):
+            raise AttributeError(f"{type(self).__name__} has no {name!r}{nearest(name, dir(self))}")
+        super().__setattr__(name, value)
+
+    @property
+    def name(self) -> str:
+        """As given to `Animator.layer`; "" for the lowest layer."""
+        return self._state.name
+
+    @property
+    def _reached(self) -> list[LayerState]:
+        """The layers that `stop`, `pause` and `resume` apply to."""
+        return [self._state]
 
     def play(
         self,
@@ -47,7 +50,7 @@ class AnimationLayer:
         that is playing carries on: it is safe to call this every frame.
         """
         if start is None and self._is_playing(clip, loop, speed):
-            self._repeated = self._now()
+            self._state.asked_at = self._stack.now()
         else:
             self.blend({clip: 1.0}, start, loop, speed, fade, sync=False)
 
@@ -65,30 +68,29 @@ class AnimationLayer:
 
         With `sync`, they keep in step, as a walk and a run must; `start` is then in the heaviest.
         """
-        _require("start", start or 0, -math.inf)
-        _require("speed", speed, -math.inf)
-        _require("fade", fade, 0)
-        total = sum(_require("a clip's weight", weight, 0) for weight in weights.values())
+        require("start", start or 0)
+        require("speed", speed)
+        require("fade", fade, 0)
+        total = sum(require("a clip's weight", weight, 0) for weight in weights.values())
         if not total:
             raise ValueError("give at least one clip a weight above 0")
-        animator = self._animator
-        if animator._loading():
-            call = partial(self.blend, weights, start, loop, speed, fade, sync=sync)
-            animator._waiting = {**animator._waiting, self: call}
+        stack = self._stack
+        if stack.loading:
+            self._state.waiting = partial(self.blend, weights, start, loop, speed, fade, sync=sync)
             return
         shares: dict[Clip, float] = {}
         names: dict[Clip, str] = {}
         for wanted, weight in weights.items():
-            clip = animator._clip(wanted)
+            clip = stack.clip(wanted)
             shares[clip] = shares.get(clip, 0) + weight / total
             names[clip] = wanted if isinstance(wanted, str) else clip.name
         kept = self._reusable(shares, start, loop, fade)
         if len(kept) < len(shares):
-            animator._check(shares)
-        chosen = [kept.get(c) or Playback(animator._heads(), c, names[c]) for c in shares]
-        self._playbacks += tuple(p for p in chosen if p.clip not in kept)
+            stack.check(shares)
+        chosen = [kept.get(c) or Playback(stack.heads, c, names[c]) for c in shares]
+        self._state.playbacks += tuple(p for p in chosen if p.clip not in kept)
         goals = {playback: shares[playback.clip] for playback in chosen}
-        self._speed, self._paused, self._synced = float(speed), False, sync
+        self._state.speed, self._state.paused, self._state.sync = float(speed), False, sync
         for playback, own in self._speeds(goals):
             playback.steer(bool(loop), own)
         placed = chosen if start is not None else [p for p in chosen if p.clip not in kept]
@@ -100,95 +102,75 @@ class AnimationLayer:
                 playback.seek(playback.duration if speed < 0 else 0)
         else:
             _place(placed, start, max(chosen, key=goals.__getitem__) if sync else None)
-        self._fade_to(goals, fade)
+        self._state.fade_to(goals, fade)
+        stack.commit()
 
     def _reusable(
         self, clips: Mapping[Clip, float], start: float | None, loop: bool, fade: float
     ) -> dict[Clip, Playback]:
         """The playbacks that carry on, or are merely moved, rather than beginning anew."""
-        found = {p.clip: p for p in self._playbacks if p.clip in clips}
+        found = {p.clip: p for p in self._state.playbacks if p.clip in clips}
         if start is not None:
             return {} if fade else found
         # A clip that has ended plays again, unless it is being asked for in every frame.
-        (step, time), (last_step, last_time) = self._now(), self._repeated
+        (step, time), (last_step, last_time) = self._stack.now(), self._state.asked_at
         insisting = step - last_step <= 1 or time - last_time < 1.5
         kept = {
             clip: p
             for clip, p in found.items()
             if (loop and p.loop and fade if p.leaving else insisting or not p.ended)
         }
-        self._repeated = (step, time) if len(kept) == len(clips) else AnimationLayer._repeated
+        self._state.asked_at = (step, time) if len(kept) == len(clips) else NEVER
         return kept
-
-    def _now(self) -> tuple[float, float]:
-        """In steps and in fixed steps: a system of either kind may be the one that plays."""
-        if player := self._animator._player:
-            clock = player.scene.clock
-            return clock.steps, clock.time / clock.fixed_dt
-        return AnimationLayer._repeated
 
     def _is_playing(self, clip: str | Clip, loop: bool, speed: float) -> bool:
         """Whether one clip has the layer to itself, just so. Asking for it again is then free."""
-        if len(self._playbacks) != 1 or self._paused or speed != self._speed:
+        if len(self._state.playbacks) != 1 or self._state.paused or speed != self._state.speed:
             return False
-        only = self._playbacks[0]
+        only = self._state.playbacks[0]
         steady = only.loop == loop and not (only.ended or only.leaving or only.fade)
-        return steady and only.clip is self._animator._clip(clip)
+        return steady and only.clip is self._stack.clip(clip)
 
     def _speeds(self, goals: dict[Playback, float]) -> Iterator[tuple[Playback, float]]:
         """Clips that keep in step take the same time for a lap: the mean of their own."""
-        cycle = sum(p.duration * goal for p, goal in goals.items()) if self._synced else 0
+        cycle = sum(p.duration * goal for p, goal in goals.items()) if self._state.sync else 0
         for playback in goals:
             scaled = cycle and playback.duration
-            yield playback, self._speed * (playback.duration / cycle if scaled else 1)
-
-    def _fade_to(self, goals: dict[Playback, float], fade: float) -> None:
-        """Weights that sum to 1 go on doing so, since all of them arrive together."""
-        same = all(p.goal == goals.get(p, 0) for p in self._playbacks)
-        for playback in self._playbacks:
-            playback.leaving = playback not in goals
-            playback.goal = goals.get(playback, 0)
-            if not fade:
-                playback.weight, playback.fade = playback.goal, 0
-            elif not same:
-                playback.fade = fade
-        self._update()
-
-    def _update(self) -> None:
-        for playback in self._playbacks:
-            playback.gain, playback.pace = self._weight, not self._paused
-        self._animator._settle()
+            yield playback, self._state.speed * (playback.duration / cycle if scaled else 1)
 
     def stop(self, fade: float = 0.0) -> None:
         """Stop, over `fade` seconds. What was moved returns to rest, or to the layers below."""
-        _require("fade", fade, 0)
-        animator = self._animator
-        animator._waiting = {k: call for k, call in animator._waiting.items() if k is not self}
-        if animator._saved_rest is not None:
-            animator._check(())  # A restored pose needs its rig in order to return to rest.
-        self._paused = False
-        self._fade_to({}, fade)
+        require("fade", fade, 0)
+        if self._stack.saved_rest is not None:
+            self._stack.check()  # A restored pose needs its rig in order to return to rest.
+        for layer in self._reached:
+            layer.waiting, layer.paused = None, False
+            layer.fade_to({}, fade)
+        self._stack.commit()
 
     def pause(self) -> None:
         """Hold the present pose, until `resume` or `play`."""
-        self._paused = True
-        self._update()
+        self._set_paused(True)
 
     def resume(self) -> None:
         """Carry on after `pause`."""
-        self._paused = False
-        self._update()
+        self._set_paused(False)
+
+    def _set_paused(self, paused: bool) -> None:
+        for layer in self._reached:
+            layer.paused = paused
+        self._stack.commit()
 
     def seek(self, time: float) -> None:
         """Go to `time` seconds into the current clip, passing no marks on the way."""
-        _require("time", time, -math.inf)
+        require("time", time)
         if not (leader := self._leader()):
             raise ValueError("there is no clip to seek in: play one first")
-        _place(self._chosen(), time, leader if self._synced else None)
-        self._update()
+        _place(self._chosen(), time, leader if self._state.sync else None)
+        self._stack.commit()
 
     def _chosen(self) -> list[Playback]:
-        return [playback for playback in self._playbacks if not playback.leaving]
+        return [playback for playback in self._state.playbacks if not playback.leaving]
 
     def _leader(self) -> Playback | None:
         return max(self._chosen(), key=lambda playback: playback.goal, default=None)
@@ -203,12 +185,12 @@ class AnimationLayer:
     def playing(self) -> bool:
         """Whether there is a current clip that is neither paused nor at its end."""
         leader = self._leader()
-        return leader is not None and not (leader.ended or self._paused)
+        return leader is not None and not (leader.ended or self._state.paused)
 
     @property
     def paused(self) -> bool:
         """Whether `pause` is in force."""
-        return self._paused
+        return self._state.paused
 
     @property
     def time(self) -> float:
@@ -223,52 +205,60 @@ class AnimationLayer:
     @property
     def speed(self) -> float:
         """Of the current clip or blend: 1 is normal, and below 0 is backward."""
-        return self._speed
+        return self._state.speed
 
     @speed.setter
     def speed(self, speed: float) -> None:
-        self._speed = _require("speed", speed, -math.inf)
+        self._state.speed = require("speed", speed)
         for playback, own in self._speeds({p: p.goal for p in self._chosen()}):
             playback.steer(playback.loop, own)
-        self._update()
+        self._stack.commit()
 
     @property
-    def weights(self) -> dict[str, float]:
+    def loop(self) -> bool:
+        """Whether the current clip or blend starts again at its end."""
+        return any(playback.loop for playback in self._chosen())
+
+    @loop.setter
+    def loop(self, loop: bool) -> None:
+        if not self._chosen():
+            raise ValueError("there is no clip to loop: give `loop` to `play`")
+        for playback in self._chosen():
+            playback.steer(bool(loop), playback.speed)
+        self._stack.commit()
+
+    @property
+    def weights(self) -> Mapping[str, float]:
         """The share that each clip has in this layer now, those fading out included."""
         weights: dict[str, float] = {}
-        for playback in self._playbacks:
+        for playback in self._state.playbacks:
             weights[playback.name] = weights.get(playback.name, 0) + playback.weight
-        return weights
+        return MappingProxyType(weights)
 
     @property
     def weight(self) -> float:
         """How far this layer covers what is below it, from 0 to 1."""
-        return self._weight
+        return self._state.weight
 
     @weight.setter
     def weight(self, weight: float) -> None:
-        self._weight = _require("a layer's weight", weight, 0, 1)
-        self._update()
+        self._state.weight = require("a layer's weight", weight, 0, 1)
+        self._stack.commit()
 
     @property
-    def mask(self) -> dict[str, float] | None:
+    def mask(self) -> Mapping[str, float] | None:
         """The bones that this layer moves, each with all below it; None for every bone.
 
         Set it to a name, to several, or to a weight for each name.
         """
-        return None if self._mask is None else dict(self._mask)
+        return None if self._state.mask is None else MappingProxyType(dict(self._state.mask))
 
     @mask.setter
     def mask(self, bones: Bones | None) -> None:
-        mask = None
-        if bones is not None:
-            if not isinstance(bones, Mapping):
-                bones = dict.fromkeys([bones] if isinstance(bones, str) else bones, 1.0)
-            mask = tuple((k, _require("a mask's weight", w, 0, 1)) for k, w in bones.items())
-            if mask != self._mask:
-                self._animator._check((), bones)
-        self._mask = mask
-        self._update()
+        if (mask := mask_of(bones)) and mask != self._state.mask:
+            self._stack.check(bones=dict(mask))
+        self._state.mask = mask
+        self._stack.commit()
 
 
 def _place(playbacks: list[Playback], time: float, leader: Playback | None) -> None:
@@ -276,12 +266,3 @@ def _place(playbacks: list[Playback], time: float, leader: Playback | None) -> N
     for playback in playbacks:
         scaled = leader and leader.duration and playback is not leader
         playback.seek(time * playback.duration / leader.duration if leader and scaled else time)
-
-
-def _require(what: str, value: float, least: float, most: float = math.inf) -> float:
-    if not math.isfinite(value):
-        raise ValueError(f"{what} must be finite, not {value!r}")
-    if not least <= value <= most:
-        limits = f"at least {least}" if most == math.inf else f"from {least} to {most}"
-        raise ValueError(f"{what} must be {limits}, not {value!r}")
-    return float(value)

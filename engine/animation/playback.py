@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.targets import Binding
+from engine.animation.targets import ClipBinding
 from engine.geometry.arrays import Floats, Ints
 from engine.model.clip import Clip
 
@@ -20,7 +20,7 @@ MOST_LAPS = 1000  # Whose marks are reported in one step.
 
 
 class Playheads:
-    """`numbers` has a row for each of the fields above, and a column for each playback."""
+    """The clocks and weights of a world's playbacks: a row for each field, a column for each."""
 
     def __init__(self) -> None:
         self.numbers: Floats = np.zeros((TRAVEL.stop, 0))
@@ -67,6 +67,11 @@ def _field(row: int) -> Any:
 
 
 class Playback:
+    """One clip as one layer plays it, from `play` until it has faded out.
+
+    Its numbers are a column of `Playheads`, which it holds until `release`.
+    """
+
     clock: float = _field(TIME)
     weight: float = _field(WEIGHT)
     fade: float = _field(FADE)
@@ -83,7 +88,7 @@ class Playback:
         self.heads, self.column = heads, heads.allocate()
         heads.numbers[:, self.column] = 0
         self.clip, self.name, self.duration = clip, name, clip.duration
-        self.binding: Binding | None = None
+        self.binding: ClipBinding | None = None
         self.loop = self.ended = False
         self.leaving = False  # Fading out, to be dropped.
         self.due: list[str] = []  # Marks right where it was put, yet to be reported.
@@ -176,3 +181,10 @@ class Playback:
             self.clock, self.ended = end, True
         self.arm()
         return marks, self.ended
+
+
+def require(what: str, value: float, least: float = -math.inf, most: float = math.inf) -> float:
+    """A finite number within limits, or `ValueError`."""
+    if not (math.isfinite(value) and least <= value <= most):
+        raise ValueError(f"{what} must be finite and from {least} to {most}, not {value!r}")
+    return float(value)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from engine.animation.batch import Batch, Voice
-from engine.animation.curves import Pool
+from engine.animation.batch import PoseBatch
+from engine.animation.curves import CurvePool
 from engine.animation.events import ClipEnded, MarkPassed
-from engine.animation.playback import TRAVEL, Playheads
+from engine.animation.playback import TRAVEL
+from engine.animation.stack import AnimationContext, BoundPlayback, LayerStack
 from engine.scene.scene import Scene
-
-if TYPE_CHECKING:
-    from engine.animation.animator import Animator
 
 _SHARD = 1024  # Playheads. It bounds what is rebuilt when one animator changes clips.
 _SMALL_POOL = 1 << 18  # Segments.
@@ -24,58 +22,60 @@ class _Key(NamedTuple):
     shard: int
 
 
-class Player:
-    """Knows only the animators that have a clip, so that the rest cost nothing."""
+class AnimationPlayer:
+    """A world's resource that advances and poses its animators, in batches.
+
+    It knows only those that have a clip, so that the rest cost nothing.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.heads = Playheads()
-        self.changed: dict[Animator, None] = {}
-        self._keys: dict[Animator, _Key] = {}
-        self._members: dict[_Key, dict[Animator, list[Voice]]] = {}
-        self._batches: dict[_Key, Batch] = {}
+        self.context = AnimationContext(scene)
+        self.heads, self.changed = self.context.heads, self.context.changed
+        self._keys: dict[LayerStack, _Key] = {}
+        self._members: dict[_Key, dict[LayerStack, list[BoundPlayback]]] = {}
+        self._batches: dict[_Key, PoseBatch] = {}
         self._woken: set[_Key] = set()  # Batches to sample even if they stand still.
-        self._pool, self._pool_limit = Pool(), _SMALL_POOL
+        self._pool, self._pool_limit = CurvePool(), _SMALL_POOL
 
-    def forget(self, animator: Animator) -> None:
-        self.changed.pop(animator, None)
-        if key := self._keys.pop(animator, None):
+    def _forget(self, stack: LayerStack) -> None:
+        if key := self._keys.pop(stack, None):
             self._batches.pop(key, None)
-            del self._members[key][animator]
+            del self._members[key][stack]
             if not self._members[key]:
                 del self._members[key]
 
-    def _file(self, animator: Animator) -> None:
-        voices = animator._voices()
-        if not voices:
-            self.forget(animator)
+    def _assign(self, stack: LayerStack) -> None:
+        bound = stack.bound() if stack.context is self.context else []
+        if not bound:
+            self._forget(stack)
             return
-        first, old = voices[0].playback, self._keys.get(animator)
-        alone = len(voices) == 1 and voices[0].mask is None and not first.fade
+        first, old = bound[0].playback, self._keys.get(stack)
+        alone = len(bound) == 1 and bound[0].mask is None and not first.fade
         key = _Key(
-            any(voice.playback.moving for voice in voices),
+            any(each.playback.moving for each in bound),
             not (alone and first.weight == first.gain == 1),
             old.shard if old else first.column // _SHARD,
         )
-        for voice in voices:
-            self.heads.numbers[TRAVEL, voice.playback.column] = 0
-        if key != old or voices != self._members[key][animator]:
-            self.forget(animator)
-            self._keys[animator] = key
-            self._members.setdefault(key, {})[animator] = voices
+        for each in bound:
+            self.heads.numbers[TRAVEL, each.playback.column] = 0
+        if key != old or bound != self._members[key][stack]:
+            self._forget(stack)
+            self._keys[stack] = key
+            self._members.setdefault(key, {})[stack] = bound
             self._batches.pop(key, None)
         self._woken.add(key)
 
     def _regroup(self) -> None:
-        for animator in list(self.changed):
-            self._file(animator)
-            self.changed.pop(animator, None)
+        for stack in list(self.changed):
+            self._assign(stack)
+            self.changed.pop(stack, None)
         if overfull := self._pool.size > self._pool_limit:  # Sheds clips that are played no more.
-            self._pool, self._batches = Pool(), {}
+            self._pool, self._batches = CurvePool(), {}
         for key, members in self._members.items():
             if key not in self._batches:
-                voices = [voice for voices in members.values() for voice in voices]
-                self._batches[key] = Batch(self.scene, self._pool, voices, key.blended)
+                bound = [each for bound in members.values() for each in bound]
+                self._batches[key] = PoseBatch(self.scene, self._pool, bound, key.blended)
                 self._woken.add(key)
         if overfull:
             self._pool_limit = max(_SMALL_POOL, 2 * self._pool.size)
@@ -85,31 +85,31 @@ class Player:
         if not (self._members or self.changed):
             return []
         self._regroup()
-        due: list[Voice] = []
+        due: list[BoundPlayback] = []
         for key, batch in sorted(self._batches.items()):
             if not (key.moving or key in self._woken):
                 batch.pose(None)
                 continue
             if any(clip.marks != marks for clip, marks in batch.marks.items()):
                 batch.marks = {clip: dict(clip.marks) for clip in batch.marks}
-                for voice in batch.voices:
-                    voice.playback.arm()
+                for each in batch.bound:
+                    each.playback.arm()
             numbers, places = self.heads.advance(batch.columns, dt)
             batch.travel(self.heads, numbers, dt)
             batch.pose(numbers)
-            due += [batch.voices[place] for place in places.tolist()]
+            due += [batch.bound[place] for place in places.tolist()]
         self._woken.clear()
         return list(self._report(due))
 
-    def _report(self, due: list[Voice]) -> Iterator[object]:
-        due.sort(key=lambda voice: (voice.animator._entity, voice.layer, voice.rank))
-        for voice in due:
-            playback, entity = voice.playback, voice.animator._entity
+    def _report(self, due: list[BoundPlayback]) -> Iterator[object]:
+        due.sort(key=lambda each: (each.stack.entity, each.layer, each.rank))
+        for each in due:
+            playback, entity = each.playback, each.stack.entity
             marks, ended = playback.report()
             if playback.goal:
-                layer = voice.animator._layers()[voice.layer].name
+                layer = each.stack.layers[each.layer].name
                 yield from (MarkPassed(entity, playback.name, mark, layer) for mark in marks)
                 if ended:
                     yield ClipEnded(entity, playback.name, layer)
-        for animator in dict.fromkeys(voice.animator for voice in due):
-            animator._settle()
+        for stack in dict.fromkeys(each.stack for each in due):
+            stack.commit()

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from engine.animation.curves import PROPERTIES, WEIGHTS, WIDTHS
-from engine.animation.targets import Targets
+from engine.animation.targets import ClipTargets
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import IDENTITY
 from engine.model.model import Model
@@ -16,12 +17,13 @@ from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
 from engine.scene.skeleton import Morph, Skeleton
 
-_of_models: weakref.WeakKeyDictionary[Model, Targets] = weakref.WeakKeyDictionary()
+_of_models: weakref.WeakKeyDictionary[Model, ClipTargets] = weakref.WeakKeyDictionary()
 
 
-class Rig:
-    """Holds its rows until `release`, so that a despawned node's can never be another entity's.
+class AnimationRig:
+    """The rows and morph weights that one animator writes. Its stack makes one when it first plays.
 
+    It holds its rows until `release`, so that a despawned node's can never be another entity's.
     Bones and a model's nodes have a rest pose. Other slots are `loose`: they rest wherever they
     were when a clip took them over.
     """
@@ -35,7 +37,7 @@ class Rig:
             self.loose = frozenset(range(3 * self.targets.root, 3 * self.targets.root + 3))
         else:
             morphs = self._from_hierarchy()
-        self._morphs = {node: (morph, morph._entity) for node, morph in morphs.items()}
+        self._morphs = dict(morphs)
         self.places: Ints = self.rows.take(self.targets.nodes)  # By slot: its row in the tree.
         self.rest: Floats = self.targets.rest.copy()
         self.driven: frozenset[int] = frozenset()
@@ -65,7 +67,7 @@ class Rig:
                     for column, rest in zip(pose, skeleton.rest, strict=True):
                         column[node_at[row]] = rest[bone]
         weights = {node: morph.values.tolist() for node, (morph, _) in morphs.items()}
-        self.targets = Targets(names, parents, pose, weights)
+        self.targets = ClipTargets(names, parents, pose, weights)
         slots = range(len(self.targets.nodes))
         self.loose = frozenset(slot for slot in slots if slot // 3 not in bones)
         return {node: morph for node, (morph, _) in morphs.items()}
@@ -96,8 +98,28 @@ class Rig:
                 yield slot, morph.values[part : part + WIDTHS[WEIGHTS]]
 
     def _morph(self, node: int) -> Morph | None:
-        morph, entity = self._morphs[node]
-        return morph if entity and morph._entity == entity else None
+        """A node's Morph, unless it has been taken off."""
+        morph = self._scene.try_get(self._scene.tree.entity.item(self.rows[node]), Morph)
+        return morph if morph is self._morphs[node] else None
+
+    def _address(self, slot: int) -> tuple[str, str, int]:
+        """A slot as its node's name, its property and its morph target."""
+        targets = self.targets
+        node, what = int(targets.nodes[slot]), int(targets.properties[slot])
+        part = slot - targets.morph_slots[node].start if what == WEIGHTS else 0
+        return "" if node == targets.root else targets.names[node], PROPERTIES[what], part
+
+    def saved_rest(self) -> list[Any]:
+        """Where the loose slots that clips move will return to, as plain data."""
+        return [
+            [*self._address(s), self.rest[s].tolist()] for s in sorted(self.driven & self.loose)
+        ]
+
+    def restore_rest(self, rest: Iterable[Any]) -> None:
+        """Take a `saved_rest`, since slots that were saved in mid-clip are not at rest."""
+        values = {tuple(address): value for *address, value in rest}
+        for slot in self.driven & self.loose:
+            self.rest[slot] = values.get(self._address(slot), self.rest[slot])
 
     def weight_places(self) -> Ints:
         """By slot: where a morph weight is in the world's pool of them, or -1."""
@@ -113,7 +135,7 @@ class Rig:
             self._scene.tree.release(row)
 
 
-def _model_targets(instance: ModelInstance) -> Targets:
+def _model_targets(instance: ModelInstance) -> ClipTargets:
     model, root = instance.model, len(instance.rows)
     targets = _of_models.get(model)
     if targets is None or targets.root != root:
@@ -122,7 +144,7 @@ def _model_targets(instance: ModelInstance) -> Targets:
             np.vstack([column[:root], last], dtype=np.float32)
             for column, last in zip(model.rest_pose(), ([0] * 3, IDENTITY, [1] * 3), strict=True)
         )
-        targets = _of_models[model] = Targets(
+        targets = _of_models[model] = ClipTargets(
             [*(node.name for node in nodes), ""],
             [*(root if node.parent < 0 else node.parent for node in nodes), -1],
             (position, rotation, scale),

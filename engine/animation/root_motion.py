@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.animation.curves import Curves, Pool
+from engine.animation.curves import CurvePool, Curves
 from engine.animation.playback import GAIN, PACE, SPEED, TIME, WEIGHT, laps_and_times
-from engine.animation.sampler import Sampler
-from engine.animation.targets import Binding, Targets
+from engine.animation.sampler import CurveSampler
+from engine.animation.targets import ClipBinding, ClipTargets
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import compose, rotate
 from engine.model.clip import Clip, Track
@@ -19,7 +19,7 @@ from engine.scene.tree import Tree
 _GROUND = np.diag([1.0, 0.0, 1.0])
 
 
-def bind_in_place(targets: Targets, clip: Clip, bone: str | bool) -> Binding:
+def bind_in_place(targets: ClipTargets, clip: Clip, bone: str | bool) -> ClipBinding:
     """Bind a clip without the travel of a bone; given True, of the highest one that moves."""
     found = _travelling(targets, clip, bone)
     if found is None:
@@ -36,12 +36,14 @@ def bind_in_place(targets: Targets, clip: Clip, bone: str | bool) -> Binding:
     pinned = Track(track.target, "position", track.times, stay, track.interpolation, track.node)
     binding = targets.bind(Clip(clip.name, [pinned if t is track else t for t in clip.tracks]))
     travel = Curves(Clip("", [Track("", "position", track.times, path, track.interpolation)]))
-    end = Sampler(Pool(), [travel], [travel.channels]).sample(np.array([clip.duration]))[0]
+    end = CurveSampler(CurvePool(), [travel], [travel.channels]).sample(np.array([clip.duration]))[
+        0
+    ]
     binding.travel, binding.stride = travel, tuple(end[:, 0].tolist())
     return binding
 
 
-def _travelling(targets: Targets, clip: Clip, bone: str | bool) -> tuple[int, Track] | None:
+def _travelling(targets: ClipTargets, clip: Clip, bone: str | bool) -> tuple[int, Track] | None:
     tracks = {}
     for track in clip.tracks:
         points = track.values[:, 1] if track.interpolation == "cubic" else track.values
@@ -57,13 +59,15 @@ def _travelling(targets: Targets, clip: Clip, bone: str | bool) -> tuple[int, Tr
     return node, tracks[node]
 
 
-class Travellers:
-    """The playbacks of one batch that have root motion."""
+class RootMotion:
+    """Moves entities by their clips' travel. A `PoseBatch` makes one if any of its clips travel."""
 
-    def __init__(self, pool: Pool, bindings: Sequence[Binding], rows: Ints, moves: Ints) -> None:
+    def __init__(
+        self, pool: CurvePool, bindings: Sequence[ClipBinding], rows: Ints, moves: Ints
+    ) -> None:
         """`rows` has each playback's entity in the tree, and `moves` whether to move it."""
         paths = [binding.travel for binding in bindings if binding.travel]
-        self._sampler = Sampler(pool, paths, [path.channels for path in paths])
+        self._sampler = CurveSampler(pool, paths, [path.channels for path in paths])
         self._strides = np.array([binding.stride for binding in bindings]).T
         self._rows, self._moves = rows, moves.nonzero()[0]
 

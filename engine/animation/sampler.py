@@ -12,8 +12,8 @@ from engine.geometry.arrays import Floats, Ints
 
 
 @dataclass
-class Group:
-    """Channels of one kind."""
+class ChannelGroup:
+    """A sampler's channels that have one property and one way of interpolating."""
 
     kind: int
     members: Ints  # Places among all of the sampler's channels.
@@ -26,10 +26,12 @@ class Group:
         return self.kind // c.METHODS
 
 
-class Sampler:
-    """Serves a fixed list of playbacks, given as each one's curves and the channels it uses."""
+class CurveSampler:
+    """Samples a fixed list of clips, given as each one's curves and the channels it uses."""
 
-    def __init__(self, pool: c.Pool, curves: Sequence[c.Curves], channels: Sequence[Ints]) -> None:
+    def __init__(
+        self, pool: c.CurvePool, curves: Sequence[c.Curves], channels: Sequence[Ints]
+    ) -> None:
         self._pool = pool
         distinct = {one: index for index, one in enumerate(dict.fromkeys(curves))}
         starts = np.array([pool.starts(one) for one in distinct])[[distinct[x] for x in curves]]
@@ -41,7 +43,7 @@ class Sampler:
         self.channels: Ints = np.concatenate(channels, axis=1)
         self.owners: Ints = numbers.repeat([part.shape[1] for part in channels])
         first_timelines = counts.cumsum() - counts
-        self.groups: list[Group] = []
+        self.groups: list[ChannelGroup] = []
         kinds = self.channels[c.KIND]
         for kind in np.bincount(kinds).nonzero()[0].tolist():
             members = (kinds == kind).nonzero()[0]
@@ -53,7 +55,7 @@ class Sampler:
                 constants = pool.tables[kind].take(shifts, axis=1)
             else:
                 shifts -= starts[:, c.KEYS].take(owners)
-            self.groups.append(Group(kind, members, timelines, shifts, constants))
+            self.groups.append(ChannelGroup(kind, members, timelines, shifts, constants))
 
     def sample(self, times: Floats) -> list[Floats]:
         """Each group's (width, channels) values, given seconds into each playback's clip."""

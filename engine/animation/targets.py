@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,7 +22,7 @@ _PREFIX = re.compile(r"^(.*[:|])?(mixamorig\d*_?)?", re.DOTALL)
 
 
 @dataclass(eq=False)
-class Binding:
+class ClipBinding:
     """A clip's channels that found a target, each with its slot."""
 
     curves: Curves
@@ -33,10 +33,11 @@ class Binding:
     stride: tuple[float, ...] = (0.0, 0.0, 0.0)  # ...and how far one lap of it goes.
 
 
-class Targets:
-    """Named nodes, of which the last is the animator's own entity. Instances of a model share it.
+class ClipTargets:
+    """The nodes that clips can move, made by an `AnimationRig`. Instances of a model share one.
 
-    Each value that a channel can set is a slot: three for each node, then the morph weights.
+    The last node is the animator's own entity. Each value that a channel can set is a slot: three
+    for each node, then the morph weights.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class Targets:
                 self._named.setdefault(name, []).append(node)
                 self._bare.setdefault(_PREFIX.sub("", name), []).append(node)
         # By clip, then by the choice of root motion.
-        self.bindings: weakref.WeakKeyDictionary[Clip, dict[str | bool, Binding]]
+        self.bindings: weakref.WeakKeyDictionary[Clip, dict[str | bool, ClipBinding]]
         self.bindings = weakref.WeakKeyDictionary()
 
     def _called(self, name: str) -> list[int]:
@@ -91,7 +92,16 @@ class Targets:
             (n for n in nodes if track.property != "weights" or n in self.morph_slots), None
         )
 
-    def bind(self, clip: Clip) -> Binding:
+    def require_match(self, clip: Clip, entity: int) -> None:
+        """Raise if a clip would move nothing here."""
+        if clip.tracks and all(self.node_of(track) is None for track in clip.tracks):
+            raise ValueError(
+                f"no track of clip {clip.name!r} matches anything on entity {entity}: "
+                f"it moves {_some(track.target for track in clip.tracks)}, "
+                f"and the entity has {_some(filter(None, self.names))}"
+            )
+
+    def bind(self, clip: Clip) -> ClipBinding:
         curves = curves_of(clip)
         nodes = [self.node_of(track) for track in clip.tracks]
         found: dict[int, int] = {}  # A channel for each slot. Of two, the later wins.
@@ -105,7 +115,7 @@ class Targets:
                 found[self.morph_slots[node][part]] = channel
         slots = np.array(sorted(found), np.intp)
         channels = curves.channels[:, [found[slot] for slot in slots.tolist()]]
-        return Binding(curves, np.vstack([channels, slots]), frozenset(found))
+        return ClipBinding(curves, np.vstack([channels, slots]), frozenset(found))
 
     def lineage(self, node: int) -> list[int]:
         """A node and those above it, short of the animator's entity."""
@@ -115,7 +125,7 @@ class Targets:
             node = self.parents[node]
         return nodes
 
-    def gains(self, binding: Binding, mask: Mask | None) -> Floats:
+    def gains(self, binding: ClipBinding, mask: Mask | None) -> Floats:
         """By channel: the weight that a mask gives the nearest named node at or above it."""
         if mask not in binding.gains:
             named = {node: gain for name, gain in mask or () for node in self._called(name)}
@@ -126,3 +136,8 @@ class Targets:
                 binding.gains.clear()
             binding.gains[mask] = np.array(gains, np.float32)[self.nodes[binding.channels[SLOT]]]
         return binding.gains[mask]
+
+
+def _some(names: Iterable[str]) -> str:
+    distinct = [repr(name) for name in dict.fromkeys(names)]
+    return ", ".join(distinct[:5] + ["..."] * (len(distinct) > 5)) or "no named nodes"

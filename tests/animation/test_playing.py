@@ -35,6 +35,27 @@ def test_mistakes_raise_at_once_and_change_nothing():
     assert (animator.weights, animator.time) == ({"walk": 1}, 1)
 
 
+def test_a_write_works_or_raises():
+    world, animator, _ = character(WALK)
+    upper = animator.layer("upper", "spine")
+    for layer in (animator, upper):
+        with pytest.raises(ValueError, match="no clip to loop"):
+            layer.loop = False
+        layer.play("walk")
+        with pytest.raises(AttributeError, match="speed"):
+            layer.sped = 2
+        with pytest.raises(TypeError):
+            layer.weights["walk"] = 0
+        world.step(2.5)
+        layer.loop = False
+        world.step(1)
+        assert layer.playing
+        world.step(1)
+        assert (layer.loop, layer.playing, layer.time) == (False, False, 2)
+    with pytest.raises(TypeError):
+        upper.mask["leg"] = 1
+
+
 def test_playing_every_frame_carries_on_and_start_seeks():
     world, animator, bones = character(WALK, RUN)
     animator.play("run")

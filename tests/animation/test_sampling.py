@@ -82,7 +82,7 @@ def test_clips_no_longer_played_leave_the_pool(monkeypatch):
         animator.play(slide("fresh", "arm", index, index + 2))
         world.step(0.5)
         assert (bones["arm"].x, steady_bones["arm"].x) == pytest.approx((index + 1, world.time))
-    assert world.resource(player.Player)._pool.size < 100
+    assert world.resource(player.AnimationPlayer)._pool.size < 100
 
 
 def calls_in_a_step(count):

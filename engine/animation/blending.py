@@ -22,8 +22,11 @@ class _Pass:
     slots: Ints | slice
 
 
-class Mixer:
-    """Mixes one property. Each layer's channels take their share of a slot from what is below."""
+class ChannelBlender:
+    """Blends one property for a `PoseBatch`, which makes it.
+
+    Each layer's channels take their share of a slot from what is below.
+    """
 
     def __init__(
         self, slots: Ints, owners: Ints, gains: Floats, seats: Ints, rest: Floats, turns: bool
