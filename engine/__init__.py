@@ -15,7 +15,7 @@ _HOMES = {
     "formats": "load",
     "model": (
         "Bounds CameraData Clip Color Effect LightData Material Mesh Model MorphTarget Node "
-        "Part Shader Skin Texture Track"
+        "Part Shader Skin Texture Track register_format"
     ),
     "physics": (
         "CharacterController Collider CollisionEnded CollisionStarted Contact Physics "
@@ -84,6 +84,7 @@ if TYPE_CHECKING:
     from engine.model import Skin as Skin
     from engine.model import Texture as Texture
     from engine.model import Track as Track
+    from engine.model import register_format as register_format
     from engine.particles import ParticleEmitter as ParticleEmitter
     from engine.particles import ParticleSystem as ParticleSystem
     from engine.physics import CharacterController as CharacterController
@@ -142,7 +143,6 @@ else:
         collecting = gc.isenabled()
         gc.disable()  # An import makes many objects and no garbage.
         try:
-            importlib.import_module("engine.formats")  # It is what lets a Model save itself.
             home = importlib.import_module(f"engine.{_HOME_OF[name]}")
         finally:
             if collecting:

@@ -13,13 +13,12 @@ from typing import Any, TypeVar
 
 import click
 
-from engine.cli.settings import Settings
+from engine.cli.settings import DEBUG_VIEWS, Settings
 from engine.errors import AssetError, ContextError, MissingExtraError, ShaderError, printable
 from engine.geometry.compiling import COMPILING, on_compile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-DEBUG_VIEWS = ("wireframe", "normals", "tangents", "uvs", "bounds", "bones")
 _LONGEST_SIDE = 16384
 _PATH = click.Path(path_type=Path, readable=False)  # The loaders say better what is wrong.
 

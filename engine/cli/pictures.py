@@ -14,8 +14,8 @@ from PIL import Image
 
 from engine.cameras import Orbit
 from engine.cli import loading
+from engine.cli.preview import Preview
 from engine.cli.settings import Settings
-from engine.cli.stage import Stage
 from engine.errors import AssetError, import_extra
 from engine.formats.files import write_atomically
 from engine.model.material_table import TABLE
@@ -38,17 +38,17 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
         import_extra("imageio_ffmpeg", "video", "Writing MP4")
     if suffix == ".gif":
         fps = min(fps, 50)  # Browsers slow down any quicker GIF.
-    stage = Stage(settings, loading.read_with_progress(settings), animate=suffix in _FILMS)
+    preview = Preview(settings, loading.read_with_progress(settings), animate=suffix in _FILMS)
     if output:
-        _require_not_an_input(output, settings, stage)
-    stage.world.input.resize(settings.size)
-    if settings.time and not stage.clip and not settings.models:
+        _require_not_an_input(output, settings, preview)
+    preview.world.input.resize(settings.size)
+    if settings.time and not preview.clip and not settings.models:
         for _ in range(min(round(settings.time * 60), _MOST_FRAMES)):
-            stage.world.step(1 / 60)
+            preview.world.step(1 / 60)
     with _renderer(settings) as renderer:
         if output and suffix in _FILMS:
-            count = _frame_count(settings, stage, output, fps, duration)
-            frames = _film(stage, renderer, count, fps, turn=bool(settings.models))
+            count = _frame_count(settings, preview, output, fps, duration)
+            frames = _film(preview, renderer, count, fps, turn=bool(settings.models))
             film = (
                 _gif(frames, count, fps)
                 if suffix == ".gif"
@@ -56,8 +56,8 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
             )
             write_atomically({output: film})
         else:
-            stage.seek(settings.time or 0.0, loop=False)
-            frame = renderer.render(stage.world)
+            preview.seek(settings.time or 0.0, loop=False)
+            frame = renderer.render(preview.world)
             output = output or _claim_name(settings.files[0].stem if settings.files else "showcase")
             frame.save(output)
     return output
@@ -72,13 +72,13 @@ def _renderer(settings: Settings) -> Iterator[Renderer]:
         raise click.ClickException(str(error)) from error
 
 
-def _require_not_an_input(output: Path, settings: Settings, stage: Stage) -> None:
-    world = stage.world
+def _require_not_an_input(output: Path, settings: Settings, preview: Preview) -> None:
+    world = preview.world
     textures = [texture for look in TABLE.looks.values() for _, texture in look.maps]
     textures += [picture.texture for _, picture in world.query(Picture) if picture.texture]  # type: ignore[misc]
     inputs = {
         *settings.files,
-        *(file for instance in stage.instances().values() for file in instance.model.sources),
+        *(file for instance in preview.instances().values() for file in instance.model.sources),
         *(texture.image.path for texture in textures),
         world.environment.path if world.environment else None,
     }
@@ -106,9 +106,9 @@ def _claim_name(stem: str) -> Path:
 
 
 def _frame_count(
-    settings: Settings, stage: Stage, output: Path, fps: int, duration: float | None
+    settings: Settings, preview: Preview, output: Path, fps: int, duration: float | None
 ) -> int:
-    seconds = (stage.duration or _TURNTABLE) if duration is None else duration
+    seconds = (preview.duration or _TURNTABLE) if duration is None else duration
     most = _MOST_FRAMES
     if output.suffix.lower() == ".gif":
         most = min(most, _MOST_GIF_PIXELS // (settings.size[0] * settings.size[1]))
@@ -120,14 +120,14 @@ def _frame_count(
 
 
 def _film(
-    stage: Stage, renderer: Renderer, count: int, fps: int, turn: bool
+    preview: Preview, renderer: Renderer, count: int, fps: int, turn: bool
 ) -> Iterator[Image.Image]:
-    orbit = stage.world.get(stage.orbit, Orbit)
-    if turn and not stage.duration:
-        orbit.spin, orbit.distance = 360 * fps / count, stage.turning_distance
+    orbit = preview.world.get(preview.orbit, Orbit)
+    if turn and not preview.duration:
+        orbit.spin, orbit.distance = 360 * fps / count, preview.turning_distance
     for frame in range(count):
-        stage.world.step(1 / fps if frame else 0.0)
-        yield Image.fromarray(renderer.render(stage.world).color)
+        preview.world.step(1 / fps if frame else 0.0)
+        yield Image.fromarray(renderer.render(preview.world).color)
 
 
 def _gif(frames: Iterator[Image.Image], count: int, fps: int) -> bytes:

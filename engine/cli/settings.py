@@ -1,13 +1,15 @@
 """What the options of `view` and `render` ask for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
+
+DEBUG_VIEWS = ("wireframe", "normals", "tangents", "uvs", "bounds", "bones")
 
 
 @dataclass(frozen=True)
 class Settings:
+    """One command line, parsed by `commands` and read by whatever does its work."""
+
     files: tuple[Path, ...] = ()
     size: tuple[int, int] = (1280, 720)
     samples: int = 4

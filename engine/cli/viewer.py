@@ -1,4 +1,4 @@
-"""`engine view`: a window that loads in the background, then shows a stage and obeys keys."""
+"""`engine view`: a window that loads in the background, then shows a preview and obeys keys."""
 
 from __future__ import annotations
 
@@ -14,9 +14,8 @@ import click
 from engine.app import App
 from engine.app.app import HEADLESS
 from engine.cli import loading
-from engine.cli.commands import DEBUG_VIEWS
-from engine.cli.settings import Settings
-from engine.cli.stage import Stage
+from engine.cli.preview import Preview
+from engine.cli.settings import DEBUG_VIEWS, Settings
 from engine.errors import printable
 from engine.formats.files import require_file
 from engine.geometry.compiling import COMPILING, on_compile
@@ -84,30 +83,30 @@ class _LoadingScreen:
         elif not self._models.done():
             time.sleep(0.03)  # Leaves the processor to the loader.
         elif world.clock.steps > 1:  # So that there is something to see while a scene loads.
-            stage = Stage(self._settings, self._models.result(), animate=True)
-            stage.world.add_system(Controls(stage, self._app, self._settings))
-            world.emit(SwitchWorld(stage.world))
+            preview = Preview(self._settings, self._models.result(), animate=True)
+            preview.world.add_system(Controls(preview, self._app, self._settings))
+            world.emit(SwitchWorld(preview.world))
 
 
 class Controls:
     """A system for the viewer's keys, and the text that lists them."""
 
-    def __init__(self, stage: Stage, app: App, settings: Settings) -> None:
-        self._stage, self._app = stage, app
+    def __init__(self, preview: Preview, app: App, settings: Settings) -> None:
+        self._preview, self._app = preview, app
         self._debug = settings.debug
-        self._variant = next(filter(None, (i.variant for i in stage.instances().values())), None)
+        self._variant = next(filter(None, (i.variant for i in preview.instances().values())), None)
         self._help, self._stats = True, False
         self._since, self._frames = time.perf_counter(), 0
         self._keys = Text(anchor="bottom_left", font_size=16, margin=12, z=100)
         self._figures = Text(anchor="top_right", font_size=16, margin=12, z=100)
-        stage.world.spawn(self._keys)
-        stage.world.spawn(self._figures)
+        preview.world.spawn(self._keys)
+        preview.world.spawn(self._figures)
         self._list_keys()
 
     def __call__(self, world: World, dt: float) -> None:
-        stage, pressed = self._stage, world.input.pressed
+        preview, pressed = self._preview, world.input.pressed
         if reloaded := bool(world.events(ModelLoaded)):
-            stage.adopt_reloaded()
+            preview.adopt_reloaded()
         keys = [key for key in ("n", "p", "space", "d", "c", "v", "f", "s", "h") if pressed(key)]
         for key in keys:
             self._obey(key)
@@ -118,36 +117,38 @@ class Controls:
         self._count_frame()
 
     def _obey(self, key: str) -> None:
-        stage, world = self._stage, self._stage.world
-        if key in ("n", "p") and (clips := stage.clips()):
-            stage.play(_after(stage.clip, clips if key == "n" else clips[::-1]))
+        preview, world = self._preview, self._preview.world
+        if key in ("n", "p") and (clips := preview.clips()):
+            preview.play(_after(preview.clip, clips if key == "n" else clips[::-1]))
         elif key == "space":
             world.paused = not world.paused
         elif key == "d":
             self._debug = _after(self._debug, [None, *DEBUG_VIEWS])
-            stage.show_debug(self._debug)
+            preview.show_debug(self._debug)
         elif key == "c":
-            stage.look_through(_after(stage.camera, list(stage.cameras())))
+            preview.look_through(_after(preview.camera, list(preview.cameras())))
         elif key == "v":
-            self._variant = _after(self._variant, [None, *stage.variants()])
-            stage.show_variant(self._variant)
+            self._variant = _after(self._variant, [None, *preview.variants()])
+            preview.show_variant(self._variant)
         elif key == "f":
-            stage.frame(world.input.size[0] / world.input.size[1])
-            stage.look_through(stage.orbit)
+            preview.frame(world.input.size[0] / world.input.size[1])
+            preview.look_through(preview.orbit)
         elif key == "s":
             self._stats = not self._stats
         elif key == "h":
             self._help = not self._help
 
     def _list_keys(self) -> None:
-        stage = self._stage
-        clips, cameras = stage.clips(), stage.cameras()
-        place = f" ({clips.index(stage.clip) + 1} of {len(clips)})" if stage.clip in clips else ""
+        preview = self._preview
+        clips, cameras = preview.clips(), preview.cameras()
+        place = (
+            f" ({clips.index(preview.clip) + 1} of {len(clips)})" if preview.clip in clips else ""
+        )
         lines = [
-            clips and f"N, P: clip - {(stage.clip or 'none')[:60]}{place}",
-            f"Space: {'go on' if stage.world.paused else 'pause'}",
-            len(cameras) > 1 and f"C: camera - {cameras.get(stage.camera, '')[:60]}",
-            stage.variants() and f"V: variant - {(self._variant or 'default')[:60]}",
+            clips and f"N, P: clip - {(preview.clip or 'none')[:60]}{place}",
+            f"Space: {'go on' if preview.world.paused else 'pause'}",
+            len(cameras) > 1 and f"C: camera - {cameras.get(preview.camera, '')[:60]}",
+            preview.variants() and f"V: variant - {(self._variant or 'default')[:60]}",
             f"D: debug view - {self._debug or 'off'}",
             "F: frame    S: statistics    H: hide this    Esc: quit",
             "Drag: turn    Right drag: pan    Wheel: zoom",

@@ -1,25 +1,17 @@
 """`load`: from a path to the reader of its format."""
 
-import importlib
+import inspect
 import os
 import re
 from pathlib import Path
 
 from engine.errors import AssetError, MissingExtraError
 from engine.formats import files
-from engine.formats.request import Progress, Request
+from engine.formats.request import Progress
 from engine.formats.tangents import prepare_tangents
 from engine.geometry.compiling import COMPILING, on_compile
-from engine.model import Model
-
-_OTHERS = (".stl", ".ply", ".dae", ".3ds", ".off", ".x", ".lwo", ".3mf", ".md2", ".ms3d")
-_READERS = {
-    ".obj": "obj",
-    **dict.fromkeys((".gltf", ".glb", ".vrm"), "gltf"),
-    ".fbx": "fbx",
-    **dict.fromkeys(_OTHERS, "other"),
-}
-SUFFIXES = tuple(_READERS)
+from engine.model import Model, Texture
+from engine.model.format_table import READERS, handler_for
 
 _MAYA = ("Maya", "File > Export All as FBX")
 _PROJECT_FILES = {
@@ -50,7 +42,10 @@ def load(
         raise AssetError(path, "a URL is never opened: download the file and give its path")
     file = Path(path)
     files.require_file(file)
-    module = _reader_of(file)
+    if file.suffix.lower() in _PROJECT_FILES.keys() - READERS:
+        program, menu = _PROJECT_FILES[file.suffix.lower()]
+        raise AssetError(file, f"only {program} reads its project files: export it with {menu}")
+    read = handler_for(file, READERS)
     files.forget_listings()
     reached = 0.0
 
@@ -60,10 +55,13 @@ def load(
         if progress:
             progress(fraction, doing)
 
-    request = Request(file, cache, encoding, scene, report)
+    offered = {"cache": cache, "encoding": encoding, "scene": scene, "progress": report}
+    named = inspect.signature(read).parameters
     try:
         with on_compile(lambda: report(reached, COMPILING)):
-            model: Model = importlib.import_module(f"engine.formats.{module}").read(request)
+            model = read(file, **{name: offered[name] for name in offered.keys() & named})
+            if not isinstance(model, Model):
+                raise TypeError(f"the reader of {file.suffix} files must return a Model")
             if cache:
                 prepare_tangents(model)
     except OSError as error:
@@ -74,19 +72,17 @@ def load(
         raise AssetError(file, "there is not enough memory for this model") from error
     model.path, model.name = file.absolute(), file.stem
     model.sources = list(dict.fromkeys(source.absolute() for source in (file, *model.sources)))
-    options = {"encoding": encoding, "scene": scene}
-    model.load_options = {k: v for k, v in options.items() if v != getattr(Request, k)}
-    request.progress(1.0, "done")
+    _mark_foreign_images(model, file)
+    usual = {"encoding": "utf-8", "scene": None}
+    model.load_options = {name: offered[name] for name in usual if offered[name] != usual[name]}
+    report(1.0, "done")
     return model
 
 
-def _reader_of(file: Path) -> str:
-    suffix = file.suffix.lower()
-    if suffix in _PROJECT_FILES:
-        program, menu = _PROJECT_FILES[suffix]
-        raise AssetError(
-            file, f"only {program} reads its project files: export it from there with {menu}"
-        )
-    if suffix not in _READERS:
-        raise AssetError(file, f"not a model format that can be read: {' '.join(SUFFIXES)}")
-    return _READERS[suffix]
+def _mark_foreign_images(model: Model, file: Path) -> None:
+    """A stranger's model can name any picture on this machine, and an export gets passed on."""
+    strays = [p for p in model.sources if p.suffix != ".mtl" and not files.belongs_with(file, p)]
+    for value in (v for material in model.materials for v in material.settings.values()):
+        # An image with no file of its own may have been made from a stray one.
+        if strays and isinstance(value, Texture) and value.image.path in (None, *strays):
+            value.image.foreign = (value.image.path or strays[0]).resolve()

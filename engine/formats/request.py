@@ -10,10 +10,9 @@ Progress: TypeAlias = Callable[[float, str], None]  # The fraction done, and wha
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `load`. `path` is a regular file that exists."""
+    """The arguments of one `load`, as a reader hands them on. `path` is a regular file."""
 
     path: Path
     cache: bool = True
     encoding: str = "utf-8"  # Of names in text formats.
-    scene: int | str | None = None  # Which of a glTF file's scenes; None is its default.
     progress: Progress = lambda fraction, doing: None

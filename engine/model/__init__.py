@@ -2,6 +2,7 @@
 
 from engine.model.clip import Clip, Track
 from engine.model.color import Color
+from engine.model.format_table import register_format
 from engine.model.material import Material
 from engine.model.mesh import Mesh
 from engine.model.mesh_arrays import MorphTarget
@@ -28,4 +29,5 @@ __all__ = [
     "Skin",
     "Texture",
     "Track",
+    "register_format",
 ]

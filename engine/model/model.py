@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from engine.errors import AssetError
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY, compose, transform_points
 from engine.model.clip import Clip
 from engine.model.deform import morphed, skinned
+from engine.model.format_table import WRITERS, handler_for
 from engine.model.material import Material
 from engine.model.mesh import Mesh
 from engine.model.nodes import Node, Part
+from engine.model.texture import Texture
 from engine.model.vectors import Bounds
 
 
@@ -25,9 +28,6 @@ class Model:
     `path` is the file it was loaded from, `sources` every file that was read for it, and
     `warnings` what could not be used.
     """
-
-    # `engine.formats` fills this in: it depends on this package, not the other way round.
-    writer: ClassVar[Callable[[Model, Path], list[str]]]
 
     def __init__(
         self,
@@ -129,9 +129,28 @@ class Model:
                     yield index, part, skinned(part.mesh, positions, palette, dual)
 
     def save(self, path: str | os.PathLike[str]) -> list[str]:
-        """Write a .glb or an .obj, atomically. Returns what the format could not hold."""
-        return Model.writer(self, Path(path))
+        """Write a .glb, an .obj or a registered format. Returns what the format could not hold."""
+        write = handler_for(file := Path(path), WRITERS)
+        if self.was_read_from(file):
+            raise AssetError(file, "the model was read from this file: save it under another name")
+        for texture in (v for material in self.materials for v in material.settings.values()):
+            if isinstance(texture, Texture) and texture.image.foreign:
+                cause = f"its model names {texture.image.foreign}, which is outside its folder"
+                raise AssetError(file, f"{cause} and is not exported: put a copy beside the model")
+        return list(write(self, file) or ())
+
+    def was_read_from(self, path: Path) -> bool:
+        """Whether `path` is one of `sources`, under any name."""
+        return _identity(path) in set(map(_identity, self.sources)) - {None}
 
     def __repr__(self) -> str:
         counts = f"{len(self.nodes)} nodes, {len(self.meshes)} meshes, {len(self.clips)} clips"
         return f"<Model {self.name!r}: {counts}>"
+
+
+def _identity(path: Path) -> tuple[int, int | Path] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino or path.resolve()  # Some drives number no files.

@@ -71,6 +71,7 @@ class Node:
     light: LightData | None = None
     camera: CameraData | None = None
     extras: Any = None
+    hidden: bool = False  # With all below it. Its entity is spawned with `Hidden`.
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Iterating over a glm.quat would give w first.

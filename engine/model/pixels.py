@@ -44,6 +44,7 @@ class Pixels:
     ) -> None:
         self.array: Bytes = _rgba(source, copy)
         self.path, self.encoded = path, encoded
+        self.foreign: Path | None = None  # A file outside its model's tree, which no export takes.
         self.version = 0
         self.dependents: weakref.WeakSet[Material] = weakref.WeakSet()  # On `alpha_mode`.
 
@@ -83,7 +84,7 @@ class Pixels:
 
     def update(self, source: ArrayLike | Image.Image) -> None:
         self.array = _rgba(source)
-        self.path = self.encoded = None
+        self.path = self.encoded = self.foreign = None
         before = self.__dict__.pop("alpha_mode", None)
         self.version += 1
         Pixels.edits += 1
@@ -92,7 +93,7 @@ class Pixels:
                 material._refresh_look()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pixels, (self.array, self.path, self.encoded)
+        return Pixels, (self.array, self.path, self.encoded), {"foreign": self.foreign}
 
     @property
     def size(self) -> tuple[int, int]:

@@ -14,8 +14,8 @@ from engine.animation.ik import Solver
 from engine.ecs import restoring
 from engine.errors import AssetError
 from engine.formats.files import write_atomically
-from engine.formats.loading import SUFFIXES
 from engine.model import Model
+from engine.model.format_table import READERS
 from engine.physics import Physics
 from engine.saving import frames, text
 from engine.saving.arrays import short_floats
@@ -40,7 +40,7 @@ class _Brought(NamedTuple):
 def write_scene(scene: Scene, path: str | os.PathLike[str]) -> None:
     """Save a world, atomically. Raises `AssetError`, having written nothing."""
     file = Path(path)
-    if file.suffix.lower() in SUFFIXES:
+    if file.suffix.lower() in READERS:
         raise AssetError(file, "this is a model's file name: end a scene's with .scene")
     scene.refresh()
     writer = _Writer(scene, file)

@@ -1,34 +1,34 @@
 """FBX, through ufbx. `scene` and what it calls run in the worker process; the rest runs here."""
 
+from pathlib import Path
+
 import numpy as np
 
 from engine.formats import worker
 from engine.formats.fbx.polygons import split_meshes
 from engine.formats.files import read_bytes
-from engine.formats.request import Request
+from engine.formats.request import Progress, Request
 from engine.formats.worker.assembly import assemble
 from engine.formats.worker.packing import Tree, cached_tree
 from engine.formats.worker.process import require_library
 from engine.model import Clip, Model
 
-__all__ = ["read"]
-
 _MIXAMO = "mixamo.com"
 
 
-def read(request: Request) -> Model:
+def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
     """The model in a binary or ASCII FBX file, in metres with Y up."""
-    path, content = request.path, read_bytes(request.path)
+    request, content = Request(path, cache, encoding, progress), read_bytes(path)
 
     def convert() -> Tree:
         require_library("ufbx", "fbx", "reading FBX")
-        request.progress(0.1, "reading FBX")
-        arguments = {"content": np.frombuffer(content, np.uint8), "encoding": request.encoding}
+        progress(0.1, "reading FBX")
+        arguments = {"content": np.frombuffer(content, np.uint8), "encoding": encoding}
         scene = worker.run("engine.formats.fbx.scene:describe", arguments, path, len(content))
-        request.progress(0.5, "welding")
+        progress(0.5, "welding")
         return split_meshes(scene)
 
-    description = cached_tree(f"fbx {request.encoding}", content, convert, request.cache)
+    description = cached_tree(f"fbx {encoding}", content, convert, cache)
     from_mixamo = any(clip["name"] == _MIXAMO for clip in description["clips"])
     if not from_mixamo:
         return assemble(description, request)

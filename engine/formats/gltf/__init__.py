@@ -1,5 +1,1 @@
 """glTF 2.0: reading .gltf and .glb files, and writing .glb."""
-
-from engine.formats.gltf.reader import read
-
-__all__ = ["read"]

@@ -1,6 +1,7 @@
 """From a .gltf or .glb file to a `Model`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from engine.formats.gltf.materials import Materials
 from engine.formats.gltf.meshes import Meshes
 from engine.formats.gltf.nodes import Tree
 from engine.formats.limits import MAX_MATERIALS, require_within
-from engine.formats.request import Request
+from engine.formats.request import Progress
 from engine.model import Mesh, Model, Part
 
 SUPPORTED = frozenset(
@@ -54,17 +55,13 @@ class _Use(NamedTuple):
     place: str
 
 
-def read(request: Request) -> Model:
+@np.errstate(all="ignore")  # What overflows is refused, with its place, as not finite.
+def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
     """Only what the chosen scene uses is read. Raises `AssetError`."""
-    document = Document(request.path)
+    document = Document(path)
     _check_extensions(document)
-    require_within(request.path, len(document.json.materials), MAX_MATERIALS, "materials")
-    with np.errstate(all="ignore"):  # What overflows is refused, with its place, as not finite.
-        return _read(document, request)
-
-
-def _read(document: Document, request: Request) -> Model:
-    selection, accessors = scenes.select(document, request.scene), Accessors(document)
+    require_within(path, len(document.json.materials), MAX_MATERIALS, "materials")
+    selection, accessors = scenes.select(document, scene), Accessors(document)
     tree = Tree(document, accessors, selection)
     parts: dict[int, list[Part]] = {}
     uses = _uses(document, tree, parts)
@@ -76,9 +73,9 @@ def _read(document: Document, request: Request) -> Model:
         decoding = pool.submit(materials.textures.decode) if materials.textures.any_images else None
         built: list[Mesh | None] = []
         for use in uses:
-            request.progress(0.6 * len(built) / len(uses), "reading meshes")
+            progress(0.6 * len(built) / len(uses), "reading meshes")
             built.append(meshes.mesh(use.mesh, use.primitive, use.place))
-        request.progress(0.6, "decoding images")
+        progress(0.6, "decoding images")
         document.warnings |= dict.fromkeys(decoding.result() if decoding else ())
     looks = materials.build()
     for use, mesh in zip(uses, built, strict=True):
@@ -86,7 +83,7 @@ def _read(document: Document, request: Request) -> Model:
             others = {name: looks[index] for name, index in use.variants.items()}
             parts[use.mesh].append(Part(mesh, looks[use.primitive.material], others))
     tree.attach(parts)
-    request.progress(0.9, "reading clips")
+    progress(0.9, "reading clips")
     clips = read_clips(document, accessors, tree)
     owners = (document.json, selection.scene, document.json.asset)
     extras = next((document.extras(o, "extras") for o in owners if o.extras is not None), None)

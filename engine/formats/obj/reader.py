@@ -1,25 +1,27 @@
 """Reading an OBJ file: cached geometry, joined to materials that are always read afresh."""
 
 from functools import partial
+from pathlib import Path
 
 from engine.errors import printable
 from engine.formats.cache import Record, cached
 from engine.formats.obj.library import Library
 from engine.formats.obj.source import Source, open_source
-from engine.formats.request import Request
+from engine.formats.request import Progress, Request
 from engine.model import Mesh, Model, Node, Part
 
 
-def read(request: Request) -> Model:
-    request.progress(0.0, "reading")
-    with open_source(request.path, request.encoding) as source:
-        content = source.digest() if request.cache else b""
-        data, arrays = cached("obj", content, partial(_build, source, request), request.cache)
+def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
+    request = Request(path, cache, encoding, progress)
+    progress(0.0, "reading")
+    with open_source(path, encoding) as source:
+        content = source.digest() if cache else b""
+        data, arrays = cached("obj", content, partial(_build, source, request), cache)
 
-    request.progress(0.9, "reading materials")
+    progress(0.9, "reading materials")
     library = Library(request, data["libraries"])
     materials = library.materials(dict.fromkeys(mesh["material"] for mesh in data["meshes"]))
-    nodes = [Node(library.name(name or request.path.stem), up) for name, up in data["nodes"]]
+    nodes = [Node(library.name(name or path.stem), up) for name, up in data["nodes"]]
     for entry in data["meshes"]:
         node, material = nodes[entry["node"]], materials[entry["material"]]
         own = {name: arrays[name][slice(*entry["vertices"])] for name in entry["arrays"]}
@@ -32,7 +34,7 @@ def read(request: Request) -> Model:
     warnings = [*data["warnings"], *library.warnings]
     if library.undecoded:
         warnings.append(
-            f"names such as {library.undecoded!r} are not {request.encoding}: give the file's "
+            f"names such as {library.undecoded!r} are not {encoding}: give the file's "
             "encoding, as in load(path, encoding='gbk')"
         )
     return Model(nodes, warnings=map(printable, warnings), sources=library.sources)

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import AssetError
-from engine.formats.export import source_test
-from engine.formats.files import read_bytes
+from engine.formats.files import read_bytes, write_atomically
 from engine.formats.obj.mtl_writer import MtlWriter, Names, safe
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.distinct import distinct_rows
@@ -23,8 +22,8 @@ _KEYWORDS = {"triangles": "f", "lines": "l", "points": "p"}
 _ROWS_AT_ONCE = 65_536
 
 
-def write(model: Model, path: Path) -> tuple[dict[Path, bytes], list[str]]:
-    """The files to write, and notes on what they cannot hold."""
+def write(model: Model, path: Path) -> list[str]:
+    """Returns notes on what the files cannot hold."""
     library, names = MtlWriter(path), Names("object")
     matrices, counts = model.node_matrices(), np.zeros(3, np.int64)
     body: list[bytes] = []
@@ -46,7 +45,8 @@ def write(model: Model, path: Path) -> tuple[dict[Path, bytes], list[str]]:
     notes = [f"OBJ cannot hold {what}" for what in lost]
     if changed := names.changed + library.names.changed:
         notes.append(f"{changed} names were changed to be unique single words")
-    return files, notes
+    write_atomically(files)  # The OBJ last, so that whoever sees it finds the others in place.
+    return notes
 
 
 def _add_mtl(model: Model, library: MtlWriter) -> str:
@@ -54,7 +54,7 @@ def _add_mtl(model: Model, library: MtlWriter) -> str:
     path, content = library.path, _stamped("".join(library.lines).encode())
     plain = path.with_name(f"{safe(path.stem)}.mtl")
     free = not os.path.lexists(plain)
-    if plain.is_file() and path.exists() and not source_test(model)(plain):
+    if plain.is_file() and path.exists() and not model.was_read_from(plain):
         old = read_bytes(plain)
         free = old == _stamped(old.partition(b"\n")[2])
     if not free or plain.stem != path.stem:

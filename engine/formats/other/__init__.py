@@ -2,36 +2,36 @@
 
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 
 from engine.formats import worker
 from engine.formats.files import read_bytes
-from engine.formats.request import Request
+from engine.formats.request import Progress, Request
 from engine.formats.worker.assembly import assemble
 from engine.formats.worker.packing import Tree, cached_tree
 from engine.formats.worker.process import require_library
 from engine.model import Model
 
-__all__ = ["read"]
 
-
-def read(request: Request) -> Model:
+def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
     """The model in a file of the format that its suffix names."""
-    path, content, suffix = request.path, read_bytes(request.path), request.path.suffix.lower()
+    request = Request(path, cache, encoding, progress)
+    content, suffix = read_bytes(path), path.suffix.lower()
 
     def convert() -> Tree:
         require_library("assimp_py", "formats", f"reading {suffix} files")
-        request.progress(0.1, f"reading {suffix[1:].upper()}")
+        progress(0.1, f"reading {suffix[1:].upper()}")
         # assimp reads only from a path. It gets a checked copy, with no neighbours to open.
         with tempfile.TemporaryDirectory(prefix="scene-engine-") as folder:
             arguments = {
                 "content": np.frombuffer(content, np.uint8),
                 "copy": f"{folder}/model{suffix}",
-                "encoding": request.encoding,
+                "encoding": encoding,
             }
             return worker.run("engine.formats.other.scene:describe", arguments, path, len(content))
 
     # Only assimp-py's releases for Python 3.12 and later read skins and clips.
-    kind = f"{suffix} {request.encoding} {sys.version_info[:2]}"
-    return assemble(cached_tree(kind, content, convert, request.cache), request)
+    kind = f"{suffix} {encoding} {sys.version_info[:2]}"
+    return assemble(cached_tree(kind, content, convert, cache), request)

@@ -25,8 +25,11 @@ _GAP = 0.15  # Between models, each of which is scaled to fit a unit cube.
 _POSES = 48  # At which a clip is measured.
 
 
-class Stage:
-    """`orbit` is a camera of ours; it is `camera` unless the file has an active one."""
+class Preview:
+    """The world that `engine view` or `engine render` shows, made once for the command.
+
+    `orbit` is a camera of ours; it is `camera` unless the file has an active one.
+    """
 
     def __init__(self, settings: Settings, models: Sequence[Model], animate: bool) -> None:
         """With `animate`, a model plays its first clip unless the settings name another."""
