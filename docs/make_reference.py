@@ -62,7 +62,6 @@ PLUMBING = {
     "Morph": "fit",
     "MorphTarget": "arrays take",
     "Physics": "state restore",
-    "Renderer": "painter",
     "Skeleton": "of_model",
     "Sound": "in_use",
     "Transform": "at_row row",

@@ -12,7 +12,7 @@ float fifth_power(float x) {
 // Unlike normalize, never gives NaN.
 vec3 unit(vec3 v) { return v * inversesqrt(max(dot(v, v), 1e-36)); }
 
-// Two unit vectors at right angles to n, and n. render/views.py builds the same.
+// Two unit vectors at right angles to n, and n. render/viewpoint.py builds the same.
 mat3 basis_around(vec3 n) {
     vec3 x = normalize(cross(abs(n.y) < 0.99 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0), n));
     return mat3(x, cross(n, x), n);

@@ -1,4 +1,8 @@
 // From linear light to the target, whose sRGB format encodes it. Alpha is premultiplied.
+#include "common.glsl"
+#include "view.glsl"
+#include "lighting.glsl"
+
 layout(location = 0) out vec4 o_color;
 #ifdef RADIANCE
 layout(location = 1) out vec4 o_radiance;  // Before tone mapping, for bloom and refraction.
@@ -20,6 +24,14 @@ vec3 tone_map(vec3 light) {
     c = mat3(1.60475, -0.10208, -0.00327, -0.53108, 1.10813, -0.07276, -0.07367, -0.00605, 1.07602) * c;
 #endif
     return clamp(c, 0.0, 1.0);
+}
+
+// For a pass after "composite": an sRGB colour with straight alpha.
+void write_overlay(vec4 color) {
+#ifdef LINEAR_BLEND
+    color.rgb = srgb_to_linear(color.rgb);
+#endif
+    o_color = vec4(color.rgb * color.a, color.a);
 }
 
 // `shown` is for the eye and `light` is what it stands for; `haze` is the share lost to fog.

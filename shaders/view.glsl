@@ -1,4 +1,4 @@
-// Filled by render/views.py. Clip space is upside down: targets are stored top row first.
+// Filled by render/viewpoint.py. Clip space is upside down: targets are stored top row first.
 layout(std140) uniform View {
     mat4 u_to_clip;    // From world space less the eye, which keeps far scenes precise.
     vec3 u_eye;
@@ -12,6 +12,9 @@ layout(std140) uniform View {
     vec2 u_pixel;         // One over the target's size.
     float u_exposure;
 };
+
+// The clip-space position of a point in the world.
+vec4 to_clip(vec3 position) { return u_to_clip * vec4(position - u_eye, 1.0); }
 
 // How far light travels to the camera from this offset; negative behind an orthographic one.
 float path_length(vec3 offset) { return mix(dot(offset, u_forward), length(offset), u_perspective); }

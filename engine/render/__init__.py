@@ -1,8 +1,10 @@
 """Upload, culling, batching and passes. GL is imported only when a renderer is made."""
 
+from engine.render.context import FrameContext
 from engine.render.frame import Frame
+from engine.render.passes import RenderPass
 from engine.render.renderer import Renderer, RenderSystem
 from engine.render.renderer import WindowRenderer as WindowRenderer
 from engine.render.stats import FrameStats
 
-__all__ = ["Frame", "FrameStats", "RenderSystem", "Renderer"]
+__all__ = ["Frame", "FrameContext", "FrameStats", "RenderPass", "RenderSystem", "Renderer"]

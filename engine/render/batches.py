@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.geometry.arrays import Bytes, Floats, Ints, as_slice, grown, take_rows
 from engine.model.material_table import TABLE, Look
-from engine.render.views import View, inside
+from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.scene import Scene
 
 BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, _KNOWN = (1 << bit for bit in range(6))
@@ -61,7 +61,7 @@ def looks_of(scene: Scene, rows: Ints) -> Ints:
     return TABLE.look_ids.take(scene.drawables.material.take(rows))
 
 
-class Batch(NamedTuple):
+class MeshBatch(NamedTuple):
     """Instances [first, first + size) of a draw list, which one call can draw."""
 
     look: int
@@ -74,9 +74,11 @@ class Batch(NamedTuple):
 
 @dataclass
 class DrawList:
+    """Tree rows, sorted into batches. It holds until any of them draws something else."""
+
     rows: Ints  # In the order drawn.
-    opaque: list[Batch]
-    sorted: list[Batch]  # Blended and refracting, farthest first.
+    opaque: list[MeshBatch]
+    sorted: list[MeshBatch]  # Blended and refracting, farthest first.
     refracts: bool
     tags: Floats  # (n, 4): each one's `a_instance`.
 
@@ -96,7 +98,7 @@ def visible_rows(scene: Scene, planes: Floats) -> Ints:
     return rows[~drawables.hidden.take(rows)] if drawables.hidden.any() else rows
 
 
-def draw_list(scene: Scene, rows: Ints, view: View | None = None) -> DrawList:
+def draw_list(scene: Scene, rows: Ints, view: Viewpoint | None = None) -> DrawList:
     """Without a view to sort by, everything counts as opaque."""
     drawables = scene.drawables
     looks = looks_of(scene, rows)
@@ -124,7 +126,7 @@ def draw_list(scene: Scene, rows: Ints, view: View | None = None) -> DrawList:
     )
 
 
-def _far_first(scene: Scene, rows: Ints, view: View) -> Ints:
+def _far_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:
     """Ties go by size, place and colour, so that the order of spawning never shows."""
     spheres = scene.drawables.spheres.take(rows, axis=0)
     depths = -view.depths(spheres)
@@ -143,12 +145,14 @@ def _tags(scene: Scene, rows: Ints) -> Floats:
     return tags
 
 
-def _runs(keys: Ints, offset: int) -> list[Batch]:
+def _runs(keys: Ints, offset: int) -> list[MeshBatch]:
     if not len(keys):
         return []
     starts = [0, *((keys[1:] != keys[:-1]).nonzero()[0] + 1).tolist()]
     spans = itertools.pairwise([*starts, len(keys)])
     return [
-        Batch(key >> 32, (key & 0xFFFFFFFF) >> 3, key >> 1 & 3, bool(key & 1), offset + a, b - a)
+        MeshBatch(
+            key >> 32, (key & 0xFFFFFFFF) >> 3, key >> 1 & 3, bool(key & 1), offset + a, b - a
+        )
         for key, (a, b) in zip(keys.take(starts).tolist(), spans, strict=True)
     ]

@@ -4,60 +4,57 @@ from __future__ import annotations
 
 import itertools
 
-from engine.model.shader import Effect
-from engine.render.canvas import Canvas
-from engine.render.image_uploads import ImageUploads
+from engine.render.context import FrameContext
 from engine.render.program_cache import fill_target, screen
-from engine.render.shader_source import Recipe, user_pieces
+from engine.render.shader_source import ProgramSpec, user_pieces
 
 
-def occlude(canvas: Canvas, strength: float) -> None:
-    """From `canvas.geometry` to `canvas.occlusion`."""
-    noisy, blurred = canvas.occlusion
+def occlude(frame: FrameContext) -> None:
+    """Measure ambient occlusion from the opaque meshes' depth, for their shaders to apply."""
+    if not (strength := frame.camera.ambient_occlusion):
+        return
+    device, (noisy, blurred) = frame.drawer.device, frame.targets.occlusion
     inputs = {
-        "u_geometry": canvas.geometry.texture,
+        "u_geometry": frame.scene_geometry(),
         "u_noisy": noisy.texture,
         "u_strength": strength,
     }
-    canvas.device.mode("off")
+    device.mode("off")
     for target, defines in ((noisy, ()), (blurred, ("BLUR",))):
         target.use()
-        fill_target(canvas.device, screen("occlusion.frag", *defines), inputs)
+        fill_target(device, screen("occlusion.frag", *defines), inputs)
+    frame.textures.ambient_occlusion = blurred.texture
+    frame.lighting += ("AMBIENT_OCCLUSION",)
 
 
-def bloom(canvas: Canvas, strength: float) -> None:
-    """From `canvas.radiance` onto `canvas.picture`."""
-    device, pyramid = canvas.device, canvas.pyramid
-    down = [(a, b, 1.0) for a, b in itertools.pairwise([canvas.radiance, *pyramid])]
+def bloom(frame: FrameContext) -> None:
+    """Add to the picture a glow around the light that was brighter than white."""
+    if not (strength := frame.camera.bloom):
+        return
+    device, targets, pyramid = frame.drawer.device, frame.targets, frame.targets.pyramid
+    targets.scene_with_radiance.copy_to(targets.radiance, attachment=1)
+    down = [(a, b, 1.0) for a, b in itertools.pairwise([targets.radiance, *pyramid])]
     up = [(a, b, 0.6) for a, b in itertools.pairwise(reversed(pyramid))]
     for step, (source, target, weight) in enumerate(
-        [*down, *up, (pyramid[0], canvas.picture, strength)]
+        [*down, *up, (pyramid[0], targets.picture, strength)]
     ):
-        defines = ["BRIGHT"] * (step == 0) + ["ONTO_FRAME"] * (target is canvas.picture)
+        defines = ["BRIGHT"] * (step == 0) + ["ONTO_FRAME"] * (target is targets.picture)
         device.mode("off", blend=step >= len(down))
-        device.screen(target is canvas.picture)
+        device.screen(target is targets.picture)
         target.use()
         inputs = {"u_source": source.texture, "u_strength": weight}
         fill_target(device, screen("bloom.frag", *defines), inputs)
     device.screen(False)
 
 
-def apply(canvas: Canvas, effect: Effect) -> None:
-    """From `canvas.picture` back onto it."""
-    device = canvas.device
-    canvas.picture.copy_to(canvas.spare)
-    inputs = device.shared(ImageUploads).inputs(effect.uniforms) | {
-        "u_source": canvas.spare.texture
-    }
-    if needs_depth(effect):
-        inputs["u_geometry"] = canvas.geometry.texture
-    device.mode("off")
-    canvas.picture.use()
-    recipe = Recipe(
-        "screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))
-    )
-    fill_target(device, recipe, inputs, effect)
-
-
-def needs_depth(effect: Effect) -> bool:
-    return "scene_depth" in effect.code.text
+def apply_user_effects(frame: FrameContext) -> None:
+    """Replace the picture with what each of the camera's `Effect`s makes of it."""
+    for effect in frame.camera.effects:
+        inputs = frame.drawer.images.inputs(effect.uniforms) | {"u_source": frame.scene_color()}
+        if "scene_depth" in effect.code.text:
+            inputs["u_geometry"] = frame.scene_geometry()
+        frame.drawer.device.mode("off")
+        frame.target.use()
+        code = (), user_pieces(effect.code, effect.uniforms)
+        spec = ProgramSpec("screen.vert", "effect.frag", user=code)
+        fill_target(frame.drawer.device, spec, inputs, effect)

@@ -94,6 +94,8 @@ def _irradiance(pixels: Floats) -> Floats:
 
 
 class EnvironmentMaps:
+    """The `EnvironmentMap` of every living panorama. A context has one."""
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self._maps: dict[int, EnvironmentMap] = {}  # By the id of a panorama, while that lives.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from engine.gpu.targets import Image
 from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
 from engine.model.color import Color
 from engine.model.pixels import Pixels
-from engine.model.shader import Uniforms
 from engine.model.texture import Texture
 from engine.render.mipmaps import make_mipmaps
 from engine.render.user_names import PREFIX
@@ -23,6 +22,8 @@ _LARGEST_LAYER = 2048
 
 
 class ImageUploads:
+    """The textures and samplers in use. A context has one, which all its renderers share."""
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self._images: weakref.WeakKeyDictionary[Pixels, dict[Any, tuple[Any, GpuTexture]]]
@@ -86,7 +87,7 @@ class ImageUploads:
             forms[key] = versions, array
         return forms[key][1], self.sampler(("repeat", "repeat"), True, True)
 
-    def canvas_of(self, pixels: Pixels) -> Image:
+    def target_for(self, pixels: Pixels) -> Image:
         """A target whose picture stands for these pixels from now on."""
         if pixels not in self._drawn or self._drawn[pixels].size != pixels.size:
             levels = all_levels(pixels.size)
@@ -95,14 +96,14 @@ class ImageUploads:
             make_mipmaps(self._drawn[pixels].texture)
         return self._drawn[pixels]
 
-    def inputs(self, uniforms: Uniforms) -> dict[str, object]:
+    def inputs(self, uniforms: Mapping[str, Any], prefix: str = PREFIX) -> dict[str, object]:
         """A user's uniforms as a program takes them."""
-        inputs = {PREFIX + name: value for name, value in uniforms.items()}
+        inputs = {prefix + name: value for name, value in uniforms.items()}
         for name, value in inputs.items():
             if isinstance(value, Texture):
                 inputs[name] = self.sampled(value, srgb=False)
-            elif isinstance(value, Color):
-                inputs[name] = value.linear
+            elif isinstance(value, Color | str):
+                inputs[name] = Color.of(value).linear
         return inputs
 
 

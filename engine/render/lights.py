@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engine.geometry.arrays import Floats, Ints, normalized
 from engine.model.color import to_linear
-from engine.render.views import View
+from engine.render.viewpoint import Viewpoint
 from engine.scene.light import KINDS, Light
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
@@ -28,7 +28,7 @@ _FAR_AWAY = 1e8  # Metres to a sun that has to be listed as a lamp.
 
 @dataclass
 class Lights:
-    """Shadowed suns first, then other suns, then lamps."""
+    """A world's lights in one frame: shadowed suns first, then other suns, then lamps."""
 
     records: Floats  # (n, 7, 4)
     columns: dict[str, NDArray[Any]]  # The fields of Light.
@@ -139,7 +139,9 @@ def reach(records: Floats, exposure: float) -> Floats:
     return np.where(np.isfinite(ranges), ranges, np.minimum(faint, 1e15))
 
 
-def listed(records: Floats, view: View, exposure: float) -> tuple[Floats, Ints, tuple[float, ...]]:
+def listed(
+    records: Floats, view: Viewpoint, exposure: float
+) -> tuple[Floats, Ints, tuple[float, ...]]:
     """The lamps that reach the view, their masks, and the numbers that shaders slice depth by.
 
     A lamp's bit is set in every column, row and depth slice that its sphere touches; a pixel

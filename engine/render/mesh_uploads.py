@@ -20,6 +20,8 @@ _LOCATIONS = {"positions": 0, "normals": 1, "tangents": 2, "uvs": 3, "uvs2": 4, 
 
 
 class GpuMesh:
+    """One version of a Mesh as vertex arrays, with the uniforms that its morphs need."""
+
     def __init__(self, device: Device, mesh: Mesh) -> None:
         self.version, self.triangles = mesh.version, len(mesh.triangles)
         arrays = mesh.arrays
@@ -79,6 +81,8 @@ def _strongest_influences(mesh: Mesh) -> tuple[Floats, Floats]:
 
 
 class MeshUploads:
+    """The `GpuMesh` of every Mesh drawn. A context has one, which all its renderers share."""
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self._meshes: weakref.WeakKeyDictionary[Mesh, GpuMesh] = weakref.WeakKeyDictionary()

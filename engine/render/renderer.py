@@ -12,31 +12,31 @@ from engine.scene.scene import Scene
 
 if TYPE_CHECKING:
     from engine.gpu.device import Device
-    from engine.render.painter import Painter
+    from engine.render.frame_renderer import FrameRenderer
 
 
-class _Front:
+class _RendererBase:
     def __init__(self, device: Device, samples: int, anisotropy: int) -> None:
-        from engine.render.painter import Painter  # Imports GL.
+        from engine.render.frame_renderer import FrameRenderer  # Imports GL.
 
         if samples < 0 or anisotropy < 1:
             raise ValueError("samples cannot be negative, and anisotropy is at least 1")
         self.device = device
         with device.active():
-            self._painter: Painter | None = Painter(device, samples, anisotropy)
+            self._frames: FrameRenderer | None = FrameRenderer(device, samples, anisotropy)
         self.stats = FrameStats()
 
     @property
-    def painter(self) -> Painter:
-        if self._painter is None:
+    def _open_frames(self) -> FrameRenderer:
+        if self._frames is None:
             raise RuntimeError("this renderer has been closed")
-        return self._painter
+        return self._frames
 
     def close(self) -> None:
         """Free the targets and shadow maps."""
-        if self._painter:
+        if self._frames:
             with self.device.active():
-                self._painter = None
+                self._frames = None
                 self.device.delete_doomed()
 
     def __enter__(self) -> Self:
@@ -46,7 +46,7 @@ class _Front:
         self.close()
 
 
-class Renderer(_Front):
+class Renderer(_RendererBase):
     """Draws worlds offscreen at (width, height). It needs no display, and is a context manager.
 
     `samples` smooths edges and `anisotropy` sharpens slanted colour maps; 1 turns either off.
@@ -69,35 +69,35 @@ class Renderer(_Front):
 
         With no camera given, others that have a `viewport` are drawn on top.
         """
-        from engine.render.shot import background_color
+        from engine.render.view_renderer import background_color
 
         if not isinstance(world, Scene) or not (camera is None or hasattr(camera, "__index__")):
             raise TypeError("render takes a World and, if anything, the entity that has the Camera")
         with self.device.active():
-            painting = self.painter.paint(world, self.size, camera, geometry=depth or ids)
-            color, self.stats = painting.picture.read(), self.painter.stats
+            drawn = self._open_frames.draw(world, self.size, camera, geometry=depth or ids)
+            color, self.stats = drawn.picture.read(), self._open_frames.drawer.stats
             self.device.check()
         if (background := background_color(world)) and background.a < 1:
             straighten(color)
-        return Frame(color, painting.depth if depth else None, painting.ids if ids else None)
+        return Frame(color, drawn.depth if depth else None, drawn.ids if ids else None)
 
 
-class WindowRenderer(_Front):
+class WindowRenderer(_RendererBase):
     """Draws worlds on a window from `engine.gpu.open_window`. It reads nothing back."""
 
     def __init__(self, window: Any, samples: int = 4, anisotropy: int = 4) -> None:
         from engine.gpu.device import Device
-        from engine.render.pacing import Pacer
         from engine.render.program_cache import ProgramCache
+        from engine.render.upload_budget import UploadBudget
 
         super().__init__(Device(window), samples, anisotropy)
         self.device.shared(ProgramCache).forgiving = True
-        self._pacer = self.painter.pacer = Pacer(self.painter.drawer)
+        self._budget = self._open_frames.budget = UploadBudget(self._open_frames.drawer)
         self._scale = 1.0
 
     def set_quality(self, samples: int, scale: float) -> None:
         """`scale` is the share of the window's width and height that is really drawn."""
-        self.painter.samples, self._scale = samples, scale
+        self._open_frames.samples, self._scale = samples, scale
 
     def draw(self, world: Scene) -> None:
         """Fill the back buffer; the caller flips."""
@@ -105,15 +105,15 @@ class WindowRenderer(_Front):
         shown = window.get_framebuffer_size()
         size = round(shown[0] * self._scale), round(shown[1] * self._scale)
         if min(size) > 0:
-            self._pacer.next_frame()
+            self._budget.next_frame()
             ratio = window.get_pixel_ratio() * self._scale
             with self.device.active():
-                self.painter.paint(world, size, pixel_ratio=ratio).picture.show(shown)
-            self.stats = self.painter.stats
+                self._open_frames.draw(world, size, pixel_ratio=ratio).picture.show(shown)
+            self.stats = self._open_frames.drawer.stats
 
     def close(self) -> None:
         """Free everything in the window's context."""
-        self._pacer.close()
+        self._budget.close()
         self.device.release()
         super().close()
 

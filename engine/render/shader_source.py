@@ -7,17 +7,44 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.model.shader import Code, Uniforms
 from engine.render.user_names import set_apart
 
+if TYPE_CHECKING:
+    from engine.gpu.textures import GpuTexture, Sampled
+
+SCREEN = '#include "screen.vert"'
 _SAMPLERS = ("sampler2D", "samplerCube", "sampler2DArray", "sampler2DArrayShadow", "usampler2D")
 HEADERS = {
     "330 core": "#version 330 core",
     "300 es": "#version 300 es\n"
     + "\n".join(f"precision highp {kind};" for kind in ("float", "int", *_SAMPLERS)),
 }
+
+
+@dataclass
+class SceneTextures:
+    """What the passes of one frame have made for later ones. Each is `u_` and its name in GLSL."""
+
+    materials: GpuTexture | None = None
+    palette: GpuTexture | None = None
+    morph_weights: GpuTexture | None = None
+    albedos: GpuTexture | None = None
+    lights: GpuTexture | None = None
+    light_masks: GpuTexture | None = None
+    environment_map: GpuTexture | None = None
+    irradiance: GpuTexture | None = None
+    panorama: Sampled | None = None
+    sun_shadows: GpuTexture | None = None
+    lamp_shadows: GpuTexture | None = None
+    geometry: GpuTexture | None = None
+    ambient_occlusion: GpuTexture | None = None
+    behind: GpuTexture | None = None
+
+    def uniforms(self) -> dict[str, object]:
+        return {"u_" + name: texture for name, texture in vars(self).items() if texture}
 
 
 class Piece(NamedTuple):
@@ -30,6 +57,8 @@ class Piece(NamedTuple):
 
 @dataclass
 class Source:
+    """The whole text of one stage, with the file and line that each line came from."""
+
     lines: list[str] = field(default_factory=list)
     origins: list[tuple[str, int]] = field(default_factory=list)
 
@@ -48,11 +77,15 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """All that goes into a program. `user` is the users' code for the vertex and fragment stage."""
+class ProgramSpec:
+    """All that goes into a program, and so its key in the `ProgramCache`.
 
-    vertex: str
-    fragment: str
+    Each stage is a file of `shaders/`, or a pass's own text. `user` is the code of a `Shader` or an
+    `Effect`, for the vertex and the fragment stage.
+    """
+
+    vertex: str | Piece
+    fragment: str | Piece
     defines: tuple[str, ...] = ()
     maps: str = ""
     user: tuple[tuple[Piece, ...], tuple[Piece, ...]] = ((), ())
@@ -74,12 +107,12 @@ def user_pieces(code: Code | None, uniforms: Uniforms) -> tuple[Piece, ...]:
     return Piece(lacking, "uniforms"), Piece(text, code.origin, code.first_line)
 
 
-def _assemble(head: str, name: str, pieces: Mapping[str, tuple[Piece, ...]]) -> Source:
+def _assemble(head: str, name: str | Piece, pieces: Mapping[str, tuple[Piece, ...]]) -> Source:
     source, included = Source(), set()
 
     def append(piece: Piece, ours: bool) -> None:
         for number, line in enumerate(piece.text.split("\n"), piece.first_line):
-            if not (ours and line.startswith("#include")):
+            if not (ours and line.lstrip().startswith("#include")):
                 source.lines.append(line)
                 source.origins.append((piece.origin, number))
             elif (wanted := line.split('"')[1]) not in included:
@@ -88,7 +121,7 @@ def _assemble(head: str, name: str, pieces: Mapping[str, tuple[Piece, ...]]) -> 
                     append(part, wanted not in pieces)
 
     append(Piece(head), False)
-    append(_read(name), True)
+    append(_read(name) if isinstance(name, str) else name, True)
     return source
 
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
-from engine.render.views import View, axes_along
+from engine.render.viewpoint import Viewpoint, axes_along
 from engine.scene.scene import Scene
 
 MOST_CASCADES = 4
@@ -31,7 +31,7 @@ def scene_sphere(scene: Scene) -> Sphere:
     return centre, max(float((distances + lanes[3]).max()), 1e-6)
 
 
-def cascade_spheres(scene: Scene, view: View, rows: Ints, whole: Sphere) -> list[Sphere]:
+def cascade_spheres(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) -> list[Sphere]:
     """Spheres around the view out to powers of 4 metres, nearest first, until one holds all."""
     spheres = scene.drawables.spheres.take(rows, axis=0)
     depths, radii = view.depths(spheres), spheres[:, 3]
@@ -65,7 +65,7 @@ def cascade_spheres(scene: Scene, view: View, rows: Ints, whole: Sphere) -> list
     return found
 
 
-def _depths_in_view(scene: Scene, row: int, view: View) -> tuple[float, float]:
+def _depths_in_view(scene: Scene, row: int, view: Viewpoint) -> tuple[float, float]:
     """Where a mesh's box can cross an orthographic view: of a floor, far less than its sphere."""
     mesh, matrix = scene.drawables.meshes[scene.drawables.slot[row]], scene.tree.matrix[row]
     assert mesh
@@ -103,19 +103,19 @@ def _round_up(length: float) -> float:
     return float(2 ** (math.ceil(4 * math.log2(length)) / 4))
 
 
-def sun_view(direction: Floats, sphere: Sphere) -> View:
+def sun_view(direction: Floats, sphere: Sphere) -> Viewpoint:
     """It moves a sixteenth of its width at a time: whole texels, and seldom."""
     axes, radius = axes_along(direction), sphere[1] * 1.08
     centre = np.round(axes @ sphere[0] / (radius / 8)) * (radius / 8)
-    return View(centre @ axes, axes, (radius, radius), False, -radius, radius)
+    return Viewpoint(centre @ axes, axes, (radius, radius), False, -radius, radius)
 
 
 def lamp_views(
     position: Floats, direction: Floats, angle: float, reach: float, whole: Sphere, size: int
-) -> list[View]:
+) -> list[Viewpoint]:
     """One view down a spot's cone or six around a point, with a margin for the filter."""
     far = min(reach, 2.0 ** math.ceil(math.log2(math.dist(position, whole[0]) + whole[1])))
     wide = angle > WIDEST_SPOT
     half = (1.0 if wide else math.tan(math.radians(max(angle, 1)))) * (1 + 8 / size)
     faces = _CUBE if wide else [axes_along(direction)]
-    return [View(position, axes, (half, half), True, far / 2048, far) for axes in faces]
+    return [Viewpoint(position, axes, (half, half), True, far / 2048, far) for axes in faces]

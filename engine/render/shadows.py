@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints
+from engine.geometry.arrays import Floats
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture
 from engine.render import shadow_views
 from engine.render.batches import CASTS, draw_list, look_flags, looks_of, visible_rows
-from engine.render.drawing import MeshDrawer
+from engine.render.context import FrameContext
 from engine.render.lights import LENS, POWER, SPOT, SUN, Lights, reach
 from engine.render.shadow_damage import Damage
 from engine.render.shadow_views import Sphere
-from engine.render.variants import Pass
-from engine.render.views import View, inside
-from engine.scene.scene import Scene
+from engine.render.variants import Purpose
+from engine.render.viewpoint import Viewpoint, inside
 
-_CASTING = Pass("shadow")
+_CASTING = Purpose("shadow")
 _WHOLE = (-1.0, -1.0, 1.0, 1.0)
 
 
@@ -30,22 +29,20 @@ class _MapArray:
         self.size = size
         self.texture = GpuTexture(device, (size, size), format, shape="array", layers=layers)
         self.targets = [Target(device, [self.texture], layer) for layer in range(layers)]
-        self.drawn: dict[int, bytes] = {}
+        self.drawn: dict[int, tuple[bytes, int]] = {}
 
 
 class Shadows:
-    """One camera's maps of one world."""
+    """One camera's shadow maps of one world, kept from frame to frame."""
 
-    def __init__(self, drawer: MeshDrawer) -> None:
-        self._drawer, self._device = drawer, drawer.device
-        self._damage, self._instances = Damage(), Buffer(drawer.device)
+    def __init__(self, device: Device) -> None:
+        self._device, self._damage, self._instances = device, Damage(), Buffer(device)
         self._arrays: dict[str, _MapArray] = {}
         self._whole: tuple[int, Sphere] | None = None
 
-    def update(
-        self, scene: Scene, lights: Lights, view: View, rows: Ints, height: int, exposure: float
-    ) -> tuple[list[str], Floats]:
+    def update(self, frame: FrameContext, lights: Lights) -> tuple[list[str], Floats]:
         """Draw what is stale and note each light's layers. Returns defines and `u_cascades`."""
+        scene, view, rows, textures = frame.world, frame.view, frame.visible.rows, frame.textures
         cascades, defines = np.zeros((4, shadow_views.MOST_CASCADES, 4), np.float32), []
         casting = lights.columns["shadows"].nonzero()[0].tolist()
         if not (casting and len(rows)):
@@ -58,67 +55,80 @@ class Shadows:
         suns = [index for index in casting if index < lights.suns]
         spheres = shadow_views.cascade_spheres(scene, view, rows, whole) if suns else []
         views = _sun_views(lights, suns, spheres, view, cascades)
-        if self._refresh("u_sun_shadows", 1024 if height <= 480 else 2048, scene, views, damage):
+        size = 1024 if frame.size[1] <= 480 else 2048
+        textures.sun_shadows = self._refresh("suns", size, frame, views, damage)
+        if views:
             defines.append(f"SHADOWED_SUNS {len(suns)}")
         lamps = [index for index in casting if lights.columns["kind"][index] != SUN]
         size = 1024 if len(lamps) <= 2 else 512 if len(lamps) <= 16 else 256
-        views = _lamp_views(lights, lamps, whole, size, exposure) if lamps else []
+        views = _lamp_views(lights, lamps, whole, size, frame.camera.exposure) if lamps else []
         if len(views) > self._device.max_layers:
             raise ValueError(
                 f"{len(lamps)} lamps with shadows need {len(views)} maps, and this GPU holds "
                 f"{self._device.max_layers}: give some of them shadows=False"
             )
-        if self._refresh("u_lamp_shadows", size, scene, views, damage):
+        textures.lamp_shadows = self._refresh("lamps", size, frame, views, damage)
+        if views:
             defines.append("LAMP_SHADOWS")
         return defines, cascades
 
     def _refresh(
-        self, name: str, size: int, scene: Scene, views: list[tuple[View, int]], damage: Floats
-    ) -> bool:
+        self,
+        name: str,
+        size: int,
+        frame: FrameContext,
+        views: list[tuple[Viewpoint, int]],
+        damage: Floats,
+    ) -> GpuTexture | None:
         """Each view comes with the row of its lamp, whose own mesh must not shut the light in."""
         if not views:
             self._arrays.pop(name, None)
-            return False
+            return None
         array = self._arrays.get(name)
         if array is None or array.size != size or len(array.targets) < len(views):
             format = "depth" if views[0][0].perspective else "depth16"
             array = self._arrays[name] = _MapArray(self._device, size, len(views), format)
         drawn, array.drawn = array.drawn, {}
         for layer, (view, own_row) in enumerate(views):
-            pose = view.block((size, size)).tobytes()
+            pose = view.block((size, size)).tobytes(), own_row
             box = _damaged_box(view, damage, size) if drawn.get(layer) == pose else _WHOLE
             if box:
-                self._draw(scene, view, array.targets[layer], box, own_row)
+                self._draw(frame, view, array.targets[layer], box, own_row)
             array.drawn[layer] = pose
-        self._drawer.inputs[name] = array.texture
-        return True
+        return array.texture
 
     def _draw(
-        self, scene: Scene, view: View, target: Target, box: tuple[float, ...], own_row: int
+        self,
+        frame: FrameContext,
+        view: Viewpoint,
+        target: Target,
+        box: tuple[float, ...],
+        own_row: int,
     ) -> None:
+        scene, drawer = frame.world, frame.drawer
         rows = visible_rows(scene, view.planes(box, front=view.perspective))
         rows = rows[(look_flags(looks_of(scene, rows)) & CASTS > 0) & (rows != own_row)]
         casters = draw_list(scene, rows)
         self._instances.write(casters.instances(scene))
-        self._drawer.look_from(view, target.size, 1.0, scene.time)
+        drawer.look_from(view, target.size, 1.0, scene.time)
         left, top, right, bottom = (round((edge + 1) * target.size[0] / 2) for edge in box)
         self._device.scissor(None if box == _WHOLE else (left, top, right - left, bottom - top))
         self._device.casting(True)
         self._device.clamp_depth(not view.perspective)  # A sun's casters can be any way off.
         try:
             target.clear(None)
-            self._drawer.draw(scene, casters.opaque, self._instances, _CASTING)
+            drawer.draw(scene, casters.opaque, self._instances, _CASTING, frame.textures)
         finally:
             self._device.casting(False)
             self._device.clamp_depth(False)
             self._device.scissor(None)
-        self._drawer.stats.shadow_maps_drawn += 1
+        drawer.stats.shadow_maps_drawn += 1
 
 
 def _sun_views(
-    lights: Lights, suns: list[int], spheres: list[Sphere], camera: View, cascades: Floats
-) -> list[tuple[View, int]]:
-    views: list[tuple[View, int]] = []
+    lights: Lights, suns: list[int], spheres: list[Sphere], camera: Viewpoint, cascades: Floats
+) -> list[tuple[Viewpoint, int]]:
+    views: list[tuple[Viewpoint, int]] = []
     for sun in suns:
         lights.records[sun, POWER, 3], lights.records[sun, LENS, 0] = len(views), len(spheres) - 1
         for index, sphere in enumerate(spheres):
@@ -131,8 +141,8 @@ def _sun_views(
 
 def _lamp_views(
     lights: Lights, lamps: list[int], whole: Sphere, size: int, exposure: float
-) -> list[tuple[View, int]]:
-    views: list[tuple[View, int]] = []
+) -> list[tuple[Viewpoint, int]]:
+    views: list[tuple[Viewpoint, int]] = []
     extents = reach(lights.records[lamps], exposure).clip(1e-6).tolist()
     for lamp, extent in zip(lamps, extents, strict=True):
         angle = lights.columns["outer_angle"][lamp] if lights.columns["kind"][lamp] == SPOT else 180
@@ -144,7 +154,7 @@ def _lamp_views(
     return views
 
 
-def _damaged_box(view: View, damage: Floats, size: int) -> tuple[float, ...] | None:
+def _damaged_box(view: Viewpoint, damage: Floats, size: int) -> tuple[float, ...] | None:
     """The part of a map, in whole texels of clip space, that these spheres touch."""
     if not len(damage):
         return None

@@ -7,16 +7,19 @@ import weakref
 from engine.gpu.device import Device
 from engine.gpu.textures import Table
 from engine.model.material_table import PAGE, TABLE, TEXELS
+from engine.render.shader_source import SceneTextures
 from engine.scene.deformers import Deformers
 
 
 class TableUploads:
+    """The GPU's copies of those tables. A context has one, which all its renderers share."""
+
     def __init__(self, device: Device) -> None:
         self._materials, self._material_version = Table(device), -1
         self._palette, self._weights = Table(device), Table(device, "r32f")
         self._posed: tuple[object, int] | None = None
 
-    def inputs(self, deformers: Deformers) -> dict[str, object]:
+    def update(self, deformers: Deformers, textures: SceneTextures) -> None:
         """Upload what has changed."""
         if self._material_version != TABLE.version:
             self._upload_materials()
@@ -24,11 +27,8 @@ class TableUploads:
             self._posed = posed
             self._palette.write(deformers.palette.reshape(-1, 4))
             self._weights.write(deformers.weights.reshape(-1, 1))
-        return {
-            "u_materials": self._materials.texture,
-            "u_palette": self._palette.texture,
-            "u_morph_weights": self._weights.texture,
-        }
+        textures.materials, textures.palette = self._materials.texture, self._palette.texture
+        textures.morph_weights = self._weights.texture
 
     def _upload_materials(self) -> None:
         with TABLE.lock:

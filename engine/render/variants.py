@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from engine.model.material import MAPS
 from engine.model.material_table import TANGENT_MAPS, Look
 from engine.model.texture import Texture
-from engine.render.shader_source import Recipe, user_pieces
+from engine.render.shader_source import ProgramSpec, user_pieces
 from engine.scene.deformers import DUAL, STATIC
 
 TEXTURE_UNITS = 16  # All that GL 3.3 promises.
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
     morph_texels: int = 0
 
 
-class Pass(NamedTuple):
+class Purpose(NamedTuple):
     """What a draw is for, and the defines that the scene and camera ask for."""
 
     kind: Literal["color", "geometry", "shadow"]
@@ -47,13 +47,15 @@ class Pass(NamedTuple):
 
 @dataclass
 class Variant:
-    recipe: Recipe
+    """The program for one kind of material, mesh and purpose, and what to give it."""
+
+    spec: ProgramSpec
     maps: dict[str, tuple[Texture, bool]]  # By sampler name, with whether it is sRGB.
     layers: list[Texture]  # Maps past the last unit, which share the array `u_more_maps`.
     uv_matrices: dict[str, object]
 
 
-def variant_of(look: Look, layout: Layout, skinning: int, purpose: Pass) -> Variant:
+def variant_of(look: Look, layout: Layout, skinning: int, purpose: Purpose) -> Variant:
     shader, colored = look.shader, purpose.kind == "color"
     surface = shader.surface if shader else None
     vertex = shader.vertex if shader else None
@@ -101,7 +103,7 @@ def variant_of(look: Look, layout: Layout, skinning: int, purpose: Pass) -> Vari
         if shader
         else ((), ())
     )
-    return Variant(Recipe("mesh.vert", "mesh.frag", tuple(defines), text, user), *variant)
+    return Variant(ProgramSpec("mesh.vert", "mesh.frag", tuple(defines), text, user), *variant)
 
 
 def _map_code(

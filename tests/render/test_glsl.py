@@ -9,8 +9,8 @@ import pytest
 from engine import Effect, Material, Shader, Texture
 from engine.model.material import MAPS
 from engine.render.program_cache import screen
-from engine.render.shader_source import Recipe, user_pieces
-from engine.render.variants import Layout, Pass, variant_of
+from engine.render.shader_source import ProgramSpec, user_pieces
+from engine.render.variants import Layout, Purpose, variant_of
 from engine.scene.deformers import DUAL, LINEAR, STATIC
 
 RICH = Layout("triangles", True, True, (True, True), True, 8, 3)
@@ -34,22 +34,24 @@ def mesh_recipes():
         "void vertex(inout Vertex v) { v.position += v.normal * swell; }",
         {"image": maps["color_map"], "swell": 0.1},
     )
-    full = Pass("color", ("TONE_ACES", "RADIANCE", "FOG"), (*LIT, "PANORAMA"))
-    plain = Pass("color", (), (*DARK, "ENVIRONMENT"))
+    full = Purpose("color", ("TONE_ACES", "RADIANCE", "FOG"), (*LIT, "PANORAMA"))
+    plain = Purpose("color", (), (*DARK, "ENVIRONMENT"))
     cases = [
-        (Material(), Layout(), STATIC, Pass("color", ("TONE_NEUTRAL",), DARK)),
+        (Material(), Layout(), STATIC, Purpose("color", ("TONE_NEUTRAL",), DARK)),
         (Material(normal_map=maps["normal_map"]), Layout(normals=False), STATIC, plain),
         (Material(), Layout("points", normals=False), STATIC, plain),
-        (Material(), Layout(influences=2, morph_texels=1), LINEAR, Pass("shadow")),
-        (rich, RICH, DUAL, Pass("geometry")),
-        (rich.replace(alpha_mode="blend"), RICH, LINEAR, Pass("shadow")),
+        (Material(), Layout(influences=2, morph_texels=1), LINEAR, Purpose("shadow")),
+        (rich, RICH, DUAL, Purpose("geometry")),
+        (rich.replace(alpha_mode="blend"), RICH, LINEAR, Purpose("shadow")),
     ]
     for shading in ("pbr", "phong", "blinn_phong", "unlit"):
         cases.append((rich.replace(shading=shading), RICH, LINEAR, full))
-    cases += [(Material(shader=shader), RICH, DUAL, purpose) for purpose in (full, Pass("shadow"))]
+    cases += [
+        (Material(shader=shader), RICH, DUAL, purpose) for purpose in (full, Purpose("shadow"))
+    ]
     for view in ("SHOW_NORMALS", "SHOW_UVS", "SHOW_EDGES", "FRAME_LINES"):
-        cases.append((Material(), RICH, STATIC, Pass("color", (view,), DARK)))
-    return [variant_of(material.look, *rest).recipe for material, *rest in cases]
+        cases.append((Material(), RICH, STATIC, Purpose("color", (view,), DARK)))
+    return [variant_of(material.look, *rest).spec for material, *rest in cases]
 
 
 def other_recipes():
@@ -58,7 +60,7 @@ def other_recipes():
     )
     quads = [(), ("OVERLAY", "TEXTURED"), ("LINES", "FOG"), ("ADDITIVE", "FOG", "RADIANCE")]
     return [
-        *(Recipe("quad.vert", "quad.frag", defines) for defines in quads),
+        *(ProgramSpec("quad.vert", "quad.frag", defines) for defines in quads),
         *(screen("bloom.frag", *on) for on in ((), ("BRIGHT", "ONTO_FRAME"))),
         *(
             screen(name, *on)
@@ -71,18 +73,20 @@ def other_recipes():
         ),
         screen("mipmap.frag"),
         screen("resolve.frag", "SAMPLES 4"),
-        Recipe("screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))),
+        ProgramSpec(
+            "screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))
+        ),
     ]
 
 
 @pytest.mark.parametrize("version", ["330 core", "300 es"])
 def test_every_shader_compiles(version, tmp_path):
     used, paths = set(), []
-    for index, recipe in enumerate(mesh_recipes() + other_recipes()):
-        for source, suffix in zip(recipe.sources(version), ("vert", "frag"), strict=True):
+    for index, spec in enumerate(mesh_recipes() + other_recipes()):
+        for source, suffix in zip(spec.sources(version), ("vert", "frag"), strict=True):
             used |= {origin for origin, _ in source.origins}
             paths.append(tmp_path / f"{index}.{suffix}")
-            newer = recipe.fragment == "resolve.frag"  # ES 3.0 has no multisampled textures.
+            newer = spec.fragment == "resolve.frag"  # ES 3.0 has no multisampled textures.
             paths[-1].write_text(source.text.replace("300 es", "310 es" if newer else "300 es"))
     result = subprocess.run(["glslangValidator", *paths], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

@@ -14,24 +14,26 @@ from engine.gpu.rehearsal import Part, Rehearsals
 from engine.gpu.targets import Target
 from engine.model.material_table import TABLE, Look
 from engine.model.mesh import Mesh
-from engine.render.batches import Batch
-from engine.render.drawing import MeshDrawer
+from engine.render.batches import MeshBatch
 from engine.render.image_uploads import ImageUploads
+from engine.render.mesh_drawer import MeshDrawer
 from engine.render.mesh_uploads import MeshUploads
-from engine.render.shader_source import Recipe
-from engine.render.variants import Pass, variant_of
+from engine.render.shader_source import ProgramSpec, SceneTextures
+from engine.render.variants import Purpose, variant_of
 from engine.scene.scene import Scene
 
 _SECONDS_A_FRAME = 0.004  # No more preparing starts once a frame has spent this long on it.
 
 
-class Pacer:
+class UploadBudget:
+    """Spreads uploads and compiling over frames. A `WindowRenderer` has one."""
+
     def __init__(self, drawer: MeshDrawer) -> None:
         self._drawer, self._device = drawer, drawer.device
         self._rehearsals = Rehearsals()
-        self._rehearsed: dict[tuple[Recipe, str], Future[None]] = {}
-        self._passes: set[Pass] = set()
-        self._drawn: list[tuple[list[Batch], list[Mesh | None], Pass, list[Look]]] = []
+        self._rehearsed: dict[tuple[ProgramSpec, str], Future[None]] = {}
+        self._passes: set[Purpose] = set()
+        self._drawn: list[tuple[list[MeshBatch], list[Mesh | None], Purpose, list[Look]]] = []
         self._before = self._drawn  # Its meshes and looks stay alive for one more frame.
         self._spent = 0.0
 
@@ -43,15 +45,24 @@ class Pacer:
         self._rehearsals.close()
 
     def ready(
-        self, scene: Scene, batches: list[Batch], purpose: Pass, target: Target
-    ) -> list[Batch]:
+        self,
+        scene: Scene,
+        batches: list[MeshBatch],
+        purpose: Purpose,
+        target: Target,
+        textures: SceneTextures,
+    ) -> list[MeshBatch]:
         """The batches as they can be drawn without a long wait."""
         meshes, kept = scene.drawables.meshes, batches
         drawn_before = any(
             drawn is batches and earlier == purpose for drawn, _, earlier, _ in self._before
         )
         if purpose in self._passes and not drawn_before:
-            unready = [b for b in batches if not self._prepare(b, meshes[b.slot], purpose, target)]
+            unready = [
+                b
+                for b in batches
+                if not self._prepare(b, meshes[b.slot], purpose, target, textures)
+            ]
             if unready:
                 old = {
                     (known[batch.slot], batch.skinning): batch.look
@@ -66,7 +77,14 @@ class Pacer:
         self._drawn.append((kept, list(meshes), purpose, alive))
         return kept
 
-    def _prepare(self, batch: Batch, mesh: Mesh | None, purpose: Pass, target: Target) -> bool:
+    def _prepare(
+        self,
+        batch: MeshBatch,
+        mesh: Mesh | None,
+        purpose: Purpose,
+        target: Target,
+        textures: SceneTextures,
+    ) -> bool:
         assert mesh
         look, uploads = TABLE.looks[batch.look], self._device.shared(MeshUploads)
         if self._drawer.has_drawn(look, mesh, batch.skinning, purpose):
@@ -81,17 +99,17 @@ class Pacer:
                 if self._spent + time.perf_counter() - started > _SECONDS_A_FRAME:
                     return False
                 self._device.shared(ImageUploads).sampled(texture, srgb)
-            inputs = self._drawer.inputs | self._drawer.own_inputs(look, variant) | uploaded.inputs
+            inputs = textures.uniforms() | self._drawer.own_inputs(look, variant) | uploaded.inputs
             part = Part.of(inputs, uploaded.geometry, target, look.alpha_mode == "blend")
-            return sys.platform != "linux" or self._rehearse(variant.recipe, part)
+            return sys.platform != "linux" or self._rehearse(variant.spec, part)
         finally:
             self._spent += time.perf_counter() - started
 
-    def _rehearse(self, recipe: Recipe, part: Part) -> bool:
-        """Whether that is over."""
-        key = recipe, repr(part)
+    def _rehearse(self, spec: ProgramSpec, part: Part) -> bool:
+        """Have a program compiled on another thread. Returns whether it is ready."""
+        key = spec, repr(part)
         if key not in self._rehearsed:
             self._rehearsed[key] = self._rehearsals.start(
-                lambda: [s.text for s in recipe.sources()], part
+                lambda: [s.text for s in spec.sources()], part
             )
         return self._rehearsed[key].done()

@@ -1,8 +1,9 @@
-"""The lines of the debug views."""
+"""The passes that draw `world.draw_line`'s lines and a camera's debug view."""
 
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,11 +12,54 @@ from engine.geometry.rotations import transform_points
 from engine.model.color import Color
 from engine.model.mesh import Mesh
 from engine.model.vectors import Bounds
+from engine.render.context import FrameContext
+from engine.render.passes import RenderPass
+from engine.render.variants import Purpose
 from engine.scene.scene import Scene
 from engine.scene.skeleton import Skeleton
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _EDGES = np.array([(a, b) for a in range(8) for b in range(a) if (a ^ b).bit_count() == 1])
+_LINE = Mesh([(0, 0, 0), (1, 0, 0)], topology="lines")
+
+
+def _draw_lines(
+    frame: FrameContext, lines: Sequence[tuple[Floats, Color]], on_top: bool = False
+) -> None:
+    if not lines:
+        return
+    ends = np.concatenate([ends for ends, _ in lines])
+    rows = np.zeros((len(ends), 4, 4), np.float32)
+    rows[:, :2, :3] = ends
+    colors = [(*color.linear, color.a) for _, color in lines]
+    rows[:, 2] = np.repeat(colors, [len(ends) for ends, _ in lines], axis=0)
+    frame.draw(
+        '#include "quad.frag"', '#include "quad.vert"', mesh=_LINE, instances=rows.reshape(-1, 16),
+        defines=["LINES"], depth="off" if on_top else "test", blend=True,
+    )  # fmt: skip
+
+
+def _draw_debug_view(frame: FrameContext) -> None:
+    debug, scene, visible = frame.camera.debug, frame.world, frame.visible
+    if debug == "bounds":
+        _draw_lines(frame, boxes(scene, visible.rows))
+    elif debug == "bones":
+        _draw_lines(frame, bones(scene), on_top=True)
+    elif debug in ("wireframe", "tangents"):
+        edges = debug == "wireframe"
+        own, stand_in = ("SHOW_EDGES", None) if edges else ("FRAME_LINES", frame_lines)
+        purpose = Purpose("color", (*frame.defines, own), frame.lighting)
+        batches = visible.draws.opaque + visible.draws.sorted
+        frame.target.use()
+        frame.drawer.device.wireframe(edges)
+        frame.drawer.draw(scene, batches, visible.instances, purpose, frame.textures, stand_in)
+        frame.drawer.device.wireframe(False)
+
+
+PASSES = (
+    RenderPass("lines", lambda frame: _draw_lines(frame, frame.world.lines), before="resolve"),
+    RenderPass("debug", _draw_debug_view, before="resolve"),
+)
 
 
 def boxes(scene: Scene, rows: Ints) -> list[tuple[Floats, Color]]:

@@ -16,7 +16,9 @@ from engine.scene.transform import Transform
 
 
 @dataclass(eq=False)
-class View:
+class Viewpoint:
+    """Where a picture or a shadow map is taken from, and what it takes in, in world space."""
+
     eye: Floats  # (3,)
     axes: Floats  # (3, 3): right, up and forward, a row each.
     half: tuple[float, float]  # Width and height; at a distance of 1 if `perspective`.
@@ -25,7 +27,7 @@ class View:
     far: float
 
     @staticmethod
-    def of(camera: Camera, transform: Transform, aspect: float) -> View:
+    def of(camera: Camera, transform: Transform, aspect: float) -> Viewpoint:
         """With no near or far of its own yet, if the camera has none: see `fitted`."""
         camera.check_range()
         lens = (
@@ -41,7 +43,7 @@ class View:
         forward = self.axes[2]
         return spheres @ np.array([*forward, 0], np.float32) - np.float32(forward @ self.eye)
 
-    def fitted(self, spheres: Floats) -> View:
+    def fitted(self, spheres: Floats) -> Viewpoint:
         """With a near and far that suit these visible spheres, where they were left open."""
         depths, radii = self.depths(spheres), spheres[:, 3]
         far = min(float((depths + radii).max(initial=0)) or 10.0, self.far)
@@ -90,7 +92,7 @@ class View:
 
 
 @lru_cache(maxsize=16)
-def _view_from(columns: Any, *lens: Any) -> View:
+def _view_from(columns: Any, *lens: Any) -> Viewpoint:
     """The same object for as long as a camera stands still. Its scale plays no part."""
     _, up, back, eye = (glm.dvec3(column[:3]) for column in columns)
     right = glm.cross(up, back)
@@ -98,7 +100,7 @@ def _view_from(columns: Any, *lens: Any) -> View:
         raise ValueError("a camera cannot see with a scale of zero")
     right, forward = glm.normalize(right), -glm.normalize(back)
     axes = np.array([*right, *glm.cross(right, forward), *forward]).reshape(3, 3)
-    return View(np.array([*eye]), axes, *lens)
+    return Viewpoint(np.array([*eye]), axes, *lens)
 
 
 def inside(planes: Floats, spheres: Floats) -> Bools:

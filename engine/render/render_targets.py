@@ -10,7 +10,9 @@ from engine.gpu.textures import GpuTexture, MultisampledTexture, all_levels
 from engine.render.program_cache import fill_target, screen
 
 
-class Canvas:
+class RenderTargets:
+    """Cameras of one size share these. A `FrameRenderer` drops them after a frame with no use."""
+
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
         if max(size) > device.max_texture_size:
             raise ValueError(f"this GPU draws at most {device.max_texture_size} pixels a side")
@@ -40,8 +42,8 @@ class Canvas:
         if self.samples > 1:
             self.picture.use()
             self.device.mode("off")
-            recipe = screen("resolve.frag", f"SAMPLES {self.samples}")
-            fill_target(self.device, recipe, {"u_samples": self._color_and_depth[0]})
+            spec = screen("resolve.frag", f"SAMPLES {self.samples}")
+            fill_target(self.device, spec, {"u_samples": self._color_and_depth[0]})
 
     @cached_property
     def radiance(self) -> Image:

@@ -3,49 +3,56 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from engine.gpu.buffers import Buffer
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.gpu.buffers import Buffer, screen_triangle
 from engine.gpu.device import Device
 from engine.gpu.programs import BLOCKS, Program
 from engine.model.material_table import TABLE, Look
 from engine.model.mesh import Mesh
-from engine.render.batches import Batch
+from engine.render.batches import MeshBatch
+from engine.render.culling import VisibleSet
 from engine.render.image_uploads import ImageUploads
 from engine.render.mesh_uploads import GpuMesh, MeshUploads
 from engine.render.program_cache import ProgramCache
+from engine.render.shader_source import Piece, ProgramSpec, SceneTextures
 from engine.render.stats import FrameStats
-from engine.render.variants import Layout, Pass, Variant, variant_of
-from engine.render.views import View
+from engine.render.variants import Layout, Purpose, Variant, variant_of
+from engine.render.viewpoint import Viewpoint
 from engine.scene.scene import Scene
 
 
 class MeshDrawer:
-    """`inputs` are the frame's textures and values, which every program is offered."""
+    """Issues one renderer's draw calls with the right programs and textures, and counts them."""
 
     def __init__(self, device: Device, anisotropy: int) -> None:
-        self.device, self.anisotropy = device, anisotropy
-        self.inputs: dict[str, object] = {}
+        self.device, self.anisotropy, self._instances = device, anisotropy, Buffer(device)
         self.stats, self._view = FrameStats(), Buffer(device)
-        self._meshes, self._images = device.shared(MeshUploads), device.shared(ImageUploads)
+        self._meshes, self.images = device.shared(MeshUploads), device.shared(ImageUploads)
         self._programs = device.shared(ProgramCache)
         self._variants: weakref.WeakKeyDictionary[Look, dict[Any, tuple[Variant, Program]]]
         self._variants = weakref.WeakKeyDictionary()
 
-    def look_from(self, view: View, size: tuple[int, int], exposure: float, time: float) -> None:
+    def look_from(
+        self, view: Viewpoint, size: tuple[int, int], exposure: float, time: float
+    ) -> None:
         self._view.write(view.block(size, exposure, time))
         self._view.serve_block(BLOCKS.index("View"))
 
     def draw(
         self,
         scene: Scene,
-        batches: Iterable[Batch],
+        batches: Iterable[MeshBatch],
         instances: Buffer,
-        purpose: Pass,
+        purpose: Purpose,
+        textures: SceneTextures,
         stand_in: Callable[[Mesh], Mesh] | None = None,
     ) -> None:
-        meshes, stats = scene.drawables.meshes, self.stats
+        meshes, stats, inputs = scene.drawables.meshes, self.stats, textures.uniforms()
         self.device.program = None  # So that the first program is given this pass's inputs.
         look_id, program, bound, shown = 0, None, None, None
         for batch in batches:
@@ -58,7 +65,7 @@ class MeshDrawer:
             uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(look))
             if bound != (look_id, uploaded.layout, batch.skinning):
                 bound = look_id, uploaded.layout, batch.skinning
-                program = self._bind(look, uploaded.layout, batch.skinning, purpose)
+                program = self._bind(look, uploaded.layout, batch.skinning, purpose, inputs)
             if uploaded.inputs and program:
                 program.use(uploaded.inputs)
             if blended and look.double_sided and uploaded.triangles > 2:
@@ -74,14 +81,45 @@ class MeshDrawer:
             stats.instances += batch.size
             stats.triangles += batch.size * uploaded.triangles
 
-    def _draw_inside_first(self, mesh: GpuMesh, batch: Batch, instances: Buffer) -> None:
+    def draw_geometry(
+        self, scene: Scene, visible: VisibleSet, textures: SceneTextures, solid_only: bool = False
+    ) -> None:
+        """Depths and tree rows, in place of colours."""
+        batches = visible.draws.opaque + ([] if solid_only else visible.draws.sorted)
+        self.draw(scene, batches, visible.instances, Purpose("geometry"), textures)
+
+    def draw_custom(
+        self,
+        code: tuple[str, str, tuple[str, ...]],
+        mesh: Mesh | None,
+        instances: ArrayLike | None,
+        uniforms: Mapping[str, Any],
+    ) -> None:
+        """With a pass's own vertex shader, fragment shader and defines: see `FrameContext.draw`."""
+        rows = np.zeros((1, 0)) if instances is None else np.asarray(instances, np.float32)
+        if rows.ndim != 2 or rows.shape[1] > 16:
+            raise ValueError(f"instances have the shape (n, at most 16), not {rows.shape}")
+        if rows.shape[1] < 16:
+            rows = np.hstack([rows, np.zeros((len(rows), 16 - rows.shape[1]))], dtype=np.float32)
+        self._instances.write(rows)
+        geometry = self._meshes.get(mesh).geometry if mesh else self.device.shared(screen_triangle)
+        spec = ProgramSpec(Piece(code[0], "vertex"), Piece(code[1], "fragment"), code[2])
+        inputs = self.images.inputs(uniforms, prefix="")
+        self._programs.get(spec).use(inputs)
+        self.device.faces("both")
+        geometry.draw(self._instances, 0, len(rows))
+        self.stats.draw_calls += 1
+
+    def _draw_inside_first(self, mesh: GpuMesh, batch: MeshBatch, instances: Buffer) -> None:
         for index in range(batch.first, batch.first + batch.size):
             for side in ("back", "front"):
                 self.device.faces(side, batch.mirrored)
                 mesh.geometry.draw(instances, index)
         self.stats.draw_calls += 2 * batch.size
 
-    def _bind(self, look: Look, layout: Layout, skinning: int, purpose: Pass) -> Program:
+    def _bind(
+        self, look: Look, layout: Layout, skinning: int, purpose: Purpose, inputs: dict[str, object]
+    ) -> Program:
         known, shader = self._variants.setdefault(look, {}), look.shader
         code = shader and [part and part.text for part in (shader.vertex, shader.surface)]
         key = layout, skinning, purpose, code and tuple(code)
@@ -89,21 +127,21 @@ class MeshDrawer:
             for outdated in [other for other in known if other[3] != key[3]]:
                 del known[outdated]
             variant = variant_of(look, layout, skinning, purpose)
-            known[key] = variant, self._programs.get(variant.recipe, shader)
+            known[key] = variant, self._programs.get(variant.spec, shader)
         variant, program = known[key]
         own = self.own_inputs(look, variant)  # First, since an upload can change the program.
-        program.use({} if program is self.device.program else self.inputs, own)
+        program.use({} if program is self.device.program else inputs, own)
         return program
 
     def own_inputs(self, look: Look, variant: Variant) -> dict[str, object]:
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, srgb) in variant.maps.items():
-            own[name] = self._images.sampled(texture, srgb)
+            own[name] = self.images.sampled(texture, srgb)
         if variant.layers:
-            own["u_more_maps"] = self._images.layered(variant.layers)
-        return own | self._images.inputs(look.shader.uniforms) if look.shader else own
+            own["u_more_maps"] = self.images.layered(variant.layers)
+        return own | self.images.inputs(look.shader.uniforms) if look.shader else own
 
-    def has_drawn(self, look: Look, mesh: Mesh, skinning: int, purpose: Pass) -> bool:
+    def has_drawn(self, look: Look, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
         known = self._variants.get(look)
         layout = known and self._meshes.get(mesh.shaded_by(look)).layout
         return any(key[:3] == (layout, skinning, purpose) for key in known or ())

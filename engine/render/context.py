@@ -1,0 +1,116 @@
+"""What a render pass is given: the state of the frame so far, and the ways to draw on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+
+from engine.render.shader_source import SCREEN, SceneTextures
+
+if TYPE_CHECKING:  # These import GL, which a plugin that only names this class must not.
+    from numpy.typing import ArrayLike
+
+    from engine.gpu.device import Device
+    from engine.gpu.targets import Target
+    from engine.gpu.textures import GpuTexture, Sampled
+    from engine.model.mesh import Mesh
+    from engine.model.pixels import Pixels
+    from engine.model.texture import Texture
+    from engine.render.culling import VisibleSet
+    from engine.render.mesh_drawer import MeshDrawer
+    from engine.render.render_targets import RenderTargets
+    from engine.render.upload_budget import UploadBudget
+    from engine.render.viewpoint import Viewpoint
+    from engine.scene.camera import Camera
+    from engine.scene.scene import Scene
+    from engine.scene.transform import Transform
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class FrameContext:
+    """One camera's picture of one world, as it is being drawn. Every `RenderPass` is given it.
+
+    The renderer makes one for each camera in each frame: do not keep it. `entity` has the camera,
+    or is None if the world has none. `size` is that of what is being drawn on, and `frame_size` of
+    the whole frame, in which a logical pixel is `pixel_ratio` wide. "cull" sets `view`.
+    """
+
+    world: Scene
+    entity: int | None
+    camera: Camera
+    transform: Transform
+    size: tuple[int, int]
+    frame_size: tuple[int, int]
+    pixel_ratio: float
+    targets: RenderTargets
+    drawer: MeshDrawer
+    budget: UploadBudget | None
+    memory: dict[object, object]
+    textures: SceneTextures = field(default_factory=SceneTextures)
+    defines: tuple[str, ...] = ()  # For every shader: the tone curve, fog and the targets in use.
+    lighting: tuple[str, ...] = ()  # For lit shaders: the lights, shadows and environment.
+    view: Viewpoint = field(init=False)
+    visible: VisibleSet = field(init=False)
+    target: Target = field(init=False)
+
+    def kept(self, factory: Callable[[Device], T]) -> T:
+        """This camera's one `factory(device)`, which is kept from frame to frame."""
+        if factory not in self.memory:
+            self.memory[factory] = factory(self.drawer.device)
+        return cast(T, self.memory[factory])
+
+    def draw_on(self, target: Target) -> None:
+        """Have later draws go to another target."""
+        self.target, self.size = target, target.size
+        target.use()
+
+    def draw(
+        self,
+        fragment: str,
+        vertex: str = SCREEN,
+        *,
+        mesh: Mesh | None = None,
+        instances: ArrayLike | None = None,
+        uniforms: Mapping[str, Any] | None = None,
+        defines: Sequence[str] = (),
+        depth: Literal["off", "test", "write"] = "off",
+        blend: bool = False,
+    ) -> None:
+        """Draw both sides of a mesh with this GLSL or, with no mesh, cover the picture.
+
+        A mesh's positions, normals, tangents, UVs, second UVs and linear colours are the attributes
+        at locations 0 to 5. It is drawn once for each row of `instances`, whose numbers, at most
+        16, are the `vec4`s at locations 12 to 15. `uniforms` are as a `Shader`'s, or results of
+        `upload`, but you declare them. `blend` lays premultiplied colours over what is there.
+        """
+        self.target.use()
+        self.drawer.device.mode(depth, blend)
+        # A range that was fitted to the world's meshes must cut nothing else off.
+        self.drawer.device.clamp_depth(self.camera.near is None and self.camera.far is None)
+        code = vertex, fragment, (*self.defines, *defines)
+        self.drawer.draw_custom(code, mesh, instances, uniforms or {})
+        self.drawer.device.clamp_depth(False)
+
+    def upload(self, image: Pixels, srgb: bool = False) -> GpuTexture:
+        """A texture's `image` for `uniforms`, clamped and smooth, and decoded if it is `srgb`."""
+        return self.drawer.images.image(image, srgb)
+
+    def sampled(self, texture: Texture, srgb: bool = False) -> Sampled:
+        """As `upload`, but wrapped and filtered as the texture says."""
+        return self.drawer.images.sampled(texture, srgb)
+
+    def scene_color(self) -> GpuTexture:
+        """After "resolve", a copy of the picture so far: linear, tone-mapped and premultiplied."""
+        self.targets.picture.copy_to(self.targets.spare)
+        return self.targets.spare.texture
+
+    def scene_geometry(self) -> GpuTexture:
+        """The depth of the opaque meshes, for `u_geometry` in `geometry.glsl`."""
+        if self.textures.geometry is None:
+            self.targets.geometry.clear()
+            self.drawer.draw_geometry(self.world, self.visible, self.textures, solid_only=True)
+            self.textures.geometry = self.targets.geometry.texture
+        return self.textures.geometry

@@ -1,0 +1,54 @@
+"""Finding what a camera sees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, Ints
+from engine.gpu.buffers import Buffer
+from engine.gpu.device import Device
+from engine.model.material_table import TABLE
+from engine.render.batches import DrawList, draw_list, visible_rows
+from engine.render.viewpoint import Viewpoint
+from engine.scene.scene import Scene
+
+
+@dataclass
+class VisibleSet:
+    """The meshes in one camera's view, ready to draw. It serves until they or the camera change."""
+
+    asked: Viewpoint
+    planes: Floats
+    version: int  # Of the drawables.
+    structure: tuple[int, int]  # The versions of which row draws what, and of the material keys.
+    view: Viewpoint  # With a near and a far.
+    rows: Ints
+    draws: DrawList
+    instances: Buffer
+
+
+class Culler:
+    """Keeps one camera's `VisibleSet` from frame to frame, and redoes only what is stale in it."""
+
+    def __init__(self, device: Device) -> None:
+        self._instances = Buffer(device)
+        self._last: VisibleSet | None = None
+
+    def cull(self, scene: Scene, asked: Viewpoint) -> VisibleSet:
+        drawables, old = scene.drawables, self._last
+        versions = drawables.version, (drawables.makeup, TABLE.look_version)
+        if old and old.asked is asked and (old.version, old.structure) == versions:
+            return old
+        planes = old.planes if old and old.asked is asked else asked.planes()
+        view, rows = asked, visible_rows(scene, planes)
+        if not (view.near if view.perspective else view.far < np.inf):
+            view = view.fitted(drawables.spheres.take(rows, axis=0))
+        alike = old and old.structure == versions[1] and np.array_equal(old.rows, rows)
+        draws = (
+            old.draws if old and alike and not old.draws.sorted else draw_list(scene, rows, view)
+        )
+        self._instances.write(draws.instances(scene))
+        self._last = VisibleSet(asked, planes, *versions, view, rows, draws, self._instances)
+        return self._last

@@ -1,0 +1,178 @@
+"""A whole frame: every camera that draws, then the passes over all of them."""
+
+from __future__ import annotations
+
+import time
+import weakref
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.geometry.arrays import Floats, Ints
+from engine.gpu.device import Device, Rectangle
+from engine.gpu.targets import Image
+from engine.render import debug_views, quads
+from engine.render.context import FrameContext
+from engine.render.mesh_drawer import MeshDrawer
+from engine.render.mipmaps import make_mipmaps
+from engine.render.passes import RenderPass
+from engine.render.render_targets import RenderTargets
+from engine.render.stats import FrameStats
+from engine.render.view_renderer import ViewRenderer, background_color
+from engine.scene.camera import Camera
+from engine.scene.framing import framing
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from engine.render.upload_budget import UploadBudget
+
+
+@dataclass
+class DrawnFrame:
+    """A finished frame, still on the GPU. Its picture is drawn over by the next."""
+
+    picture: Image
+    depth: Floats | None = None
+    ids: Ints | None = None
+
+
+@dataclass
+class _WorldMemory:
+    features: object  # Those that the world had when `views` were made.
+    views: dict[int | None, ViewRenderer] = field(default_factory=dict)  # By camera.
+    framed: tuple[object, Transform] | None = None
+
+
+def _added_passes(scene: Scene) -> list[RenderPass]:
+    return [
+        *[RenderPass("cameras", _place_cameras, before="cull")] * scene.uses("engine.cameras"),
+        *[quads.PARTICLES] * scene.uses("engine.particles"),
+        *[quads.OVERLAY] * scene.uses("engine.ui"),
+    ]
+
+
+def _place_cameras(frame: FrameContext) -> None:
+    from engine.cameras import place_cameras
+
+    place_cameras(frame.world, frame.frame_size[0] / frame.frame_size[1])
+
+
+class FrameRenderer:
+    """Draws any world through all its cameras. Each `Renderer` has one, until it is closed."""
+
+    def __init__(self, device: Device, samples: int, anisotropy: int) -> None:
+        self.device, self.samples = device, samples
+        self.drawer = MeshDrawer(device, anisotropy)
+        self.budget: UploadBudget | None = None
+        self._worlds: weakref.WeakKeyDictionary[Scene, _WorldMemory] = weakref.WeakKeyDictionary()
+        self._targets: dict[object, RenderTargets] = {}
+        self._unused: dict[object, RenderTargets] = {}  # The last frame's, until this one ends.
+        self._mosaic: Image | None = None
+        self._size, self._pixel_ratio = (1, 1), 1.0
+
+    def draw(
+        self,
+        scene: Scene,
+        size: tuple[int, int],
+        camera: int | None = None,
+        pixel_ratio: float = 1.0,
+        geometry: bool = False,
+    ) -> DrawnFrame:
+        """Through one camera's entity, or all. `geometry` asks for depth and ids as well."""
+        started = time.perf_counter()
+        self._size, self._pixel_ratio, self.drawer.stats = size, pixel_ratio, FrameStats()
+        self._unused, self._targets = self._targets, {}
+        try:
+            return self._draw(scene, camera, geometry)
+        except BaseException:  # A pass left half done must not show in the next frame.
+            self._worlds.pop(scene, None)
+            self.device.be_plain()
+            raise
+        finally:
+            self._unused = {}
+            self.drawer.stats.cpu_ms = 1000 * (time.perf_counter() - started)
+
+    def _draw(self, scene: Scene, camera: int | None, geometry: bool) -> DrawnFrame:
+        scene.refresh()
+        scene.drawables.index.settle(scene.drawables.spheres)
+        features = _added_passes(scene)
+        if scene not in self._worlds or self._worlds[scene].features != features:
+            self._worlds[scene] = _WorldMemory(features)
+        views = self._worlds[scene].views
+        for entity in [e for e in views if e is not None and not scene.has(e, Camera)]:
+            del views[entity]
+        active = [(entity, lens) for entity, lens in scene.query(Camera) if lens.active]
+        for entity, lens in active:
+            if lens.target:
+                image = self.drawer.images.target_for(lens.target.image)
+                self._draw_view(scene, entity, image.size).target.copy_to(image)
+                make_mipmaps(image.texture)
+        main = scene.main_camera() if camera is None else camera
+        insets = [e for e, lens in active if lens.viewport and not lens.target and e != main]
+        frame, drawn = self._composite(scene, [main, *insets * (camera is None)], geometry)
+        # Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept.
+        linear = bool((plain := background_color(scene)) and plain.a < 1)
+        self.device.encode_srgb(linear)
+        frame.defines = ("LINEAR_BLEND",) * linear
+        frame.draw_on(drawn.picture)
+        for each in views[main].per_frame:
+            each.draw(frame)
+        return drawn
+
+    def _composite(
+        self, scene: Scene, cameras: list[int | None], geometry: bool
+    ) -> tuple[FrameContext, DrawnFrame]:
+        """Draw each camera in its viewport. Returns the first one's context too."""
+        size, frames = self._size, []
+        boxes = [_box(None if e is None else scene.get(e, Camera).viewport, size) for e in cameras]
+        alone = boxes == [(0, 0, *size)]
+        if not alone:
+            if self._mosaic is None or self._mosaic.size != size:
+                self._mosaic = Image(self.device, size, "srgba8")
+            self._mosaic.clear((0, 0, 0, 1))
+        found = np.zeros((size[1], size[0], 2) if geometry else 0, np.float32)
+        for entity, (x, y, width, height) in zip(cameras, boxes, strict=True):
+            frames.append(frame := self._draw_view(scene, entity, (width, height)))
+            if not alone and self._mosaic:
+                frame.target.copy_to(self._mosaic, (x, y, width, height))
+            if geometry:
+                frame.targets.geometry.clear()
+                self.drawer.draw_geometry(scene, frame.visible, frame.textures)
+                found[y : y + height, x : x + width] = frame.targets.geometry.read()
+        drawn = DrawnFrame(frame.targets.picture if alone or not self._mosaic else self._mosaic)
+        if geometry:
+            rows = found[..., 1].astype(np.intp) - 1
+            drawn.depth = np.where(rows >= 0, found[..., 0], np.float32(np.inf))
+            drawn.ids = scene.tree.entity.take(rows, mode="clip") * (rows >= 0)
+        return frames[0], drawn
+
+    def _draw_view(self, scene: Scene, entity: int | None, size: tuple[int, int]) -> FrameContext:
+        memory, form = self._worlds[scene], (size, self.samples)
+        targets = self._targets.get(form) or self._unused.get(form)
+        targets = self._targets[form] = targets or RenderTargets(self.device, *form)
+        if entity is not None:
+            lens, transform = scene.get(entity, Camera), scene.get(entity, Transform)
+        else:
+            key = scene.drawables.version, size
+            if memory.framed is None or memory.framed[0] != key:
+                memory.framed = key, framing(scene.bounds(), size[0] / size[1])
+            lens, transform = Camera(), memory.framed[1]
+        if entity not in memory.views:
+            memory.views[entity] = ViewRenderer([*_added_passes(scene), *debug_views.PASSES])
+        view = memory.views[entity]
+        frame = FrameContext(
+            scene, entity, lens, transform, size, self._size, self._pixel_ratio,
+            targets, self.drawer, self.budget, view.memory,
+        )  # fmt: skip
+        for each in view.per_camera:
+            each.draw(frame)
+        return frame
+
+
+def _box(viewport: tuple[float, float, float, float] | None, size: tuple[int, int]) -> Rectangle:
+    left, top, width, height = viewport or (0, 0, 1, 1)
+    x, y = min(round(left * size[0]), size[0] - 1), min(round(top * size[1]), size[1] - 1)
+    right, bottom = round((left + width) * size[0]), round((top + height) * size[1])
+    return x, y, max(min(right, size[0]) - x, 1), max(min(bottom, size[1]) - y, 1)

@@ -1,0 +1,116 @@
+"""The engine's own passes, which make one camera's picture of one world."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from engine.model.color import Color
+from engine.render import effects
+from engine.render.batches import MeshBatch
+from engine.render.context import FrameContext
+from engine.render.culling import Culler
+from engine.render.lighting import prepare_lighting
+from engine.render.mipmaps import make_mipmaps
+from engine.render.passes import RenderPass, in_order
+from engine.render.program_cache import fill_target, screen
+from engine.render.table_uploads import TableUploads
+from engine.render.variants import Purpose
+from engine.render.viewpoint import Viewpoint
+from engine.scene.scene import Scene
+
+_SHOWN = {"normals": ("SHOW_NORMALS",), "uvs": ("SHOW_UVS",)}
+
+
+class ViewRenderer:
+    """Runs the passes for one camera, and holds what they keep from frame to frame.
+
+    A `FrameRenderer` has one for each camera of each world. It holds no reference to the world.
+    """
+
+    def __init__(self, added: Sequence[RenderPass]) -> None:
+        order = in_order(_PASSES, added)
+        last = order.index(_PASSES[-1])
+        self.per_camera, self.per_frame = order[:last], order[last + 1 :]
+        self.memory: dict[object, object] = {}
+
+
+def cull(frame: FrameContext) -> None:
+    scene, camera, size = frame.world, frame.camera, frame.size
+    scene.refresh()  # An earlier pass may have moved things.
+    frame.drawer.device.shared(TableUploads).update(scene.deformers, frame.textures)
+    asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
+    frame.visible = frame.kept(Culler).cull(scene, asked)
+    frame.view = frame.visible.view
+
+
+def draw_opaque(frame: FrameContext) -> None:
+    camera, targets = frame.camera, frame.targets
+    radiance = bool(frame.visible.draws.refracts or camera.bloom)
+    frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
+    frame.defines += ("FOG",) * bool(frame.world.fog)
+    frame.drawer.device.encode_srgb(True)
+    frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)
+    frame.target.clear(_clear_color(frame.world))
+    _draw_batches(frame, frame.visible.draws.opaque)
+
+
+def draw_sky(frame: FrameContext) -> None:
+    shown = background_color(frame.world) is None
+    if frame.world.environment and (shown or frame.visible.draws.refracts):
+        frame.drawer.device.mode("test")
+        own = ["PANORAMA"] * ("PANORAMA" in frame.lighting) + ["SKY"] * shown
+        inputs = frame.textures.uniforms() | {"u_plain": _clear_color(frame.world)}
+        spec = screen("sky.frag", *frame.defines, "ENVIRONMENT", *own)
+        fill_target(frame.drawer.device, spec, inputs)
+
+
+def draw_transparent(frame: FrameContext) -> None:
+    if frame.visible.draws.refracts:
+        frame.target.copy_to(frame.targets.radiance, attachment=1)
+        frame.textures.behind = frame.targets.radiance.texture
+        make_mipmaps(frame.textures.behind)
+    _draw_batches(frame, frame.visible.draws.sorted)
+
+
+def resolve(frame: FrameContext) -> None:
+    frame.targets.resolve()
+    frame.draw_on(frame.targets.picture)
+    frame.defines = tuple(define for define in frame.defines if define != "RADIANCE")
+
+
+_PASSES = (
+    RenderPass("cull", cull),
+    RenderPass("lighting", prepare_lighting),
+    RenderPass("ambient_occlusion", effects.occlude),
+    RenderPass("opaque", draw_opaque),
+    RenderPass("sky", draw_sky),
+    RenderPass("transparent", draw_transparent),
+    RenderPass("resolve", resolve),
+    RenderPass("bloom", effects.bloom),
+    RenderPass("effects", effects.apply_user_effects),
+    RenderPass("composite", lambda frame: None),  # Here the FrameRenderer joins the cameras.
+)
+
+
+def _draw_batches(frame: FrameContext, batches: list[MeshBatch]) -> None:
+    shown = _SHOWN.get(frame.camera.debug or "", ())
+    purpose = Purpose("color", frame.defines + shown, frame.lighting)
+    if frame.budget:
+        batches = frame.budget.ready(frame.world, batches, purpose, frame.target, frame.textures)
+    frame.target.use()
+    frame.drawer.draw(frame.world, batches, frame.visible.instances, purpose, frame.textures)
+
+
+def _clear_color(scene: Scene) -> tuple[float, ...]:
+    plain = background_color(scene)
+    return (*(c * plain.a for c in plain.linear), plain.a) if plain else (0, 0, 0, 1)
+
+
+def background_color(scene: Scene) -> Color | None:
+    """None stands for the sky."""
+    if scene.environment is None:
+        return Color.of(scene.fog.color) if scene.fog else Color(0.0, 0.0, 0.0)
+    background = scene.environment.background
+    if isinstance(background, str):
+        return None if background == "sky" else Color(0.0, 0.0, 0.0, 0.0)
+    return Color.of(background)
