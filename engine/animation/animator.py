@@ -10,7 +10,6 @@ from pyglm import glm
 
 from engine.animation import state as saved
 from engine.animation.layer import AnimationLayer
-from engine.animation.playback import TRAVEL
 from engine.animation.stack import Bones, LayerStack, LayerState
 from engine.ecs.owned import Owned
 from engine.model.clip import Clip
@@ -91,7 +90,7 @@ class Animator(Owned, AnimationLayer):
     @property
     def travel(self) -> glm.vec3:
         """The root motion of the last step, in the space of the entity's parent."""
-        parts = (p.heads.numbers[TRAVEL, p.column].tolist() for p in self._state.playbacks)
+        parts = (p.travel.tolist() for p in self._state.playbacks)
         return sum(map(glm.vec3, parts), glm.vec3())
 
     def clips_in_use(self) -> dict[str, Clip]:

@@ -118,7 +118,7 @@ class PoseBatch:
     def travel(self, heads: Playheads, numbers: Floats, dt: float) -> None:
         """Apply the root motion of a step that has just been taken."""
         if own := self._travelling:
-            travel = self._root_motion.move(self._scene.tree, numbers[:, own], dt)
+            travel = self._root_motion.move(self._scene, numbers[:, own], dt)
             heads.numbers[TRAVEL, self.columns[own]] = travel
 
     def pose(self, numbers: Floats | None) -> None:

@@ -114,7 +114,7 @@ class AnimationLayer:
             return {} if fade else found
         # A clip that has ended plays again, unless it is being asked for in every frame.
         (step, time), (last_step, last_time) = self._stack.now(), self._state.asked_at
-        insisting = step - last_step <= 1 or time - last_time < 1.5
+        insisting = 0 <= step - last_step <= 1 or 0 <= time - last_time < 1.5
         kept = {
             clip: p
             for clip, p in found.items()

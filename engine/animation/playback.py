@@ -110,6 +110,11 @@ class Playback:
         return float(laps_and_times(np.array(self.clock), self.heads.numbers[:, self.column])[1])
 
     @property
+    def travel(self) -> Floats:
+        """A view of the root motion of the last step."""
+        return self.heads.numbers[TRAVEL, self.column]
+
+    @property
     def moving(self) -> bool:
         return bool(self.pace and (self.fade or (self.speed and not self.ended)))
 

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
+
+import numpy as np
 
 from engine.animation.batch import PoseBatch
 from engine.animation.curves import CurvePool
 from engine.animation.events import ClipEnded, MarkPassed
-from engine.animation.playback import TRAVEL
 from engine.animation.stack import AnimationContext, BoundPlayback, LayerStack
+from engine.scene.hierarchy import Name
 from engine.scene.scene import Scene
+from engine.scene.transform import Transform
+from engine.scene.tree import NO_PARENT
 
 _SHARD = 1024  # Playheads. It bounds what is rebuilt when one animator changes clips.
 _SMALL_POOL = 1 << 18  # Segments.
@@ -37,6 +42,30 @@ class AnimationPlayer:
         self._batches: dict[_Key, PoseBatch] = {}
         self._woken: set[_Key] = set()  # Batches to sample even if they stand still.
         self._pool, self._pool_limit = CurvePool(), _SMALL_POOL
+        self._hand_built: dict[LayerStack, int] = {}  # Those of `_keys`, with their entity's row.
+        self._links, self._parents = -1, scene.tree.parent[:0]  # As last seen.
+        self._edited: set[int] = set()  # Rows whose name or children have changed since.
+        scene.watch(Name, self._renamed, self._renamed)
+
+    def _renamed(self, entity: int, name: Name) -> None:
+        if self._hand_built and (transform := self.scene.try_get(entity, Transform)):
+            self._edited.add(transform.row)
+
+    def _follow_hierarchy(self) -> None:
+        """Bind again the hierarchies built by hand in which nodes came, went or were renamed."""
+        tree = self.scene.tree
+        if self._links != tree.links:
+            before = np.full(len(tree.parent), NO_PARENT)
+            before[: len(self._parents)] = self._parents
+            moved = (before != tree.parent).nonzero()[0]
+            self._edited.update(before[moved].tolist(), tree.parent[moved].tolist())
+            self._links, self._parents = tree.links, tree.parent.copy()
+        above: set[int] = set()
+        while self._edited:
+            above.update(takewhile(lambda r: r not in above, tree.ancestry(self._edited.pop())))
+        for stack, row in self._hand_built.items() if above else ():
+            if row in above and stack.rig:
+                stack.check()
 
     def _forget(self, stack: LayerStack) -> None:
         if key := self._keys.pop(stack, None):
@@ -46,7 +75,15 @@ class AnimationPlayer:
                 del self._members[key]
 
     def _assign(self, stack: LayerStack) -> None:
+        if stack.rig and stack not in self._hand_built:  # Nothing has watched its hierarchy.
+            stack.check()
         bound = stack.bound() if stack.context is self.context else []
+        if bound and bound[0].rig.hand_built:
+            if not self._hand_built:
+                self._parents = self.scene.tree.parent.copy()
+            self._hand_built[stack] = bound[0].rig.rows.item(-1)
+        else:
+            self._hand_built.pop(stack, None)
         if not bound:
             self._forget(stack)
             return
@@ -58,7 +95,7 @@ class AnimationPlayer:
             old.shard if old else first.column // _SHARD,
         )
         for each in bound:
-            self.heads.numbers[TRAVEL, each.playback.column] = 0
+            each.playback.travel[:] = 0
         if key != old or bound != self._members[key][stack]:
             self._forget(stack)
             self._keys[stack] = key
@@ -84,6 +121,8 @@ class AnimationPlayer:
         """Advance and pose every animator. Gives the events to emit."""
         if not (self._members or self.changed):
             return []
+        if self._hand_built:
+            self._follow_hierarchy()
         self._regroup()
         due: list[BoundPlayback] = []
         for key, batch in sorted(self._batches.items()):

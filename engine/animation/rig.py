@@ -72,9 +72,14 @@ class AnimationRig:
         self.loose = frozenset(slot for slot in slots if slot // 3 not in bones)
         return {node: morph for node, (morph, _) in morphs.items()}
 
+    @property
+    def hand_built(self) -> bool:
+        """Whether the nodes are whatever is below the entity, and not those of a model."""
+        return self._survey is not None
+
     def outdated(self) -> bool:
         """Whether a hierarchy built by hand has changed since this was made."""
-        return self._survey is not None and self._survey != self._look()
+        return self.hand_built and self._survey != self._look()
 
     def drive(self, slots: frozenset[int]) -> None:
         """Note which slots clips move now. Those let go return to rest."""

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
+from pyglm import glm
 
 from engine.animation.curves import CurvePool, Curves
 from engine.animation.playback import GAIN, PACE, SPEED, TIME, WEIGHT, laps_and_times
@@ -14,7 +15,9 @@ from engine.animation.targets import ClipBinding, ClipTargets
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import compose, rotate
 from engine.model.clip import Clip, Track
-from engine.scene.tree import Tree
+from engine.scene.movers import Movers
+from engine.scene.scene import Scene
+from engine.scene.transform import world_matrix
 
 _GROUND = np.diag([1.0, 0.0, 1.0])
 
@@ -51,7 +54,7 @@ def _travelling(targets: ClipTargets, clip: Clip, bone: str | bool) -> tuple[int
         if track.property == "position" and node is not None and (points != points[0]).any():
             tracks[node] = track
     if isinstance(bone, str):
-        node = targets.find(bone)
+        node = next(iter(targets.called(bone)), None)
     else:
         node = min(tracks, key=lambda n: len(targets.lineage(n)), default=None)
     if node is None or node not in tracks or node == targets.root:
@@ -78,13 +81,21 @@ class RootMotion:
             distance[:, group.members] += values
         return distance
 
-    def move(self, tree: Tree, numbers: Floats, dt: float) -> Floats:
+    def move(self, scene: Scene, numbers: Floats, dt: float) -> Floats:
         """Give the (3, n) travel of the step just taken, in the space of each entity's parent."""
+        tree = scene.tree
         before = numbers[TIME] - numbers[SPEED] * numbers[PACE] * dt
         own = self._distance(numbers[TIME], numbers) - self._distance(before, numbers)
         own *= numbers[WEIGHT] * numbers[GAIN]
         travel = rotate(tree.rotation.take(self._rows, 0), own.T * tree.scale.take(self._rows, 0))
         if dt:
-            np.add.at(tree.position, self._rows[self._moves], travel[self._moves])
-            tree.dirty[self._rows[self._moves]] = True
+            rows, offsets = self._rows[self._moves], travel[self._moves]
+            free = np.ones(len(rows), bool)
+            entities, movers = tree.entity[rows].tolist(), scene.resource(Movers)
+            for index in [index for index, entity in enumerate(entities) if entity in movers]:
+                to_world = glm.mat3(world_matrix(tree.cells, tree.parent[rows[index]]))
+                movers[entities[index]](to_world * glm.vec3(offsets[index].tolist()))
+                free[index] = False
+            np.add.at(tree.position, rows[free], offsets[free])
+            tree.dirty[rows[free]] = True
         return travel.T

@@ -134,6 +134,8 @@ class LayerStack:
         if not self.context or self.loading:
             return
         if self.rig and self.rig.outdated():
+            # Nodes that are still there keep their rest pose; those that left stay as they are.
+            self.saved_rest, self.rig.driven = self.rig.saved_rest(), frozenset()
             self.unbind()
         if not (rig := self.rig):
             rig = self.rig = AnimationRig(self.context.scene, self.entity)
@@ -143,6 +145,8 @@ class LayerStack:
         for bone in bones:
             rig.targets.find(bone)
         for clip in clips:
+            if isinstance(self.root_motion, str):
+                rig.targets.find(self.root_motion)
             if clip not in self.model_clips.values():
                 rig.targets.require_match(clip, self.entity)
 
@@ -211,7 +215,7 @@ class LayerStack:
             for playback in playbacks:
                 playback.move_to(self.heads)
             self.commit()
-        self.unchecked = bool(playbacks or self.layers[1:])
+        self.unchecked = self.saved_rest is None and bool(playbacks or self.layers[1:])
 
     def use_model(self, clips: Mapping[str, Clip]) -> None:
         """A model has come. One that replaces another takes over its playing clips, by name."""

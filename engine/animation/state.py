@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from engine.animation.playback import Playback, Playheads, require
-from engine.animation.stack import LayerStack, LayerState, mask_of
+from engine.animation.stack import NEVER, LayerStack, LayerState, mask_of
 from engine.model.clip import Clip
 
 _NUMBERS = ("clock", "weight", "goal", "fade")
@@ -45,6 +45,7 @@ def _export_layer(layer: LayerState, labels: dict[Clip, str]) -> dict[str, Any]:
         {"clip": labels[p.clip], "name": p.name, "speed": p.speed, "loop": p.loop}
         | {field: getattr(p, field) for field in _NUMBERS}
         | {"ended": p.ended, "leaving": p.leaving, "due": list(p.due)}
+        | ({"travel": p.travel.tolist()} if p.travel.any() else {})
         for p in layer.playbacks
     ]
     fields: tuple[tuple[str, object, object], ...] = (
@@ -53,6 +54,7 @@ def _export_layer(layer: LayerState, labels: dict[Clip, str]) -> dict[str, Any]:
         ("speed", layer.speed, 1),
         ("paused", layer.paused, False),
         ("sync", layer.sync, False),
+        ("asked_at", list(layer.asked_at), list(NEVER)),
         ("playing", playing, []),
     )
     return {"name": layer.name} | {key: value for key, value, usual in fields if value != usual}
@@ -88,9 +90,12 @@ def restore(stack: LayerStack, state: Mapping[str, Any], clips: Mapping[str, Cli
         for field in dataclasses.fields(layer):
             setattr(layer, field.name, getattr(read[layer.name], field.name))
     stack.move_to(stack.context, stack.entity)
+    if stack.playbacks:
+        stack.check()
 
 
 def _read_layer(fields: Mapping[str, Any], find: Callable[[str], Clip]) -> LayerState:
+    step, time = fields.get("asked_at", NEVER)
     return LayerState(
         str(fields["name"]),
         tuple(_read_playback(each, find(each["clip"])) for each in fields.get("playing", ())),
@@ -99,6 +104,7 @@ def _read_layer(fields: Mapping[str, Any], find: Callable[[str], Clip]) -> Layer
         require("speed", fields.get("speed", 1)),
         bool(fields.get("paused")),
         bool(fields.get("sync")),
+        (float(step), float(time)),
     )
 
 
@@ -109,5 +115,6 @@ def _read_playback(fields: Mapping[str, Any], clip: Clip) -> Playback:
         setattr(playback, field, require(field, fields[field]))
     playback.ended, playback.leaving = bool(fields["ended"]), bool(fields["leaving"])
     playback.due = [str(mark) for mark in fields["due"]]
+    playback.travel[:] = [require("travel", n) for n in fields.get("travel", (0, 0, 0))]
     playback.arm()
     return playback

@@ -71,11 +71,11 @@ class ClipTargets:
         self.bindings: weakref.WeakKeyDictionary[Clip, dict[str | bool, ClipBinding]]
         self.bindings = weakref.WeakKeyDictionary()
 
-    def _called(self, name: str) -> list[int]:
+    def called(self, name: str) -> list[int]:
         return self._named.get(name) or self._bare.get(_PREFIX.sub("", name), [])
 
     def find(self, name: str) -> int:
-        for node in self._called(name):
+        for node in self.called(name):
             return node
         raise EntityError(f"there is no bone or node {name!r}{nearest(name, self._named)}")
 
@@ -87,7 +87,7 @@ class ClipTargets:
         elif node is None and not track.target:
             nodes = [self.root, *self.morph_slots]
         else:
-            nodes = self._called(track.target)
+            nodes = self.called(track.target)
         return next(
             (n for n in nodes if track.property != "weights" or n in self.morph_slots), None
         )
@@ -128,7 +128,7 @@ class ClipTargets:
     def gains(self, binding: ClipBinding, mask: Mask | None) -> Floats:
         """By channel: the weight that a mask gives the nearest named node at or above it."""
         if mask not in binding.gains:
-            named = {node: gain for name, gain in mask or () for node in self._called(name)}
+            named = {node: gain for name, gain in mask or () for node in self.called(name)}
             gains = [named.get(self.root, float(mask is None))] * len(self.names)
             for node, parent in enumerate(self.parents[: self.root]):
                 gains[node] = named.get(node, gains[parent])

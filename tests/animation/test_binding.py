@@ -159,3 +159,49 @@ def test_despawning_frees_rows_and_a_dropped_world_is_freed():
     del world
     gc.collect()
     assert dropped() is None
+
+
+def doorway():
+    clip = Clip("open", [*slide("", "door", 0, 4, 4).tracks, Track("", "scale", [0], [(1, 1, 1)])])
+    world, animator = World(), Animator([clip])
+    world.spawn(animator)
+    world.spawn(Name("door"), Transform((9, 0, 0)), parent=1)
+    world.spawn(Name("spare"), Transform((7, 0, 0)), parent=world.spawn(parent=1))
+    animator.play("open")
+    world.step(1)
+    return world
+
+
+@pytest.mark.parametrize(
+    ("edit", "playing", "stopped"),
+    [
+        (lambda w: None, [2, 7], [9, 7]),
+        (lambda w: w.set_parent(2, None), [1, 7], [1, 7]),
+        (lambda w: w.set_parent(2, 3), [2, 7], [9, 7]),
+        (lambda w: w.add(2, Name("gate")), [1, 7], [1, 7]),
+        (lambda w: w.despawn(2), [7], [7]),
+        (lambda w: (w.despawn(2), w.step(0), w.add(4, Name("door"))), [2], [7]),
+    ],
+)
+def test_a_loaded_world_follows_an_edited_hierarchy_as_the_original(
+    tmp_path, edit, playing, stopped
+):
+    original = doorway()
+    edit(original)
+    original.save(tmp_path / "a.scene")
+    for world in (original, World.load(tmp_path / "a.scene")):
+        places = [world.get(e, Transform) for e in (2, 4) if world.exists(e)]
+        world.step(1)
+        assert [place.x for place in places] == playing
+        world.remove(1, Animator)
+        assert [place.x for place in places] == stopped
+
+
+def test_a_state_is_restored_though_its_bones_are_gone():
+    _, animator, _ = character(slide("walk", "hips", 0, 1), root_motion="hips")
+    animator.layer("upper", "spine").play("walk")
+    world, twin = World(), Animator()
+    world.spawn(twin)
+    twin.restore(animator.state(), animator.clips_in_use())
+    world.step(0.5)
+    assert twin.layer("upper").time == 0.5

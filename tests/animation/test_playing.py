@@ -5,6 +5,7 @@ import pytest
 from rigs import about_z, assert_pose, character, random_clip, skeleton, slide
 
 from engine import Animator, Clip, ClipEnded, MarkPassed, Stage, Track, Transform, World
+from engine.scene.movers import Movers
 
 WALK, RUN = slide("walk", "arm", 0, 2, 2), slide("run", "arm", 10, 11)
 KICK = slide("kick", "leg", 4, 5)
@@ -350,3 +351,28 @@ def test_any_run_of_calls_gives_the_pose_of_its_state_and_leaves_nothing_behind(
     assert_pose(bones, bones.rest, 0)
     world.despawn(1)
     assert not world.tree.holds.any()
+
+
+def test_root_motion_goes_through_an_entitys_mover():
+    offsets = []
+    world, animator, _ = character(slide("walk", "hips", 0, 1), root_motion=True)
+    world.set_parent(1, world.spawn(Transform(euler=(90, 0, 0), scale=2)))
+    animator.play("walk")
+    world.step(0.25)
+    world.resource(Movers)[1] = offsets.append
+    world.step(0.5)
+    del world.resource(Movers)[1]
+    world.step(0.125)
+    assert np.sum(offsets, axis=0) == pytest.approx((0, 0, -1), abs=1e-6)
+    assert world.get(1, Transform).x == 0.375
+
+
+def test_an_ended_clip_that_is_asked_for_every_frame_stays_ended_after_loading(tmp_path):
+    world, animator, _ = character(RUN)
+    for _ in range(3):
+        animator.play("run", loop=False)
+        world.step(0.6)
+    world.save(tmp_path / "a.scene")
+    twin = World.load(tmp_path / "a.scene").get(1, Animator)
+    twin.play("run", loop=False)
+    assert not twin.playing
