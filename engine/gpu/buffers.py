@@ -16,6 +16,8 @@ _TOPOLOGIES = {"triangles": gl.GL_TRIANGLES, "lines": gl.GL_LINES, "points": gl.
 
 
 class Buffer(Resource):
+    """Bytes on the GPU: vertices, indices, instances or a uniform block."""
+
     def __init__(self, device: Device) -> None:
         super().__init__(device, "Buffer")
 
@@ -45,6 +47,8 @@ class Geometry(Resource):
         self._mode, self._count = _TOPOLOGIES[topology], indices.size
         self.form = {at: array.shape[1] for at, array in attributes.items()}, topology
         self._instances: tuple[Buffer, int] | None = None
+        self._corners = indices
+        self._edges: Buffer | None = None
         self._vertices, self._indices = Buffer(device), Buffer(device)
         gl.glBindVertexArray(self.name)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._vertices.name)
@@ -75,7 +79,19 @@ class Geometry(Resource):
                     gl.glEnableVertexAttribArray(location)
                     gl.glVertexAttribDivisor(location, 1)
             self._instances = instances, first
-        gl.glDrawElementsInstanced(self._mode, self._count, gl.GL_UNSIGNED_INT, None, count)
+        if self.device.emulation == "wireframe" and self._mode == gl.GL_TRIANGLES:
+            self._draw_edges(count)
+        else:
+            gl.glDrawElementsInstanced(self._mode, self._count, gl.GL_UNSIGNED_INT, None, count)
+
+    def _draw_edges(self, count: int) -> None:
+        if self._edges is None:
+            self._edges = Buffer(self.device)
+            ends = self._corners.reshape(-1, 3)[:, (0, 1, 1, 2, 2, 0)]
+            self._edges.write(ends.astype(np.uint32), streamed=False)
+        gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._edges.name)
+        gl.glDrawElementsInstanced(gl.GL_LINES, 2 * self._count, gl.GL_UNSIGNED_INT, None, count)
+        gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
 
 
 def screen_triangle(device: Device) -> Geometry:

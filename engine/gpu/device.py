@@ -1,8 +1,7 @@
-"""One GL context: its limits, its state, and the objects that live in it."""
+"""One GL context: what it can do, its state, and the objects that live in it."""
 
 from __future__ import annotations
 
-import ctypes
 import os
 import threading
 from collections import Counter
@@ -11,62 +10,79 @@ from contextlib import contextmanager
 from typing import Any, Literal, TypeVar, cast
 
 from engine.gpu.api import gl
+from engine.gpu.capabilities import read_capabilities
+from engine.gpu.glsl import SLOPE_BIAS, Emulation
+from engine.gpu.linking import integers
 
 T = TypeVar("T")
 Rectangle = tuple[int, int, int, int]  # x, y, width, height
 
+_KINDS = ("Buffer", "Framebuffer", "Renderbuffer", "Sampler", "Texture", "VertexArray")
+_GENERATE = {kind: f"glGen{kind}s" for kind in _KINDS}
+_DELETE = {kind: f"glDelete{kind}s" for kind in _KINDS}
+
 
 class Device:
-    """Every target is drawn top row first, so that pixels read back as images need no flip."""
+    """A context's drawing state and shared objects. Use it, and all made with it, inside `active`.
+
+    Offscreen renderers share one for the life of the process, and each window has its own.
+    Every target is drawn top row first, so that pixels read back as images need no flip.
+    """
 
     def __init__(self, surface: Any) -> None:
-        self.surface = surface  # A Window or an EglContext.
+        self.surface = surface  # A Window or a NativeContext.
         self.live: Counter[str] = Counter()  # GL objects, by kind.
-        self.doomed: list[tuple[str, int]] = []
-        self.program: object = None
+        self.pending_deletes: list[tuple[str, int]] = []
+        self.program: object = None  # The one in use.
         self._shared: dict[Any, Any] = {}
         self._state: dict[str, tuple[object, ...]] = {}
-        self._thread, self._process = threading.current_thread(), os.getpid()
+        self._sample_counts: dict[int, int] = {}
+        self._lock, self._process = threading.RLock(), os.getpid()
         with self.active():
+            self.capabilities = found = read_capabilities()
+            self.max_texture_size, self.max_layers = found.max_texture_size, found.max_layers
+            self.max_samples = found.max_samples
             self._set_up()
 
     def _set_up(self) -> None:
-        self.max_texture_size = self._integer(gl.GL_MAX_TEXTURE_SIZE)
-        self.max_layers = self._integer(gl.GL_MAX_ARRAY_TEXTURE_LAYERS)
-        self.max_samples = self._integer(gl.GL_MAX_SAMPLES)
+        # State that this context lacks: it is only noted, for programs and geometry to act on.
+        self._lacking = {"GL_DEPTH_CLAMP"} if not self.capabilities.depth_clamp else set()
+        if self.capabilities.es:
+            self._lacking |= {"GL_FRAMEBUFFER_SRGB", "GL_POLYGON_OFFSET_LINE", "glPolygonMode"}
+        else:  # ES has these always on.
+            gl.glEnable(gl.GL_TEXTURE_CUBE_MAP_SEAMLESS)
+            gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
-        gl.glEnable(gl.GL_TEXTURE_CUBE_MAP_SEAMLESS)
-        gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
+        gl.glPixelStorei(gl.GL_PACK_ALIGNMENT, 1)
         gl.glDisable(gl.GL_DITHER)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        self.be_plain()
+        self.reset_state()
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Make the context current, and delete the objects that Python has dropped."""
+        """Make the context current, and delete the objects that Python has dropped.
+
+        Any thread may; others wait their turn. What was current before is current again after.
+        """
         if os.getpid() != self._process:  # The driver would wait for ever on threads that are gone.
             raise RuntimeError(
                 "OpenGL does not survive a fork: start this process before the first renderer, or "
                 'with multiprocessing.get_context("spawn")'
             )
-        if threading.current_thread() is not self._thread:
-            raise RuntimeError(
-                f"OpenGL belongs to the thread that first used it, {self._thread.name}: render "
-                "there, or in another process"
-            )
-        with self.surface.current():
-            self._state.pop("glBindFramebuffer", None)  # It may be among them.
-            self.delete_doomed()
+        with self._lock, self.surface.current():
+            self.delete_pending()
             yield
 
-    def delete_doomed(self) -> None:
-        while self.doomed:
-            kind, name = self.doomed.pop()
+    def delete_pending(self) -> None:
+        """Delete the GL objects whose Python objects have gone."""
+        self._state.pop("glBindFramebuffer", None)  # It may be among them.
+        while self.pending_deletes:
+            kind, name = self.pending_deletes.pop()
             self.live[kind] -= 1
             if kind == "Program":
                 gl.glDeleteProgram(name)
             else:
-                getattr(gl, f"glDelete{kind}s")(1, gl.GLuint(name))
+                getattr(gl, _DELETE[kind])(1, integers(name))
 
     def shared(self, factory: Callable[[Device], T]) -> T:
         """This context's one `factory(device)`."""
@@ -79,18 +95,23 @@ class Device:
         self._shared.clear()
         self.program = None
 
-    def _integer(self, name: int) -> int:
-        value = gl.GLint()
-        gl.glGetIntegerv(name, value)
-        return int(value.value)
+    def sample_count(self, wanted: int) -> int:
+        """How many samples a target gets if it asks for so many: drivers round up."""
+        wanted = min(wanted, self.capabilities.max_samples)
+        if wanted > 1 and wanted not in self._sample_counts:
+            trial, count = Resource(self, "Renderbuffer"), integers(0)
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, trial.name)
+            gl.glRenderbufferStorageMultisample(
+                gl.GL_RENDERBUFFER, wanted, gl.GL_SRGB8_ALPHA8, 1, 1
+            )
+            gl.glGetRenderbufferParameteriv(gl.GL_RENDERBUFFER, gl.GL_RENDERBUFFER_SAMPLES, count)
+            self._sample_counts[wanted] = count[0]
+        return self._sample_counts.get(wanted, 1)
 
-    def describe(self) -> dict[str, str]:
-        names = {"Vendor": gl.GL_VENDOR, "Renderer": gl.GL_RENDERER, "OpenGL": gl.GL_VERSION}
-        texts = {k: ctypes.string_at(gl.glGetString(v)).decode() for k, v in names.items()}
-        return texts | {
-            "Largest texture": str(self.max_texture_size),
-            "Most samples": str(self.max_samples),
-        }
+    def finish(self) -> None:
+        """Wait until all that has been submitted is drawn."""
+        with self.active():
+            gl.glFinish()
 
     def check(self) -> None:
         """Raise if any GL call has failed since the last check."""
@@ -99,31 +120,49 @@ class Device:
                 raise MemoryError("the GPU is out of memory")
             raise RuntimeError(f"OpenGL reported error {error:#x}")
 
-    def _set(self, function: str, *arguments: object) -> None:
-        if self._state.get(function) != arguments:
-            self._state[function] = arguments
-            if function.startswith("gl"):
-                getattr(gl, function)(*arguments)
+    def _set(self, name: str, *arguments: object) -> None:
+        """Call a GL function, or turn a GL switch on or off, unless that would change nothing."""
+        if self._state.get(name) != arguments:
+            self._state[name] = arguments
+            if name in self._lacking:
+                return
+            if name.startswith("gl"):
+                getattr(gl, name)(*arguments)
             else:
-                (gl.glEnable if arguments[0] else gl.glDisable)(getattr(gl, function))
+                (gl.glEnable if arguments[0] else gl.glDisable)(getattr(gl, name))
+
+    @property
+    def emulation(self) -> Emulation | None:
+        """The state that is on, but that programs and geometry must bring about on this context."""
+        if not self._lacking:
+            return None
+        if self._state["GL_POLYGON_OFFSET_LINE"][0]:
+            return "wireframe"
+        if "GL_DEPTH_CLAMP" in self._lacking and self._state["GL_DEPTH_CLAMP"][0]:
+            biased = self._state["GL_POLYGON_OFFSET_FILL"][0]
+            return "biased depth clamp" if biased else "depth clamp"
+        return None
 
     @contextmanager
-    def aside(self) -> Iterator[None]:
-        """Draw something else in the middle of a pass, from a plain state."""
+    def saved_state(self) -> Iterator[None]:
+        """Draw something else in the middle of a pass, from the default state."""
         state = dict(self._state)
-        self.be_plain()
+        self.reset_state()
         try:
             yield
         finally:
-            for function, arguments in state.items():
-                self._set(function, *arguments)
+            for name, arguments in state.items():
+                self._set(name, *arguments)
 
-    def be_plain(self) -> None:
+    def reset_state(self) -> None:
         """Turn off all that a pass can turn on."""
         self.mode("off")
         self.faces("both")
         self.scissor(None)
-        for turn in (self.screen, self.clamp_depth, self.encode_srgb, self.casting, self.wireframe):
+        self.encode_srgb(True)
+        self.write_color(True)
+        self.alpha_to_coverage(False)
+        for turn in (self.screen_blend, self.clamp_depth, self.slope_bias, self.wireframe):
             turn(False)
 
     def draw_on(self, framebuffer: int, size: tuple[int, int]) -> None:
@@ -137,21 +176,32 @@ class Device:
         self._set("GL_BLEND", blend)
         self._set("glDepthMask", depth == "write")
 
+    def write_color(self, on: bool) -> None:
+        """Off for a pass that draws only depth."""
+        self._set("glColorMask", on, on, on, on)
+
+    def alpha_to_coverage(self, on: bool) -> None:
+        """Let a fragment's alpha choose how many of its pixel's samples it covers."""
+        self._set("GL_SAMPLE_ALPHA_TO_COVERAGE", on)
+
     def faces(self, shown: Literal["front", "back", "both"], mirrored: bool = False) -> None:
+        """Which sides of triangles are drawn."""
         self._set("GL_CULL_FACE", shown != "both")
         self._set("glCullFace", gl.GL_FRONT if shown == "back" else gl.GL_BACK)
-        self._set("glFrontFace", gl.GL_CCW if mirrored else gl.GL_CW)  # Top first is a mirror.
+        # Drawing top row first turns the picture upside down, which reverses every winding.
+        self._set("glFrontFace", gl.GL_CCW if mirrored else gl.GL_CW)
 
-    def screen(self, on: bool) -> None:
+    def screen_blend(self, on: bool) -> None:
         """Blend so that no channel gets darker; or else over, as premultiplied colours do."""
         factor = gl.GL_ONE_MINUS_SRC_COLOR if on else gl.GL_ONE_MINUS_SRC_ALPHA
         self._set("glBlendFunc", gl.GL_ONE, factor)
 
     def clamp_depth(self, on: bool) -> None:
-        """Keep what lies outside near and far."""
+        """Keep what lies outside near and far. Call it before `Program.use`."""
         self._set("GL_DEPTH_CLAMP", on)
 
     def encode_srgb(self, on: bool) -> None:
+        """For this package's copies alone: on ES, an sRGB target always encodes."""
         self._set("GL_FRAMEBUFFER_SRGB", on)
 
     def scissor(self, box: Rectangle | None) -> None:
@@ -159,17 +209,21 @@ class Device:
         if box:
             self._set("glScissor", *box)
 
-    def casting(self, on: bool) -> None:
-        """For shadow maps: push depth away by its slope."""
+    def slope_bias(self, on: bool) -> None:
+        """For shadow maps: push depth away by its slope. Call it before `Program.use`."""
         self._set("GL_POLYGON_OFFSET_FILL", on)
         if on:
-            self._set("glPolygonOffset", 2.0, 2.0)
+            self._set("glPolygonOffset", SLOPE_BIAS, SLOPE_BIAS)
 
     def wireframe(self, on: bool) -> None:
+        """Draw only the edges of triangles, just in front of them. Call it before `Program.use`."""
         self._set("GL_POLYGON_OFFSET_LINE", on)
         self._set("glPolygonMode", gl.GL_FRONT_AND_BACK, gl.GL_LINE if on else gl.GL_FILL)
         if on:
             self._set("glPolygonOffset", -1.0, -2.0)
+
+    be_plain, aside, delete_doomed = reset_state, saved_state, delete_pending
+    screen, casting = screen_blend, slope_bias
 
 
 class Resource:
@@ -179,12 +233,11 @@ class Resource:
         if kind == "Program":
             self.name: int = gl.glCreateProgram()
         else:
-            name = gl.GLuint()
-            getattr(gl, f"glGen{kind}s")(1, name)
-            self.name = name.value
+            getattr(gl, _GENERATE[kind])(1, names := integers(0))
+            self.name = names[0]
         self.device, self._kind = device, kind
         device.live[kind] += 1
 
     def __del__(self) -> None:
         # Any thread can drop the last reference, with any context current.
-        self.device.doomed.append((self._kind, self.name))
+        self.device.pending_deletes.append((self._kind, self.name))

@@ -1,75 +1,96 @@
-"""A context with no window, for Linux. It opens in a third of a hidden window's time."""
+"""A context with no window or display, for Linux, on the GPU of the user's choice."""
 
-from __future__ import annotations
-
-import threading
+import ctypes
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from ctypes import byref
-from typing import Any
+from contextlib import suppress
 
-from pyglet.libs.egl import egl as _egl
-from pyglet.libs.egl import eglext as _eglext
+from engine.errors import ContextError
+from engine.gpu.api import gl
+from engine.gpu.current import egl, egl_context
+from engine.gpu.linking import integers
 
-egl: Any = _egl
-eglext: Any = _eglext
+GPU_VARIABLE = "SCENE_ENGINE_GPU"
+
+_NONE, _SURFACE_TYPE, _RENDERABLE_TYPE, _PBUFFER_BIT = 0x3038, 0x3033, 0x3040, 0x1
+_MAJOR_VERSION, _MINOR_VERSION = 0x3098, 0x30FB
+_PLATFORM_DEVICE, _CUDA_DEVICE = 0x313F, 0x323A
+# Each API's name and config bit in EGL, and the version that we need.
+_DESKTOP, _ES = (0x30A2, 0x8, 3, 3), (0x30A0, 0x40, 3, 0)
 
 
 class EglContext:
-    """Starts loading the driver on a thread, so that Python can import GL meanwhile."""
+    """Owns a context of OpenGL 3.3 or, failing that, ES 3.0, until it is closed."""
 
-    KIND = "EGL"
+    def __init__(self, display: int, handle: int) -> None:
+        self._display, self.native = display, egl_context(display, handle)
 
-    def __init__(self, beside_windows: bool = True) -> None:
-        self._beside_windows = beside_windows  # False for a thread that has none.
-        self._display: Any = None
-        self._context: Any = None
-        self._opening = threading.Thread(target=self._open)
-        self._opening.start()
-
-    def _open(self) -> None:
-        devices, count = (eglext.EGLDeviceEXT * 16)(), egl.EGLint()
-        eglext.eglQueryDevicesEXT(len(devices), devices, byref(count))
-        for device in devices[: count.value]:  # GPUs come before the software rasteriser.
-            display = eglext.eglGetPlatformDisplayEXT(eglext.EGL_PLATFORM_DEVICE_EXT, device, None)
-            if egl.eglInitialize(display, None, None) and (context := _create(display)):
-                self._display, self._context = display, context
-                return
-
-    def wait(self) -> None:
-        """Raises `RuntimeError` if there is no driver."""
-        self._opening.join()
-        if not self._context:
-            raise RuntimeError("EGL found no driver that has it")
+    def gpu_name(self) -> str:
+        with self.native.current():
+            return str(gl.glGetString(gl.GL_RENDERER).decode(errors="replace"))
 
     def close(self) -> None:
-        egl.eglDestroyContext(self._display, self._context)
-
-    @contextmanager
-    def current(self) -> Iterator[None]:
-        """GLX and EGL cannot both be current, so a window's context steps aside meanwhile."""
-        from engine.gpu.api import gl
-
-        other = gl.current_context if self._beside_windows else None
-        if other and hasattr(other, "x_display"):
-            gl.glx.glXMakeCurrent(other.x_display, 0, None)
-        if not egl.eglMakeCurrent(self._display, None, None, self._context):
-            raise RuntimeError(f"EGL refused the context, with error {egl.eglGetError():#x}")
-        try:
-            yield
-        finally:
-            egl.eglMakeCurrent(self._display, None, None, None)
-            if other and other.canvas:
-                other.set_current()
+        egl.eglDestroyContext(self._display, self.native.handle)
 
 
-def _create(display: Any) -> Any:
-    def attributes(*values: int) -> Any:
-        return (egl.EGLint * (len(values) + 1))(*values, egl.EGL_NONE)
+def open_egl_context() -> EglContext:
+    """On the GPU whose number or name is in SCENE_ENGINE_GPU, or else on the first that works."""
+    wanted = os.environ.get(GPU_VARIABLE, "").strip().lower()
+    for number, context in enumerate(_contexts()):
+        if not wanted or (
+            int(wanted) == number if wanted.isdecimal() else wanted in context.gpu_name().lower()
+        ):
+            return context
+        context.close()
+    if wanted and (names := list_gpus()):
+        raise ContextError(f"{GPU_VARIABLE}={wanted} is none of this machine's GPUs: {names}")
+    raise OSError("EGL found no driver that has either")
 
-    config, count = egl.EGLConfig(), egl.EGLint()
-    wanted = egl.EGL_SURFACE_TYPE, egl.EGL_PBUFFER_BIT, egl.EGL_RENDERABLE_TYPE, egl.EGL_OPENGL_BIT
-    egl.eglChooseConfig(display, attributes(*wanted), byref(config), 1, byref(count))
-    egl.eglBindAPI(egl.EGL_OPENGL_API)
-    version = egl.EGL_CONTEXT_MAJOR_VERSION, 3, egl.EGL_CONTEXT_MINOR_VERSION, 3
-    return count.value and egl.eglCreateContext(display, config, None, attributes(*version))
+
+def list_gpus() -> str:
+    """Those that can be chosen, as "0: name; 1: name"."""
+    names = []
+    for number, context in enumerate(_contexts()):
+        names.append(f"{number}: {context.gpu_name()}")
+        context.close()
+    return "; ".join(names)
+
+
+def _contexts() -> Iterator[EglContext]:
+    """One on each GPU that is good enough. A GPU's ES comes before a software rasteriser's GL."""
+    for display in _displays():
+        if egl.eglInitialize(display, None, None) and (
+            handle := _create(display, *_DESKTOP) or _create(display, *_ES)
+        ):
+            yield EglContext(display, handle)
+
+
+def _displays() -> Iterator[int]:
+    devices, count = (ctypes.c_void_p * 64)(), integers(0)
+    with suppress(OSError):  # Some drivers of single-board computers cannot list devices.
+        egl.eglQueryDevicesEXT(len(devices), devices, count)
+    found = [device or 0 for device in devices[: count[0]]]  # Software comes last.
+    if os.environ.get("CUDA_VISIBLE_DEVICES"):  # How job schedulers hand out GPUs.
+        found.sort(key=_cuda_number)
+    for device in found:
+        yield egl.eglGetPlatformDisplayEXT(_PLATFORM_DEVICE, device, None)
+    if not found:
+        yield egl.eglGetDisplay(None)
+
+
+def _cuda_number(device: int) -> float:
+    """Infinite for a device that CUDA does not show to this process."""
+    number = ctypes.c_ssize_t()
+    known = egl.eglQueryDeviceAttribEXT(device, _CUDA_DEVICE, ctypes.byref(number))
+    return number.value if known else float("inf")
+
+
+def _create(display: int, api: int, config_bit: int, major: int, minor: int) -> int | None:
+    config, count = ctypes.c_void_p(), integers(0)
+    wanted = integers(_SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, config_bit, _NONE)
+    egl.eglChooseConfig(display, wanted, ctypes.byref(config), 1, count)
+    version = integers(_MAJOR_VERSION, major, _MINOR_VERSION, minor, _NONE)
+    theirs = egl.eglQueryAPI()  # Another toolkit on this thread may rely on it.
+    handle = count[0] and egl.eglBindAPI(api) and egl.eglCreateContext(display, config, 0, version)
+    egl.eglBindAPI(theirs)
+    return handle or None

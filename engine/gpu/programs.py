@@ -7,27 +7,30 @@ from typing import Any
 import numpy as np
 
 from engine.errors import ShaderError
+from engine.gpu import glsl
 from engine.gpu.api import gl
 from engine.gpu.device import Device, Resource
+from engine.gpu.linking import integers
 from engine.gpu.textures import Sampled, bind
 
 BLOCKS = ("View", "Lighting")  # Each one's binding is its place here.
 
 _SAMPLERS = (
     gl.GL_SAMPLER_2D, gl.GL_SAMPLER_CUBE, gl.GL_SAMPLER_2D_ARRAY, gl.GL_SAMPLER_2D_ARRAY_SHADOW,
-    gl.GL_UNSIGNED_INT_SAMPLER_2D, gl.GL_SAMPLER_2D_MULTISAMPLE,
+    gl.GL_UNSIGNED_INT_SAMPLER_2D, gl.GL_SAMPLER_2D_MULTISAMPLE, gl.GL_SAMPLER_3D,
+    gl.GL_SAMPLER_2D_SHADOW,
 )  # fmt: skip
-_SCALARS = {
-    gl.GL_FLOAT: gl.glUniform1f, gl.GL_INT: gl.glUniform1i, gl.GL_BOOL: gl.glUniform1i,
-}  # fmt: skip
+_SCALARS = {gl.GL_FLOAT: "glUniform1f", gl.GL_INT: "glUniform1i", gl.GL_BOOL: "glUniform1i"}
 _VECTORS = {
-    gl.GL_FLOAT_VEC2: gl.glUniform2f, gl.GL_FLOAT_VEC3: gl.glUniform3f,
-    gl.GL_FLOAT_VEC4: gl.glUniform4f,
-}  # fmt: skip
+    gl.GL_FLOAT_VEC2: "glUniform2f",
+    gl.GL_FLOAT_VEC3: "glUniform3f",
+    gl.GL_FLOAT_VEC4: "glUniform4f",
+}
 _MATRICES = {
-    gl.GL_FLOAT_MAT3: gl.glUniformMatrix3fv, gl.GL_FLOAT_MAT4: gl.glUniformMatrix4fv,
-    gl.GL_FLOAT_MAT3x2: gl.glUniformMatrix3x2fv,
-}  # fmt: skip
+    gl.GL_FLOAT_MAT3: "glUniformMatrix3fv",
+    gl.GL_FLOAT_MAT4: "glUniformMatrix4fv",
+    gl.GL_FLOAT_MAT3x2: "glUniformMatrix3x2fv",
+}
 
 
 class CompileError(ShaderError):
@@ -39,12 +42,20 @@ class CompileError(ShaderError):
 
 
 class Program(Resource):
-    """Raises `CompileError`. Each sampler in use has a unit of its own."""
+    """A vertex and a fragment shader, linked. Raises `CompileError`.
 
-    def __init__(self, device: Device, vertex: str, fragment: str) -> None:
+    The sources have no `#version`: see `glsl.header`. Each sampler in use has a unit of its own.
+    """
+
+    def __init__(
+        self, device: Device, vertex: str, fragment: str, *, emulation: glsl.Emulation | None = None
+    ) -> None:
         super().__init__(device, "Program")
-        self._attach(0, vertex)
-        self._attach(1, fragment)
+        self._sources, self._emulation = (vertex, fragment), emulation
+        self._emulating: dict[glsl.Emulation, Program] = {}
+        head = glsl.header(device.capabilities.es, device.capabilities.max_anisotropy > 1)
+        for stage, source in enumerate(self._sources):
+            self._attach(stage, glsl.complete(head, source, stage, emulation))
         gl.glLinkProgram(self.name)
         _require(self.name, gl.GL_LINK_STATUS, gl.glGetProgramiv, gl.glGetProgramInfoLog, None)
         for binding, block in enumerate(BLOCKS):
@@ -58,10 +69,8 @@ class Program(Resource):
 
     def _attach(self, stage: int, source: str) -> None:
         shader = gl.glCreateShader(gl.GL_FRAGMENT_SHADER if stage else gl.GL_VERTEX_SHADER)
-        text = ctypes.c_char_p(source.encode())
-        pointer = ctypes.cast(ctypes.pointer(text), ctypes.POINTER(ctypes.POINTER(gl.GLchar)))
         try:
-            gl.glShaderSource(shader, 1, pointer, None)
+            gl.glShaderSource(shader, 1, (ctypes.c_char_p * 1)(source.encode()), None)
             gl.glCompileShader(shader)
             _require(shader, gl.GL_COMPILE_STATUS, gl.glGetShaderiv, gl.glGetShaderInfoLog, stage)
             gl.glAttachShader(self.name, shader)
@@ -69,21 +78,28 @@ class Program(Resource):
             gl.glDeleteShader(shader)  # Once attached, it goes with the program.
 
     def _find_uniforms(self) -> None:
-        self.use()
-        count, size, kind = gl.GLint(), gl.GLint(), gl.GLenum()
+        gl.glUseProgram(self.name)
+        count, size, kind = integers(0), integers(0), integers(0)
         text = ctypes.create_string_buffer(1024)
         gl.glGetProgramiv(self.name, gl.GL_ACTIVE_UNIFORMS, count)
-        for index in range(count.value):
+        for index in range(count[0]):
             gl.glGetActiveUniform(self.name, index, len(text), None, size, kind, text)
             name, location = text.value.decode(), gl.glGetUniformLocation(self.name, text)
-            if kind.value in _SAMPLERS:
+            if kind[0] in _SAMPLERS:
                 self.units[name] = len(self.units)
                 gl.glUniform1i(location, self.units[name])
             elif location >= 0:
-                self._uniforms[name] = location, kind.value
+                self._uniforms[name] = location, kind[0]
 
     def use(self, *inputs: Mapping[str, Any]) -> None:
         """Draw with this from now on. Inputs that it has no use for are ignored."""
+        if (emulation := self.device.emulation) and not self._emulation:
+            if emulation not in self._emulating:
+                self._emulating[emulation] = Program(
+                    self.device, *self._sources, emulation=emulation
+                )
+            self._emulating[emulation].use(*inputs)
+            return
         if self.device.program is not self:
             self.device.program = self
             gl.glUseProgram(self.name)
@@ -98,18 +114,18 @@ class Program(Resource):
 
 def _set(location: int, kind: int, value: Any) -> None:
     if kind in _SCALARS:
-        _SCALARS[kind](location, value)
+        getattr(gl, _SCALARS[kind])(location, value)
     elif kind in _VECTORS:
-        _VECTORS[kind](location, *value)
+        getattr(gl, _VECTORS[kind])(location, *value)
     else:
         rows = np.ascontiguousarray(value, np.float32)
-        _MATRICES[kind](location, 1, True, rows.ctypes.data_as(ctypes.POINTER(gl.GLfloat)))
+        getattr(gl, _MATRICES[kind])(location, 1, True, rows.ctypes.data)
 
 
 def _require(name: int, status: int, get_integer: Any, get_log: Any, stage: int | None) -> None:
-    succeeded = gl.GLint()
+    succeeded = integers(0)
     get_integer(name, status, succeeded)
-    if not succeeded.value:
+    if not succeeded[0]:
         log = ctypes.create_string_buffer(16384)
         get_log(name, len(log), None, log)
         raise CompileError(log.value.decode(errors="replace").strip(), stage)

@@ -10,18 +10,33 @@ from numpy.typing import NDArray
 
 from engine.gpu.api import gl
 from engine.gpu.device import Device, Rectangle, Resource
-from engine.gpu.textures import FORMATS, GpuTexture
+from engine.gpu.linking import integers
+from engine.gpu.textures import FORMATS, GpuTexture, MultisampledTexture, stored_format
+
+_DTYPES = {gl.GL_UNSIGNED_BYTE: np.uint8, gl.GL_UNSIGNED_INT: np.uint32, gl.GL_FLOAT: np.float32}
+_CHANNELS = {gl.GL_RED: 1, gl.GL_RG: 2, gl.GL_RG_INTEGER: 2}
 
 
 class Renderbuffer(Resource):
+    """An attachment that shaders cannot read. `samples` comes from `Device.sample_count`."""
+
     def __init__(
         self, device: Device, size: tuple[int, int], format: str, samples: int = 1
     ) -> None:
         super().__init__(device, "Renderbuffer")
+        format = stored_format(device, format, smooth=False, drawn_on=True)
         self.size, self.format, self.samples = size, format, samples
         gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, self.name)
         count = samples if samples > 1 else 0
         gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, count, FORMATS[format][0], *size)
+
+
+def multisampled(
+    device: Device, size: tuple[int, int], format: str, samples: int
+) -> GpuTexture | Renderbuffer:
+    """A colour attachment for `copies.resolve` to average."""
+    kind = Renderbuffer if device.capabilities.es else MultisampledTexture
+    return kind(device, size, format, samples)
 
 
 class Target(Resource):
@@ -35,7 +50,7 @@ class Target(Resource):
         level: int = 0,
     ) -> None:
         super().__init__(device, "Framebuffer")
-        self._attachments = attachments
+        self.attachments = attachments
         self.form = [(part.format, part.samples) for part in attachments]
         width, height = attachments[0].size
         self.size = max(width >> level, 1), max(height >> level, 1)
@@ -58,7 +73,7 @@ class Target(Resource):
                 )
         self._colors, self._has_depth = len(colors), len(colors) < len(attachments)
         colors = colors or [gl.GL_NONE]
-        gl.glDrawBuffers(len(colors), (gl.GLenum * len(colors))(*colors))
+        gl.glDrawBuffers(len(colors), integers(*colors))
         gl.glReadBuffer(colors[0])
         if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
             raise MemoryError(f"this GPU cannot draw on a target of {width}x{height}")
@@ -71,7 +86,9 @@ class Target(Resource):
         self.use()
         self.device.mode("write")
         parts = gl.GL_DEPTH_BUFFER_BIT * self._has_depth
-        if color is not None and self._colors:
+        if color is not None and self.attachments[0].format.endswith("ui"):
+            gl.glClearBufferuiv(gl.GL_COLOR, 0, integers(*map(int, color)))
+        elif color is not None and self._colors:
             gl.glClearColor(*color)
             parts |= gl.GL_COLOR_BUFFER_BIT
         gl.glClear(parts)
@@ -79,31 +96,36 @@ class Target(Resource):
     def copy_to(self, other: Target, box: Rectangle | None = None, attachment: int = 0) -> None:
         """Copy one colour attachment, averaging its samples, onto all or part of another target."""
         x, y, width, height = box or (0, 0, *other.size)
-        self._blit(other.name, (x, y, x + width, y + height), attachment)
+        self.blit(other.name, (x, y, x + width, y + height), attachment)
 
     def show(self, size: tuple[int, int]) -> None:
         """Copy onto the window's back buffer, which is bottom row first."""
-        self.device.encode_srgb(False)
-        self._blit(0, (0, size[1], size[0], 0), 0, smooth=size != self.size)
+        self.blit(0, (0, size[1], size[0], 0), 0, smooth=size != self.size)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
 
-    def _blit(self, name: int, corners: Rectangle, attachment: int, smooth: bool = False) -> None:
+    def blit(
+        self, name: int, corners: Rectangle, attachment: int = 0, smooth: bool = False
+    ) -> None:
+        """Copy onto the framebuffer of this name, between two corners."""
+        self.device.encode_srgb(False)  # GL 4.2 and 4.3 would encode without having decoded.
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, name)
         gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + attachment)
         filter = gl.GL_LINEAR if smooth else gl.GL_NEAREST
         gl.glBlitFramebuffer(0, 0, *self.size, *corners, gl.GL_COLOR_BUFFER_BIT, filter)
+        self.device.encode_srgb(True)
 
     def read(self) -> NDArray[Any]:
         """The first attachment as (height, width, channels), top row first."""
-        _, layout, kind = FORMATS[self._attachments[0].format]
-        channels = {gl.GL_RED: 1, gl.GL_RG: 2}.get(layout, 4)
-        dtype = np.uint8 if kind == gl.GL_UNSIGNED_BYTE else np.float32
-        pixels = np.empty((self.size[1], self.size[0], channels), dtype)
+        _, layout, kind = FORMATS[self.attachments[0].format]
+        channels = read = _CHANNELS.get(layout, 4)
+        if self.device.capabilities.es:  # It promises to read only all four.
+            layout, read = gl.GL_RGBA_INTEGER if kind == gl.GL_UNSIGNED_INT else gl.GL_RGBA, 4
+        pixels = np.empty((self.size[1], self.size[0], read), _DTYPES[kind])
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.name)
         gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0)
         gl.glReadPixels(0, 0, *self.size, layout, kind, pixels.ctypes.data)
-        return pixels
+        return np.ascontiguousarray(pixels[..., :channels])
 
 
 class Image(Target):

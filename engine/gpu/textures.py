@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from engine.gpu.api import gl
 from engine.gpu.device import Device, Resource
+from engine.gpu.glsl import SHARPENING
+from engine.model.color import to_srgb
 
 # Internal format, and the layout and type of the arrays that fill it.
 FORMATS = {
@@ -19,8 +21,9 @@ FORMATS = {
     "r32f": (gl.GL_R32F, gl.GL_RED, gl.GL_FLOAT),
     "rg32f": (gl.GL_RG32F, gl.GL_RG, gl.GL_FLOAT),
     "rgba32f": (gl.GL_RGBA32F, gl.GL_RGBA, gl.GL_FLOAT),
+    "rg32ui": (gl.GL_RG32UI, gl.GL_RG_INTEGER, gl.GL_UNSIGNED_INT),
     "rgba32ui": (gl.GL_RGBA32UI, gl.GL_RGBA_INTEGER, gl.GL_UNSIGNED_INT),
-    "depth16": (gl.GL_DEPTH_COMPONENT16, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT),
+    "depth16": (gl.GL_DEPTH_COMPONENT16, gl.GL_DEPTH_COMPONENT, gl.GL_UNSIGNED_SHORT),
     "depth": (gl.GL_DEPTH_COMPONENT32F, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT),
 }
 TABLE_WIDTH = 4096  # shaders/table.glsl has the same.
@@ -28,11 +31,24 @@ TABLE_WIDTH = 4096  # shaders/table.glsl has the same.
 _TARGETS = {"2d": gl.GL_TEXTURE_2D, "array": gl.GL_TEXTURE_2D_ARRAY, "cube": gl.GL_TEXTURE_CUBE_MAP}
 _WRAPS = {"repeat": gl.GL_REPEAT, "clamp": gl.GL_CLAMP_TO_EDGE, "mirror": gl.GL_MIRRORED_REPEAT}
 _SCRATCH_UNIT = gl.GL_TEXTURE0 + 16  # Uploads must not disturb what a program has bound.
-_SHARPENING = -0.5  # Mipmap levels. Trilinear filtering alone blurs more than a pixel's width.
+_LARGEST_HALF_FLOAT = 65504
+
+
+def stored_format(device: Device, format: str, smooth: bool, drawn_on: bool) -> str:
+    """The nearest that this context can filter, if `smooth`, and draw on, if `drawn_on`."""
+    can = device.capabilities
+    if format == "rgba32f" and smooth and not (can.float_filtering and can.float_targets):
+        format = "rgba16f"
+    if format == "rgba16f" and drawn_on and not can.half_float_targets:
+        format = "srgba8"
+    return format
 
 
 class GpuTexture(Resource):
-    """Clamped at its edges. A depth texture is sampled by comparison."""
+    """An image, array of images or cube, clamped at its edges. Depth is sampled by comparison.
+
+    One that is made without `data`, or with several `levels`, can be drawn on.
+    """
 
     samples = 1
 
@@ -49,13 +65,14 @@ class GpuTexture(Resource):
         smooth: bool = True,
     ) -> None:
         super().__init__(device, "Texture")
+        format = stored_format(device, format, smooth, drawn_on=data is None or levels > 1)
         self.size, self.format, self.shape, self.layers = size, format, shape, layers
         self.target, self.levels, self.smooth = _TARGETS[shape], levels, smooth
         self._edit()
         internal, layout, kind = FORMATS[format]
-        data = None if data is None else np.ascontiguousarray(data)
+        data = None if data is None else self._fitted(data)
         for level in range(levels):
-            width, height = max(size[0] >> level, 1), max(size[1] >> level, 1)
+            width, height = self.size_of(level)
             source = (0, layout, kind, None if data is None or level else data.ctypes.data)
             if shape == "array":
                 gl.glTexImage3D(self.target, level, internal, width, height, layers, *source)
@@ -63,6 +80,18 @@ class GpuTexture(Resource):
                 for face in range(6 if shape == "cube" else 1):
                     gl.glTexImage2D(self.face(face), level, internal, width, height, *source)
         self._set_sampling(smooth)
+
+    def size_of(self, level: int) -> tuple[int, int]:
+        return max(self.size[0] >> level, 1), max(self.size[1] >> level, 1)
+
+    def _fitted(self, data: NDArray[Any]) -> NDArray[Any]:
+        """Floats as a narrower format than they were meant for can hold them."""
+        if self.format == "rgba16f":
+            data = data.clip(-_LARGEST_HALF_FLOAT, _LARGEST_HALF_FLOAT)
+        elif self.format == "srgba8" and data.dtype.kind == "f":
+            encoded = np.concatenate([to_srgb(data[..., :3].clip(0, 1)), data[..., 3:]], axis=-1)
+            data = np.rint(255 * encoded.clip(0, 1)).astype(np.uint8)
+        return np.ascontiguousarray(data)
 
     def _set_sampling(self, smooth: bool) -> None:
         near = gl.GL_LINEAR if smooth else gl.GL_NEAREST
@@ -90,7 +119,7 @@ class GpuTexture(Resource):
     def write(self, data: NDArray[Any], x: int = 0, y: int = 0) -> None:
         """Replace part of a 2D texture's first level with (height, width, channels) data."""
         self._edit()
-        data, (_, layout, kind) = np.ascontiguousarray(data), FORMATS[self.format]
+        data, (_, layout, kind) = self._fitted(data), FORMATS[self.format]
         height, width = data.shape[:2]
         gl.glTexSubImage2D(self.target, 0, x, y, width, height, layout, kind, data.ctypes.data)
 
@@ -98,7 +127,7 @@ class GpuTexture(Resource):
         """Replace a level of a cube with (6, size, size, channels) data."""
         self._edit()
         (_, layout, kind), size = FORMATS[self.format], faces.shape[1]
-        for index, face in enumerate(np.ascontiguousarray(faces)):
+        for index, face in enumerate(self._fitted(faces)):
             source = layout, kind, face.ctypes.data
             gl.glTexSubImage2D(self.face(index), level, 0, 0, size, size, *source)
 
@@ -114,6 +143,8 @@ class GpuTexture(Resource):
 
 
 class MultisampledTexture(GpuTexture):
+    """A colour attachment whose samples a shader can read. ES 3.0 has none."""
+
     def __init__(self, device: Device, size: tuple[int, int], format: str, samples: int) -> None:
         Resource.__init__(self, device, "Texture")
         self.size, self.format, self.shape, self.samples = size, format, "2d", samples
@@ -152,16 +183,31 @@ class Table:
 
 
 class Sampler(Resource):
-    def __init__(self, device: Device, wrap: tuple[str, str], smooth: bool, mipmaps: bool) -> None:
+    """A way to wrap and filter any texture. `anisotropy` counts only where hardware has it."""
+
+    def __init__(
+        self,
+        device: Device,
+        wrap: tuple[str, str],
+        smooth: bool,
+        mipmaps: bool,
+        anisotropy: int = 1,
+        max_level: int = 1000,
+    ) -> None:
         super().__init__(device, "Sampler")
-        self.form = wrap, smooth, mipmaps
+        self.form = wrap, smooth, mipmaps, anisotropy, max_level
         near = gl.GL_LINEAR if smooth else gl.GL_NEAREST
         far = gl.GL_LINEAR_MIPMAP_LINEAR if smooth else gl.GL_NEAREST_MIPMAP_LINEAR
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_MAG_FILTER, near)
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_MIN_FILTER, far if mipmaps else near)
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_WRAP_S, _WRAPS[wrap[0]])
         gl.glSamplerParameteri(self.name, gl.GL_TEXTURE_WRAP_T, _WRAPS[wrap[1]])
-        gl.glSamplerParameterf(self.name, gl.GL_TEXTURE_LOD_BIAS, _SHARPENING)
+        gl.glSamplerParameterf(self.name, gl.GL_TEXTURE_MAX_LOD, max_level)
+        if not device.capabilities.es:
+            gl.glSamplerParameterf(self.name, gl.GL_TEXTURE_LOD_BIAS, SHARPENING)
+        anisotropy = min(anisotropy, device.capabilities.max_anisotropy)
+        if smooth and mipmaps and anisotropy > 1:  # On some GPUs it would smooth pixel art.
+            gl.glSamplerParameterf(self.name, gl.GL_TEXTURE_MAX_ANISOTROPY, anisotropy)
 
 
 Sampled = GpuTexture | tuple[GpuTexture, Sampler]

@@ -42,10 +42,10 @@ if sys.platform == "linux":
 
     def test_a_missing_library_says_what_to_install():
         no_libraries = """
-import pyglet.lib
-def missing(*names, **more):
-    raise ImportError(f'Library "{names[0]}" not found.')
-pyglet.lib.load_library = missing
+import ctypes
+def missing(name, *more):
+    raise OSError(f"{name}: cannot open shared object file")
+ctypes.CDLL = missing
 """
         said = run(no_libraries + RENDER)
         assert said.startswith("ContextError") and "apt install libegl1" in said
