@@ -4,11 +4,9 @@ Qt, Tk and pyglet each believe that their context stays current, so we ask the s
 WGL or CGL) and put back what we found.
 """
 
-import ctypes
-import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +15,9 @@ from engine.gpu.linking import Library, exported
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
 _EGL, _APPLE_GL = "libEGL.so.1", "/System/Library/Frameworks/OpenGL.framework/OpenGL"
 _GLX = ("libGLX.so.0", "libGL.so.1")
+_ONLY_IF_LOADED = 0x5  # RTLD_NOLOAD | RTLD_LAZY
 _loaded: set[str] = set()
+_process = Library(partial(exported, None), {"p:si": "dlopen"})
 
 egl: Library = Library(
     lambda name: exported(_EGL, name) or egl.eglGetProcAddress(name.encode()),
@@ -158,8 +158,6 @@ def gl_function_address(name: str) -> int | None:
 
 def _is_loaded(library: str) -> bool:
     """A library that nobody has loaded has no context, and need not be installed."""
-    if sys.platform != "win32" and library not in _loaded:
-        with suppress(OSError):
-            ctypes.CDLL(library, os.RTLD_NOLOAD)
-            _loaded.add(library)
+    if library not in _loaded and _process.dlopen(library.encode(), _ONLY_IF_LOADED):
+        _loaded.add(library)
     return library in _loaded
