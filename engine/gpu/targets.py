@@ -93,10 +93,12 @@ class Target(Resource):
             parts |= gl.GL_COLOR_BUFFER_BIT
         gl.glClear(parts)
 
-    def copy_to(self, other: Target, box: Rectangle | None = None, attachment: int = 0) -> None:
+    def copy_to(
+        self, other: Target, box: Rectangle | None = None, attachment: int = 0, smooth: bool = False
+    ) -> None:
         """Copy one colour attachment, averaging its samples, onto all or part of another target."""
         x, y, width, height = box or (0, 0, *other.size)
-        self.blit(other.name, (x, y, x + width, y + height), attachment)
+        self.blit(other.name, (x, y, x + width, y + height), attachment, smooth)
 
     def show(self, size: tuple[int, int]) -> None:
         """Copy onto the window's back buffer, which is bottom row first."""
