@@ -10,8 +10,8 @@ import numpy as np
 from engine.geometry.arrays import Bytes
 from engine.model.pixels import Pixels
 
-# A box about the pen in pixels, then the same box in the atlas as UVs.
-Sprite: TypeAlias = tuple[float, float, float, float, float, float, float, float]
+# A box about the pen in pixels, the same box in the atlas as UVs, and whether it has colours.
+Sprite: TypeAlias = tuple[float, float, float, float, float, float, float, float, bool]
 
 _USUAL_SIDE = 1024  # It grows past this only if one frame needs more.
 _LARGEST_SIDE = 4096
@@ -23,7 +23,7 @@ class AtlasFullError(Exception):
 
 
 class Atlas:
-    """White, with coverage as alpha. Sprites are packed in shelves, a clear texel apart."""
+    """An overlay's sprites, packed in shelves a clear texel apart. All but emoji are white."""
 
     def __init__(self) -> None:
         self.pixels = Pixels(np.zeros((1, 1, 4), np.uint8))
@@ -50,15 +50,15 @@ class Atlas:
         self._clear(min(2 * self.side, limit))
 
     def add(self, key: Hashable, make: Callable[[], tuple[Bytes, int, int]]) -> Sprite:
-        """The sprite of `key`. If it is new, `make` gives its coverage and its top left."""
+        """The sprite of `key`. If it is new, `make` gives its coverage or RGBA, and top left."""
         if key not in self.sprites:
-            coverage, left, top = make()
-            height, width = coverage.shape
+            texels, left, top = make()
+            (height, width), colored = texels.shape[:2], texels.ndim == 3
             x, y = self._room(width + 1, (height + 8) // 8 * 8)
-            self._image[y : y + height, x : x + width, 3] = coverage
+            self._image[y : y + height, x : x + width, slice(4) if colored else 3] = texels
             self._edited = True
             u0, v0, u1, v1 = (texel / self.side for texel in (x, y, x + width, y + height))
-            self.sprites[key] = (left, top, left + width, top + height, u0, v0, u1, v1)
+            self.sprites[key] = (left, top, left + width, top + height, u0, v0, u1, v1, colored)
         return self.sprites[key]
 
     def _room(self, width: int, height: int) -> tuple[int, int]:

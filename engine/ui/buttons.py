@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from engine.playable import Playable
-from engine.ui.elements import Button
+from engine.ui.elements import Button, Picture
 from engine.ui.layout import Overlay
+
+_CLEAR = 0.02  # A picture that is less opaque than this lets a click through.
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,8 @@ def press_buttons(scene: Playable, dt: float) -> None:
     if not scene.kind(Button).components or controls.captured:
         overlay.hovered = overlay.pressed = None
         return
-    under = _button_at(overlay, controls.mouse.x, controls.mouse.y, controls.size)
-    overlay.hovered = under if under and scene.get(under, Button).enabled else None
+    under, covered = _button_at(overlay, controls.mouse.x, controls.mouse.y, controls.size)
+    overlay.hovered = under if under and not covered and scene.get(under, Button).enabled else None
     if controls.pressed("mouse_left"):
         overlay.pressed = overlay.hovered
         if under:
@@ -34,8 +36,16 @@ def press_buttons(scene: Playable, dt: float) -> None:
             scene.emit(Clicked(pressed))
 
 
-def _button_at(overlay: Overlay, x: float, y: float, screen: tuple[float, float]) -> int | None:
-    for entity, (left, top, width, height) in overlay.buttons(screen):
+def _button_at(
+    overlay: Overlay, x: float, y: float, screen: tuple[float, float]
+) -> tuple[int | None, bool]:
+    """The front button at a point, and whether something other than its own icon covers it."""
+    covers: list[int] = []
+    for entity, solid, (left, top, width, height) in overlay.solids(screen):
         if left <= x < left + width and top <= y < top + height:
-            return entity
-    return None
+            if isinstance(solid, Button):
+                return entity, bool({*covers} - {entity, *overlay.scene.descendants(entity)})
+            at = (x - left) / width, (y - top) / height
+            if not isinstance(solid, Picture) or solid.opacity_at(*at) > _CLEAR:
+                covers.append(entity)
+    return None, False

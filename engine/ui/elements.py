@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 from engine.model.color import Color, ColorLike
 from engine.model.texture import Texture, TextureLike, require_choice
 from engine.model.vectors import Vector, xyz
-from engine.ui import fonts
+from engine.ui.text.fonts import load_font
+from engine.ui.text.typesetting import measure
 
 Pair: TypeAlias = tuple[float, float]
 Box: TypeAlias = tuple[float, float, float, float]
@@ -108,6 +109,21 @@ class Picture(Widget):
     color: ColorLike = _WHITE
     fill: bool = False
 
+    def box(self, screen: Pair) -> Box:
+        """Left, top, width and height on a screen of this size."""
+        own = self.texture.size if isinstance(self.texture, Texture) else (100, 100)
+        extent: Pair = self.size or own
+        return (0, 0, *screen) if self.fill else (*self.corner(extent, screen), *extent)
+
+    def opacity_at(self, across: float, down: float) -> float:
+        """From 0 to 1, at a point given as fractions of the picture."""
+        alpha, texture = Color.of(self.color).a, self.texture
+        if not isinstance(texture, Texture):
+            return alpha
+        (u, v), (wide, high), (width, height) = texture.offset, texture.scale, texture.size
+        row, column = int((v + down * high) * height), int((u + across * wide) * width)
+        return alpha * int(texture.image.array[row % height, column % width, 3]) / 255
+
 
 @dataclass(slots=True)
 class Bar(Widget):
@@ -119,6 +135,10 @@ class Bar(Widget):
     size: Pair = (200.0, 18.0)
     color: ColorLike = (0.36, 0.8, 0.42)
     background: ColorLike = (0.0, 0.0, 0.0, 0.6)
+
+    def box(self, screen: Pair) -> Box:
+        """Left, top, width and height on a screen of this size."""
+        return (*self.corner(self.size, screen), *self.size)
 
 
 @dataclass(slots=True)
@@ -139,7 +159,9 @@ class Button(Widget):
         """Left, top, width and height on a screen of this size."""
         extent = self.size
         if extent is None:
-            width, height = fonts.measure(self.text, self.font, self.font_size)
+            width, height = measure(
+                self.text, Path(self.font) if self.font else None, self.font_size
+            )
             extent = width + 2 * self.font_size, height + self.font_size
         return (*self.corner(extent, screen), *extent)
 
@@ -213,7 +235,7 @@ def _text(value: Any, what: str) -> str:
 def _font(value: FontPath, what: str) -> Path | None:
     if value is None:
         return None
-    fonts.face(path := Path(value).absolute(), 16)  # A bad file raises here, not when drawn.
+    load_font(path := Path(value).absolute())  # A bad file raises here, not when drawn.
     return path
 
 

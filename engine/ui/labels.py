@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -38,30 +39,39 @@ class Labels:
         self._as_of: object = None
         self._placed = shapes.NO_QUADS
 
-    def place(self, scene: Scene, camera: int | None, screen: Pair) -> Floats:
-        """The quads of those in view, the furthest first. With no camera, the scene is framed."""
-        lens = Camera() if camera is None else scene.get(camera, Camera)
-        as_of = scene.drawables.version, camera, screen, lens.fov, lens.height, lens.viewport
-        if as_of != self._as_of:
-            if camera is None:
-                eye = framing(scene.bounds(), screen[0] / screen[1])
-            else:
-                eye = scene.get(camera, Transform)
-            self._as_of, self._placed = as_of, self._project(scene, lens, eye, screen)
+    def place(self, scene: Scene, cameras: Sequence[int | None], screen: Pair) -> Floats:
+        """The quads of those that each camera sees. With no camera, the scene is framed."""
+        lenses = [Camera() if camera is None else scene.get(camera, Camera) for camera in cameras]
+        seen = [(lens.fov, lens.height, lens.viewport) for lens in lenses]
+        if (as_of := (scene.drawables.version, cameras, screen, seen)) != self._as_of:
+            placed = shapes.NO_QUADS
+            for camera, lens in zip(cameras, lenses, strict=True):
+                if camera is None:
+                    eye = framing(scene.bounds(), screen[0] / screen[1])
+                else:
+                    eye = scene.get(camera, Transform)
+                view = np.reshape(lens.viewport or (0, 0, 1, 1), (2, 2)) * screen  # Corner, extent.
+                edges = np.rint([*view[0], *view.sum(axis=0)]).tolist()
+                own = self._project(scene, lens, eye, view)
+                if lens.viewport or len(placed):
+                    own = np.concatenate(
+                        [shapes.outside(placed, edges), shapes.clipped(own, edges)]
+                    )
+                placed = own
+            self._as_of, self._placed = as_of, placed
         return self._placed
 
-    def _project(self, scene: Scene, lens: Camera, eye: Transform, screen: Pair) -> Floats:
-        view = np.reshape(lens.viewport or (0, 0, 1, 1), (2, 2)) * screen  # Corner, extent.
+    def _project(self, scene: Scene, lens: Camera, eye: Transform, view: Floats) -> Floats:
+        """The quads of those in view, the furthest first."""
         points = scene.tree.matrix[self.rows, :3, 3] + self.offsets
         axes = np.array([tuple(eye.right), tuple(-eye.up), tuple(eye.forward)])
         seen = (points - tuple(eye.world_position)) @ axes.T  # (n, 3): right, down, ahead.
         depth = seen[:, 2]
         spread = np.maximum(depth, 1e-9)[:, None] if lens.height is None else 1.0
         across = seen[:, :2] / spread / lens.half_extent(view[1, 0] / view[1, 1])  # -1 to 1.
-        slack = 1.0 if lens.viewport else 1.5  # Half off the screen is fine; in another view, not.
         shown = np.flatnonzero(
             (depth > 0)
-            & (np.abs(across).max(axis=1) <= slack)
+            & (np.abs(across).max(axis=1) <= 1.5)  # Part of it may still show.
             & (np.linalg.norm(seen, axis=1) <= self.reach)
             & ~scene.drawables.hidden[self.rows]
         )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,6 +28,8 @@ from engine.ui.elements import (
 )
 from engine.ui.widgets import Batch
 
+Solid: TypeAlias = Picture | Bar | Button
+
 _KINDS: tuple[type[Element], ...] = (Label, Picture, Bar, Button, Text)  # From back to front.
 
 
@@ -43,8 +46,8 @@ class Overlay:
         self._widgets: list[tuple[int, Widget]] = []
         self._labels: list[tuple[int, Label]] = []
         self._rows: Ints = np.zeros(0, np.intp)  # Of `_widgets`.
-        self._buttons_as_of: object = None
-        self._buttons: list[tuple[int, Box]] = []
+        self._solids_as_of: object = None
+        self._solids: list[tuple[int, Solid, Box]] = []
         self._as_of: object = None
         self._ratio: float | None = None  # Of what has been drawn.
         self._drawn: dict[
@@ -93,15 +96,15 @@ class Overlay:
         """The widgets that are not hidden, from back to front."""
         return list(itertools.compress(self._widgets, ~self.scene.drawables.hidden[self._rows]))
 
-    def buttons(self, screen: Pair) -> list[tuple[int, Box]]:
-        """Where the buttons are on a screen of logical pixels, from front to back."""
-        if self._buttons_as_of != (as_of := self._state(screen)):
-            self._buttons_as_of = as_of
+    def solids(self, screen: Pair) -> list[tuple[int, Solid, Box]]:
+        """All that can stop a click on a screen of logical pixels, from front to back."""
+        if self._solids_as_of != (as_of := (self._state(screen), Pixels.edits)):
+            self._solids_as_of = as_of
             showing = reversed(self._showing())
-            self._buttons = [(e, w.box(screen)) for e, w in showing if isinstance(w, Button)]
-        return self._buttons
+            self._solids = [(e, w, w.box(screen)) for e, w in showing if isinstance(w, Solid)]
+        return self._solids
 
-    def batches(self, screen: Pair, ratio: float, camera: int | None) -> list[Batch]:
+    def batches(self, screen: Pair, ratio: float, cameras: Sequence[int | None]) -> list[Batch]:
         as_of = (self._state(screen), ratio, self.hovered, self.pressed)
         if self._as_of != (*as_of, Pixels.edits):
             for attempt in itertools.count():
@@ -114,7 +117,7 @@ class Overlay:
             self._atlas.publish()
             self._as_of = (*as_of, Pixels.edits)
         if self._placer:
-            placed = self._placer.place(self.scene, camera, screen)
+            placed = self._placer.place(self.scene, cameras, screen)
             if len(placed):
                 return [(self._atlas.pixels, placed), *self._batches]
         return self._batches
@@ -152,13 +155,13 @@ class Overlay:
 
 
 def quads(
-    scene: Scene, size: tuple[int, int], pixel_ratio: float, camera: int | None
+    scene: Scene, size: tuple[int, int], pixel_ratio: float, *cameras: int | None
 ) -> list[Batch]:
-    """The overlay in draw order, for a frame of `size` real pixels, as `camera` sees it.
+    """The overlay in draw order, for a frame of `size` real pixels, that `cameras` drew in turn.
 
     Each array is (n, 12), and is not to be written: x0, y0, x1, y1 from the top left, u0, v0, u1,
     v1, and an sRGB colour with straight alpha that multiplies the image.
     """
     overlay = scene.resource(Overlay)
     scene.exists(0)  # Catches up with plain esper calls.
-    return overlay.batches(size, pixel_ratio, camera) if overlay.elements else []
+    return overlay.batches(size, pixel_ratio, cameras) if overlay.elements else []

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from engine.geometry.arrays import Bytes, Floats
 from engine.model.color import Color
-from engine.ui import fonts
 from engine.ui.atlas import Atlas
 from engine.ui.elements import Button, Label, Pair, Text
+from engine.ui.text.fonts import Font
+from engine.ui.text.typesetting import BASELINE, LINE_HEIGHT, typeset
 
 NO_QUADS: Floats = np.zeros((0, 12), np.float32)
 
@@ -22,37 +25,43 @@ def lettering(
     color: Color,
     *,
     outline: bool,
-    align: float = 0.5,
+    align: float | None = 0.5,
     width: float | None = None,
 ) -> tuple[Floats, Pair]:
-    """An element's text with its top left at the origin, and its extent."""
-    wanted = max(round(element.font_size * ratio), 1)
-    size = min(wanted, atlas.largest_glyph)
-    face, stretch = fonts.face(element.font, size), wanted / size
-    lines = list(face.lines(element.text, width and width * ratio / stretch))
-    widest = max((pens[-1] for _, pens in lines), default=0.0)
+    """An element's text with its top left at the origin, and its extent.
+
+    `align` is from 0 (left) to 1 (right); None puts each line on the side where it begins.
+    """
+    em = element.font_size * ratio
+    size = min(max(round(em), 1), atlas.largest_glyph)
+    stretch = em / size if size == atlas.largest_glyph else 1.0
+    font = Path(element.font) if element.font else None
+    lines = typeset(element.text, font, width and width / element.font_size)
+    widest, pitch = max((line.width for line in lines), default=0.0), em / stretch
     phases = 3 if size < 32 else 1  # Small text needs places between pixels to be evenly spaced.
     placed = [
-        (glyph, *divmod(round((pen + indent) * phases), phases), baseline)
-        for row, (glyphs, pens) in enumerate(lines)
-        for indent in [round((widest - pens[-1]) * align)]
-        for baseline in [round((row * fonts.LINE_HEIGHT + fonts.BASELINE) * size)]
-        for glyph, pen in zip(glyphs, pens, strict=False)
-        if glyph != " "
+        (glyph, *divmod(round((glyph.x * pitch + indent) * phases), phases), baseline)
+        for row, line in enumerate(lines)
+        for side in [line.right_to_left if align is None else align]
+        for indent in [round((widest - line.width) * pitch * side)]
+        for baseline in [round((row * LINE_HEIGHT + BASELINE) * pitch)]
+        for glyph in line.glyphs
     ]
     layers = [(max(round(size / 14), 1), _contrast(color))] if outline else []
     quads = np.empty((len(layers) + 1, len(placed), 12), np.float32)
     if placed:
-        for layer, (stroke, tint) in zip(quads, [*layers, (0, color)], strict=True):
-            layer[:, :8] = [
-                atlas.sprites.get(key := (element.font, size, glyph, stroke, phase))
-                or atlas.add(key, partial(face.rasterise, glyph, stroke, phase / phases))
+        for layer, (radius, tint) in zip(quads, [*layers, (0, color)], strict=True):
+            layer[:, :9] = [
+                atlas.sprites.get(key := (glyph.font, glyph.id, size, phase / phases, radius))
+                or atlas.add(key, partial(Font.rasterise, *key))
                 for glyph, _, phase, _ in placed
             ]
-            layer[:, 8:] = tint
-        quads[..., :4] += [(x, y, x, y) for _, x, _, y in placed]
-        quads[..., :4] *= stretch
-    return quads.reshape(-1, 12), (widest * stretch, len(lines) * fonts.LINE_HEIGHT * wanted)
+            layer[:, 8:] = np.where(
+                layer[:, 8:9], (1, 1, 1, tint.a), tint
+            )  # Emoji keep their hues.
+        pens = np.array([(x, y + round(glyph.y * pitch)) for glyph, x, _, y in placed])
+        quads[..., :4] = (quads[..., :4] + np.tile(pens, 2)) * stretch
+    return quads[quads[..., 0] < quads[..., 2]], (widest * em, len(lines) * LINE_HEIGHT * em)
 
 
 def _contrast(color: Color) -> Color:
@@ -91,3 +100,25 @@ def moved(quads: Floats, corner: Pair) -> Floats:
     x, y = map(round, corner)
     quads[:, :4] += (x, y, x, y)
     return quads
+
+
+def clipped(quads: Floats, edges: Sequence[float]) -> Floats:
+    """The parts of quads that lie within a left, top, right and bottom edge."""
+    left, top, right, bottom = edges
+    boxes = quads[:, :4].clip((left, top, left, top), (right, bottom, right, bottom))
+    showing = (boxes[:, :2] < boxes[:, 2:]).all(axis=1)
+    kept, boxes = quads[showing], boxes[showing]
+    uv_per_pixel = (kept[:, 6:8] - kept[:, 4:6]) / (kept[:, 2:4] - kept[:, :2])
+    kept[:, 4:8] += (boxes - kept[:, :4]) * np.tile(uv_per_pixel, 2)
+    kept[:, :4] = boxes
+    return kept
+
+
+def outside(quads: Floats, edges: Sequence[float]) -> Floats:
+    """The parts of quads that `clipped` leaves out."""
+    (left, top, right, bottom), far = edges, 1e9
+    around = [
+        (-far, -far, far, top), (-far, bottom, far, far),
+        (-far, top, left, bottom), (right, top, far, bottom),
+    ]  # fmt: skip
+    return np.concatenate([clipped(quads, side) for side in around])

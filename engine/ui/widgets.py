@@ -32,7 +32,7 @@ def draw(atlas: Atlas, widget: Widget, screen: Pair, ratio: float, glow: float) 
 
 
 def _text(atlas: Atlas, text: Text, screen: Pair, ratio: float) -> Floats:
-    align = _ALIGNMENTS[text.align] if text.align else text.pivot[0]
+    align = _ALIGNMENTS[text.align] if text.align else text.pivot[0] or None
     quads, extent = shapes.lettering(
         atlas,
         text,

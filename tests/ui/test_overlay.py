@@ -67,14 +67,14 @@ def test_anchors_are_in_logical_pixels(anchor, corner, ratio):
 
 
 @pytest.mark.parametrize("ratio", [1, 1.25, 2])
-def test_a_glyph_is_pillows_own_pixel_for_pixel(ratio):
-    world, _ = world_of(Text("R", font_size=32, outline=False, offset=(0.3, 0.3)))
-    left, top, right, bottom = ink(world, ratio=ratio)
-    drawn = paint(world, ratio=ratio, background=BLACK)[top:bottom, left:right, 0] * 255
-    reference = PIL.Image.new("L", (100, 100))
-    ImageDraw.Draw(reference).text((5, 5), "R", 255, ImageFont.load_default(round(32 * ratio)))
-    reference = reference.crop(reference.point(lambda v: 255 * (v > 25)).getbbox())
-    np.testing.assert_allclose(drawn, np.asarray(reference), atol=1)
+def test_a_glyph_covers_what_freetype_makes_it_cover(ratio):
+    world, _ = world_of(Text("R", font_size=32, outline=False, margin=0, offset=(0.2, 0.2)))
+    size = round(32 * ratio)
+    large = PIL.Image.new("L", (16 * 80, 16 * 80))  # So large that hinting plays no part.
+    pen = 0, 16 * round(0.98 * size)
+    ImageDraw.Draw(large).text(pen, "R", 255, ImageFont.load_default(16 * size), "ls")
+    drawn = paint(world, (80, 80), ratio, BLACK)[..., 0]
+    np.testing.assert_allclose(drawn, np.asarray(large.reduce(16)) / 255, atol=0.12)
 
 
 @pytest.mark.parametrize("color", ["white", "black"])
@@ -226,6 +226,32 @@ def test_a_click_goes_to_the_top_button_even_in_a_pause():
     world.get(top, Button).enabled = False
     world.input.click((640, 360))
     assert clicks(world) == []
+
+
+@pytest.mark.parametrize(
+    ("cover", "reached"),
+    [
+        (lambda: Picture(fill=True, color=(0, 0, 0, 0.4), z=1), False),
+        (lambda: Bar(anchor="center"), False),
+        (lambda: Picture(np.ones((4, 4, 4)), anchor="center"), False),
+        (lambda: Picture(fill=True, z=-1), True),
+        (lambda: Picture(fill=True, color=(1, 0, 0, 0), z=1), True),
+        (lambda: Picture(np.dstack([1 - np.pad([[1.0]], 1)] * 4), fill=True), True),
+        (lambda: Picture(size=(9, 9), anchor="center", offset=(20, 0)), True),
+        (lambda: Text("A caption", anchor="center"), True),
+    ],
+)
+def test_what_shows_in_front_of_a_button_takes_its_click(cover, reached):
+    world, button, _ = world_of(Button("Delete"), cover())
+    world.input.click((640, 360))
+    assert clicks(world) == [button] * reached and not world.input.pressed("mouse_left")
+
+
+def test_a_buttons_own_icon_does_not_cover_it():
+    world, button = world_of(Button(size=(60, 60)))
+    world.spawn(Picture(size=(40, 40), anchor="center"), parent=button)
+    world.input.click((640, 360))
+    assert clicks(world) == [button]
 
 
 def test_a_click_begins_and_ends_on_the_button():

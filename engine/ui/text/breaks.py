@@ -1,0 +1,31 @@
+"""Where text may be cut: between characters as readers count them, and between lines.
+
+ICU does it, with dictionaries for Thai, Lao, Khmer and Burmese, which put no spaces between
+words. It is large, so Latin text does without it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+_FIRST_COMBINING_MARK = "\u0300"
+_LATIN_PIECE = re.compile(r".+?(?: +|(?<=\w-)(?=[^\W\d])|(?<=\xad)(?! )|$)")
+
+
+def graphemes(text: str) -> list[str]:
+    """Each letter with its marks, each syllable that joins, and each whole emoji."""
+    if max(text, default="") < _FIRST_COMBINING_MARK:
+        return list(text)
+    from icu4py.breakers import CharacterBreaker
+
+    return list(CharacterBreaker(text, "en"))
+
+
+def line_breaks(paragraph: str) -> list[int]:
+    """The indices at which a line may end, the paragraph's length being the last."""
+    if max(paragraph, default="") < _FIRST_COMBINING_MARK:
+        return [piece.end() for piece in _LATIN_PIECE.finditer(paragraph)]
+    from icu4py.breakers import LineBreaker
+
+    return list(itertools.accumulate(map(len, LineBreaker(paragraph, "en"))))
