@@ -33,7 +33,7 @@ def draw_particles(frame: FrameContext) -> None:
 def draw_overlay(frame: FrameContext) -> None:
     from engine.ui import quads
 
-    for pixels, boxes in quads(frame.world, frame.size, frame.pixel_ratio, frame.entity):
+    for pixels, boxes in quads(frame.world, frame.size, frame.pixel_ratio, *frame.cameras):
         image = frame.upload(pixels)  # A camera's target is decoded regardless.
         own = ("OVERLAY", "TEXTURED") + ("DECODED_IMAGE",) * (image.format == "srgba8")
         uniforms = {"u_image": image, "u_size": frame.size}

@@ -26,28 +26,28 @@ class Atlas:
     """An overlay's sprites, packed in shelves a clear texel apart. All but emoji are white."""
 
     def __init__(self) -> None:
-        self.pixels = Pixels(np.zeros((1, 1, 4), np.uint8))
         self.largest_glyph = _LARGEST_GLYPH  # Larger text is drawn at this size, and stretched.
-        self._clear(256)
+        self._clear(256, 256)
 
-    def _clear(self, side: int) -> None:
-        self.side = side
+    def _clear(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
         self.sprites: dict[Hashable, Sprite] = {}
-        self._image = np.full((side, side, 4), (255, 255, 255, 0), np.uint8)
+        self._image = np.full((height, width, 4), (255, 255, 255, 0), np.uint8)
+        self.pixels = Pixels(self._image[:], copy=False)  # A view, which shows each new sprite.
         self._shelves: dict[int, tuple[int, int]] = {}  # By height: the next free x, and y.
         self._bottom = 1
-        self._edited = True
 
     def start_over(self, again: bool) -> None:
         """Forget every sprite. `again` says that one frame's alone did not fit."""
         if not again:
             self.largest_glyph = _LARGEST_GLYPH
-        elif self.side == _LARGEST_SIDE:
+        elif self.height == _LARGEST_SIDE:
             if self.largest_glyph <= 4:
                 raise ValueError("the overlay has more different glyphs than fit in a texture")
             self.largest_glyph //= 2
-        limit = _LARGEST_SIDE if again else max(_USUAL_SIDE, self.side)
-        self._clear(min(2 * self.side, limit))
+        limit = _LARGEST_SIDE if again else _USUAL_SIDE
+        grown = min(2 * self.height, limit)  # The width and the height double in turn.
+        self._clear(max(self.width, grown), max(self.height, min(self.width, limit)))
 
     def add(self, key: Hashable, make: Callable[[], tuple[Bytes, int, int]]) -> Sprite:
         """The sprite of `key`. If it is new, `make` gives its coverage or RGBA, and top left."""
@@ -56,23 +56,18 @@ class Atlas:
             (height, width), colored = texels.shape[:2], texels.ndim == 3
             x, y = self._room(width + 1, (height + 8) // 8 * 8)
             self._image[y : y + height, x : x + width, slice(4) if colored else 3] = texels
-            self._edited = True
-            u0, v0, u1, v1 = (texel / self.side for texel in (x, y, x + width, y + height))
+            self.pixels.version += 1
+            u0, u1 = x / self.width, (x + width) / self.width
+            v0, v1 = y / self.height, (y + height) / self.height
             self.sprites[key] = (left, top, left + width, top + height, u0, v0, u1, v1, colored)
         return self.sprites[key]
 
     def _room(self, width: int, height: int) -> tuple[int, int]:
-        x, y = self._shelves.get(height, (self.side, 0))
-        if x + width > self.side:
+        x, y = self._shelves.get(height, (self.width, 0))
+        if x + width > self.width:
             x, y = 1, self._bottom
             self._bottom += height
-            if self._bottom > self.side or x + width > self.side:
+            if self._bottom > self.height or x + width > self.width:
                 raise AtlasFullError
         self._shelves[height] = x + width, y
         return x, y
-
-    def publish(self) -> None:
-        """Make `pixels` show what was added."""
-        if self._edited:
-            self.pixels.update(self._image)
-            self._edited = False

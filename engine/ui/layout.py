@@ -114,7 +114,6 @@ class Overlay:
                 except AtlasFullError:
                     self._atlas.start_over(again=attempt > 0)
                     self._ratio = None
-            self._atlas.publish()
             self._as_of = (*as_of, Pixels.edits)
         if self._placer:
             placed = self._placer.place(self.scene, cameras, screen)

@@ -77,12 +77,12 @@ def box(atlas: Atlas, corner: Pair, extent: Pair, radius: float, color: Color) -
         return NO_QUADS
     r = min(round(radius), width // 2, height // 2, 64)
     u, v = atlas.add(r, partial(_disc, r))[4:6]
-    texels = np.array([(0, r), (r + 1.5, r + 1.5), (r + 3, 2 * r + 3)]) / atlas.side
+    texels = np.array([(0, r), (r + 1.5, r + 1.5), (r + 3, 2 * r + 3)])
     quads = np.empty((3, 3, 12), np.float32)
     quads[..., 0:4:2] = left + np.array([(0, r), (r, width - r), (width - r, width)])
     quads[..., 1:4:2] = top + np.array([(0, r), (r, height - r), (height - r, height)])[:, None]
-    quads[..., 4:8:2] = u + texels
-    quads[..., 5:8:2] = v + texels[:, None]
+    quads[..., 4:8:2] = u + texels / atlas.width
+    quads[..., 5:8:2] = v + texels[:, None] / atlas.height
     quads[..., 8:] = color
     return quads.reshape(-1, 12) if r else quads[1, 1:2]
 

@@ -322,3 +322,28 @@ def test_a_label_stands_over_its_entity_in_a_world_with_no_camera():
     red, green, blue, _ = frame.color.astype(int).transpose(2, 0, 1)
     inked = np.argwhere(np.minimum(red, blue) - green > 100).mean(axis=0)
     assert abs(inked[1] - columns.mean()) < 2 and 0 < rows.mean() - inked[0] < 18
+
+
+def white_pixels(*viewports, label="Player"):
+    world = World()
+    world.environment = None
+    world.spawn(Label(label), Transform())
+    for viewport in viewports:
+        world.spawn(Camera(viewport=viewport), Transform((0, 0, 5)))
+    with Renderer((320, 180), samples=1) as renderer:
+        return renderer.render(world).color[..., 0] > 128
+
+
+def test_a_label_shows_in_every_viewport():
+    white = white_pixels((0, 0, 0.5, 1), (0.5, 0, 0.5, 1))
+    assert white.any() and np.array_equal(white[:, :160], white[:, 160:])
+
+
+def test_a_label_stays_in_its_viewport_and_behind_an_inset():
+    long = "A label that is wider than half of the frame"
+    left = white_pixels((0, 0, 0.5, 1), label=long)
+    assert left[:, 150:160].any() and not left[:, 160:].any()
+    inset = (0.5, 0.25, 0.5, 0.75)
+    both, alone, whole = (white_pixels(*v, label=long) for v in ((None, inset), (inset,), (None,)))
+    assert np.array_equal(both[:, 160:], alone[:, 160:])
+    assert np.array_equal(both[:, :160], whole[:, :160])
