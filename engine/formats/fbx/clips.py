@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.formats.description.packing import Tree
 from engine.formats.fbx import bindings
 from engine.formats.fbx.meshes import channels, shape_weights
-from engine.formats.worker.packing import Tree
 from engine.geometry.arrays import Floats
 
 _LEAST_RATE = 60  # Samples a second, along curves whose keys are far apart.

@@ -1,4 +1,4 @@
-"""Lambert, Phong and PBR materials as metallic-roughness ones (see `worker.surfaces`)."""
+"""Lambert, Phong and PBR materials as metallic-roughness ones (see `description.surfaces`)."""
 
 import math
 import statistics
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import ufbx
 
+from engine.formats.description.packing import Tree
 from engine.formats.phong import roughness_of
-from engine.formats.worker.packing import Tree
 
 # Our settings, and ufbx's names for them. All but the last two can have a map.
 _PBR_NUMBERS = {

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import ufbx
 
+from engine.formats.description.packing import Tree
 from engine.formats.fbx.bindings import integers, numbers
-from engine.formats.worker.packing import Tree
 from engine.geometry.arrays import Floats, ranges
 
 _WIDTHS = {"normals": 3, "uvs": 2, "uvs2": 2, "colors": 4}

@@ -1,4 +1,4 @@
-"""An FBX file as a description (see `worker.assembly`), with its meshes still polygons."""
+"""An FBX file as a description (see `description.assembly`), with its meshes still polygons."""
 
 import codecs
 import math
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import ufbx
 
+from engine.formats.description.packing import Tree
 from engine.formats.fbx import bindings
 from engine.formats.fbx.clips import describe_clips
 from engine.formats.fbx.materials import describe_materials
 from engine.formats.fbx.meshes import describe_mesh, describe_skin, rest_weights
-from engine.formats.worker.packing import Tree
 from engine.geometry.arrays import Bytes
 
 _LEFT_OUT = {

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from engine.formats import worker
+from engine.formats.description.assembly import assemble
+from engine.formats.description.packing import Tree, cached_tree
 from engine.formats.files import read_bytes
 from engine.formats.request import Progress, Request
-from engine.formats.worker.assembly import assemble
-from engine.formats.worker.packing import Tree, cached_tree
 from engine.formats.worker.process import require_library
 from engine.model import Model
 

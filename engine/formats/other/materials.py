@@ -1,13 +1,13 @@
-"""assimp's Phong materials as metallic-roughness ones (see `worker.surfaces`)."""
+"""assimp's Phong materials as metallic-roughness ones (see `description.surfaces`)."""
 
 from typing import Any
 
 import assimp_py
 import numpy as np
 
+from engine.formats.description.packing import Tree
 from engine.formats.other.source import Source
 from engine.formats.phong import roughness_of
-from engine.formats.worker.packing import Tree
 from engine.model.color import to_linear
 
 _WHITE = [1.0, 1.0, 1.0]

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.formats.description.influences import influence_rows
+from engine.formats.description.packing import Tree
 from engine.formats.other.source import Source
-from engine.formats.worker.influences import influence_rows
-from engine.formats.worker.packing import Tree
 
 _DEFAULT_TICKS_PER_SECOND = 25
 

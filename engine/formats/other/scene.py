@@ -1,4 +1,4 @@
-"""What assimp reads from a file, as a description (see `worker.assembly`). Runs in the worker."""
+"""What assimp reads from a file, as a description. Runs in the worker."""
 
 import re
 from pathlib import Path
@@ -7,12 +7,12 @@ from typing import Any
 import assimp_py
 import numpy as np
 
+from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_DEPTH
 from engine.formats.other import containers, tables
 from engine.formats.other.materials import describe_materials
 from engine.formats.other.rigging import describe_clips, describe_skins, influences
 from engine.formats.other.source import Source
-from engine.formats.worker.packing import Tree
 from engine.geometry.arrays import Bytes, Floats
 from engine.geometry.distinct import distinct_rows
 from engine.geometry.rotations import compose, decompose

@@ -1,4 +1,4 @@
-"""Native readers run in a worker process and describe a model; the description becomes a Model."""
+"""The process in which native readers run, so that their crashes and leaks do no harm."""
 
 from engine.formats.worker.process import run, stop
 from engine.formats.worker.serving import serve_if_worker

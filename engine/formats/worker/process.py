@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from engine.errors import AssetError, import_extra
-from engine.formats.worker.packing import Tree, receive, send
+from engine.formats.description.packing import Tree, receive, send
 from engine.formats.worker.serving import GREETING, WORKER_VARIABLE
 
 # What one job may take: a base, and a share for each byte of its file.

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from engine.formats.worker.packing import Tree, receive, send
+from engine.formats.description.packing import Tree, receive, send
 
 WORKER_VARIABLE = "SCENE_ENGINE_WORKER"
 GREETING = b"scene-engine worker\n"

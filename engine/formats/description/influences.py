@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.formats.worker.packing import Tree
+from engine.formats.description.packing import Tree
 from engine.geometry.arrays import Floats, Ints, ranges
 
 MAX_INFLUENCES = 64  # On one vertex; the weakest of any more are dropped.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine.formats.description.influences import influence_rows
+from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_POLYGON_CORNERS
-from engine.formats.worker.influences import influence_rows
-from engine.formats.worker.packing import Tree
 from engine.geometry.arrays import Ints, ranges
 from engine.geometry.distinct import distinct_rows
 from engine.geometry.normals import smooth_normals

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from engine.errors import AssetError, printable
+from engine.formats.description.packing import Tree
 from engine.formats.files import find_file, not_found
 from engine.formats.images import decode_all, normal_map_from_bump, read_image
 from engine.formats.request import Request
-from engine.formats.worker.packing import Tree
 from engine.model import Color, Material, Texture
 from engine.model.material import FIELDS
 from engine.model.material_fields import Number

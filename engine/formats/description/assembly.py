@@ -13,9 +13,9 @@ A description has:
 import numpy as np
 
 from engine.formats import limits
+from engine.formats.description.packing import Tree
+from engine.formats.description.surfaces import Surfaces
 from engine.formats.request import Request
-from engine.formats.worker.packing import Tree
-from engine.formats.worker.surfaces import Surfaces
 from engine.model import (
     CameraData,
     Clip,
