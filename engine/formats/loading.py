@@ -12,6 +12,7 @@ from engine.formats.tangents import prepare_tangents
 from engine.geometry.compiling import COMPILING, on_compile
 from engine.model import Model, Texture
 from engine.model.format_table import READERS, handler_for
+from engine.model.origin import LoadRecord
 
 _MAYA = ("Maya", "File > Export All as FBX")
 _PROJECT_FILES = {
@@ -75,6 +76,7 @@ def load(
     _mark_foreign_images(model, file)
     usual = {"encoding": "utf-8", "scene": None}
     model.load_options = {name: offered[name] for name in usual if offered[name] != usual[name]}
+    LoadRecord(model)
     report(1.0, "done")
     return model
 

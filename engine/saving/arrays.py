@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MOST_LISTED = 256  # A longer array is no use to a reader, so it is packed.
+MAX_BYTES = 2**31  # Of all the arrays of a scene, unpacked.
 _DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)")
 
 
@@ -40,13 +41,15 @@ def dtype_named(name: str) -> np.dtype[Any]:
     return np.dtype(name)
 
 
-def unpack(packed: dict[str, Any]) -> NDArray[Any]:
+def unpack(packed: dict[str, Any], room: int) -> NDArray[Any]:
     dtype, shape = dtype_named(packed["$array"]), [int(length) for length in packed["shape"]]
     if min(shape, default=0) < 0:
         raise ValueError(f"an array cannot have the shape {shape}")
     if "values" in packed:
         return np.array(packed["values"], dtype).reshape(shape)
     size, stream = math.prod(shape) * dtype.itemsize, zlib.decompressobj()
+    if size > room:
+        raise ValueError(f"its arrays are past the limit of {MAX_BYTES:,} bytes")
     content = stream.decompress(base64.b64decode(packed["zlib"], validate=True), size + 1)
     if len(content) != size or not stream.eof:
         raise ValueError(f"the data does not fit an array of shape {shape}")

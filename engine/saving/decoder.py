@@ -6,7 +6,6 @@ import base64
 import contextlib
 import dataclasses
 import enum
-import os
 import random
 from collections import deque
 from collections.abc import Callable
@@ -20,10 +19,10 @@ from pyglm import glm
 from engine.ecs import Packed, restoring
 from engine.errors import nearest
 from engine.model import Color, Material
-from engine.saving import arrays, catalog
+from engine.saving import arrays, catalog, paths
 from engine.saving.catalog import Catalog
 from engine.saving.encoder import GLM_NAME
-from engine.saving.origins import ModelFile
+from engine.saving.model_files import ModelFile
 from engine.saving.recipes import RECIPES
 from engine.scene import Name
 
@@ -34,9 +33,14 @@ _OPENED = ("path", "source", "font", "texture", "sound")
 class Decoder:
     """Assets are made when they are first referred to, and once."""
 
-    def __init__(self, folder: Path, assets: dict[str, Any], classes: Catalog) -> None:
-        self._folder, self._assets, self.classes = folder, assets, classes
+    def __init__(self, files: paths.Paths, assets: dict[str, Any], classes: Catalog) -> None:
+        self._paths, self._assets, self.classes = files, assets, classes
+        self.warnings: dict[str, None] = {}
+        self._array_room = arrays.MAX_BYTES
         self._made: dict[str, Any] = {}
+
+    def warn(self, text: str) -> None:
+        self.warnings[text] = None
 
     def component(self, cls: type, encoded: Any) -> Any:
         if cls is Name and isinstance(encoded, str):
@@ -78,10 +82,22 @@ class Decoder:
             raise ValueError(f"the asset {name!r} contains itself")
         return self._made[name]
 
-    def _file(self, relative: str, _: Any) -> Path:
-        path = self._folder / _local(relative)
-        plain = Path(os.path.normpath(path))  # As it was saved, unless a link is in the way.
-        return plain if plain == path or os.path.realpath(plain) == os.path.realpath(path) else path
+    def _copy(self, encoded: Any, whole: dict[str, Any]) -> Any:
+        """A value that has assets of its own."""
+        outer = self._assets, self._made
+        self._assets, self._made = whole["assets"], {}
+        try:
+            return self.value(encoded)
+        finally:
+            self._assets, self._made = outer
+
+    def _member(self, file: Any, whole: dict[str, Any]) -> Any:
+        return ModelFile.member(self.value(file), whole["member"], self.value(whole.get("edits")))
+
+    def _array(self, _: Any, whole: dict[str, Any]) -> Any:
+        array = arrays.unpack(whole, self._array_room)
+        self._array_room -= array.nbytes
+        return array
 
     def _make(self, cls: Any, encoded: dict[str, Any]) -> Any:
         is_dataclass = hasattr(cls, "__dataclass_fields__")
@@ -90,8 +106,10 @@ class Decoder:
         if is_dataclass and catalog.is_engine_type(cls):
             return self._engine_dataclass(cls, encoded)
         fields = {name: self.value(item) for name, item in encoded.items() if name != "$"}
-        if cls in RECIPES:
-            return RECIPES[cls].make(**fields)
+        if cls is ModelFile:
+            return ModelFile(self.warn, **fields)
+        if recipe := RECIPES.get(cls):
+            return recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
         if is_dataclass:
             return _users_dataclass(cls, fields)
         if issubclass(cls, Packed):
@@ -118,12 +136,6 @@ class Decoder:
                     if _same_kind(state, getattr(component, field.name)):
                         setattr(component, field.name, state)
         return component
-
-
-def _local(path: str) -> str:
-    if path.replace("\\", "/").startswith(("//", "/??/")):
-        raise ValueError(f"{path!r} is on a network or a device, and is never opened")
-    return path
 
 
 def _refuse_bare_paths(cls: type, encoded: dict[str, Any]) -> None:
@@ -193,9 +205,11 @@ def _random(decoder: Decoder, state: Any, _: Any) -> random.Random:
 
 _TAGS: dict[str, Callable[[Decoder, Any, dict[str, Any]], Any]] = {
     "$asset": Decoder._asset,
-    "$file": Decoder._file,
-    "$from": lambda d, file, whole: ModelFile.member(d.value(file), *whole["member"]),
-    "$path": lambda d, text, _: Path(_local(text)),
+    "$file": lambda d, relative, whole: d._paths.find(relative, whole.get("or")),
+    "$bundled": lambda d, name, _: paths.bundled(name),
+    "$from": Decoder._member,
+    "$copy": Decoder._copy,
+    "$path": lambda d, text, _: Path(paths.local(text)),
     "$float": lambda d, text, _: float(text),
     "$name": lambda d, text, _: Name(text),
     "$bytes": lambda d, text, _: base64.b64decode(text, validate=True),
@@ -205,7 +219,7 @@ _TAGS: dict[str, Callable[[Decoder, Any, dict[str, Any]], Any]] = {
     "$frozenset": lambda d, items, _: frozenset(d.value(items)),
     "$deque": lambda d, items, whole: deque(d.value(items), whole["maxlen"]),
     "$dict": lambda d, pairs, _: dict(d.value(pairs)),
-    "$array": lambda d, _, whole: arrays.unpack(whole),
+    "$array": Decoder._array,
     "$number": lambda d, name, whole: arrays.dtype_named(name).type(d.value(whole["value"])),
     "$glm": _glm,
     "$generator": _generator,

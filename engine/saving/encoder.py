@@ -6,7 +6,6 @@ import base64
 import dataclasses
 import enum
 import math
-import os
 import random
 import re
 from collections import Counter, deque
@@ -22,8 +21,11 @@ from engine.ecs import Packed, restoring
 from engine.ecs.live import LiveVec3
 from engine.ecs.owned import Owned
 from engine.model import Color, Model
-from engine.saving import arrays, catalog, origins
-from engine.saving.origins import ModelFile
+from engine.model.origin import LoadRecord
+from engine.saving import arrays, catalog
+from engine.saving.model_edits import ModelEdits, needs_copy
+from engine.saving.outline import outline_of
+from engine.saving.paths import Paths
 from engine.saving.recipes import RECIPES
 from engine.saving.text import line
 from engine.scene import Name, Transform
@@ -46,16 +48,16 @@ class Encoder:
     """Changeable values that turn up twice are noted in `repeated`.
 
     Given those as `shared`, a second encoder writes each of them once, as an asset.
+    With no `edits`, what came from a model's file is stored whole.
     """
 
-    def __init__(self, folder: Path, shared: dict[int, Any]) -> None:
+    def __init__(self, paths: Paths, shared: dict[int, Any], edits: ModelEdits | None) -> None:
         self.assets: dict[str, Any] = {}
         self.repeated: dict[int, Any] = {}
-        self._folder, self._shared = folder, shared
+        self.array_bytes = 0
+        self._paths, self._shared, self._edits = paths, shared, edits
         self._seen: dict[int, Any] = {}  # These dicts hold their values, so that no id is reused.
         self._references: dict[int, tuple[Any, Any]] = {}
-        self._origins: dict[int, dict[str, Any]] = {}
-        self._edits: dict[Model, dict[str, Any]] = {}
         self._numbers: Counter[str] = Counter()
         self._names: dict[type, str] = {}
 
@@ -91,7 +93,7 @@ class Encoder:
 
     def _once(self, value: Any) -> Any:
         cls, key = type(value), id(value)
-        if key in self._shared or (cls in RECIPES and RECIPES[cls].shared):
+        if key in self._shared or cls is LoadRecord or (cls in RECIPES and RECIPES[cls].shared):
             return self._asset(value)
         if _can_change(value):
             if key in self._seen:
@@ -104,11 +106,9 @@ class Encoder:
         key = id(value)
         if key not in self._references:
             self._references[key] = value, None
-            if key in self._origins:
-                encoded = self.fields(self._origins[key])
-            else:
-                encoded = self._spell_out(value)
-            label = value.path.name if type(value) is ModelFile else type(value).__name__
+            member = self._edits and self._edits.of_member(value)
+            encoded = self.fields(member) if member else self._spell_out(value)
+            label = value.path.name if type(value) is LoadRecord else type(value).__name__
             self._numbers[label] += 1
             name = f"{label} {self._numbers[label]}"
             self.assets[name] = encoded
@@ -135,9 +135,10 @@ class Encoder:
         cls = type(value)
         if cls in _CONTAINERS:
             return _CONTAINERS[cls](self, value)
-        if cls is Model:
-            self.adopt(value)
-            return {"$": "Model"} | self.fields(self._edits[value])
+        if cls is Model and self._edits:
+            return {"$": "Model"} | self.fields(self._edits.of_model(value))
+        if cls is LoadRecord:
+            return {"$": "ModelFile"} | self._model_file(value)
         if cls in RECIPES:
             return {"$": cls.__name__} | self.fields(RECIPES[cls].fields(value))
         if dataclasses.is_dataclass(cls):
@@ -155,7 +156,7 @@ class Encoder:
         if isinstance(value, np.generic) and arrays.holds(value.dtype):
             return {"$number": value.dtype.name, "value": self.value(value.item())}
         if isinstance(value, Path):
-            return {"$file": self._relative(value)} if value.is_absolute() else _path(value)
+            return self._paths.reference(value) if value.is_absolute() else _path(value)
         if _is_glm(cls):
             kind = "vec3" if cls is LiveVec3 else cls.__name__
             numbers = [n for column in value for n in column] if "mat" in kind else value
@@ -163,42 +164,16 @@ class Encoder:
         advice = "" if cls.__module__ == "builtins" or callable(value) else ": make it a dataclass"
         raise UnsavableError(f"a scene cannot hold a {cls.__name__}{advice}")
 
-    def _relative(self, path: Path) -> str:
-        try:
-            relative = os.path.relpath(path, self._folder)
-            if (self._folder / relative).resolve() != path.resolve():  # A link is in the way.
-                relative = os.path.relpath(path.resolve(), self._folder.resolve())
-        except ValueError:  # It is on another drive.
-            return path.as_posix()
-        return Path(relative).as_posix()
-
-    def adopt(self, model: Model) -> None:
-        """From now on, refer to a model's file for whatever is still as the file has it."""
-        if model in self._edits:
-            return
-        edits = self._edits[model] = RECIPES[Model].fields(model)
-        stored = origins.as_in_file(model)
-        if stored is None or model.path is None:
-            return
-        file, now = ModelFile(model.path, dict(model.load_options)), origins.fingerprint(model)
-        swapped = []
-        for group, members in origins.members_of(model).items():
-            places: dict[bytes, deque[int]] = {}
-            for index, digest in enumerate(stored.members[group]):
-                places.setdefault(digest, deque()).append(index)
-            for place, (member, digest) in enumerate(zip(members, now.members[group], strict=True)):
-                name, index = getattr(member, "name", ""), -1
-                if places.get(digest) and id(member) not in self._origins:
-                    index = places[digest].popleft()
-                    self._origins[id(member)] = {"$from": file, "member": [group, index, name]}
-                if index != place and group in ("meshes", "materials"):
-                    swapped.append([group, place, name, member])
-        if now.nodes == stored.nodes:
-            del edits["nodes"]
-            edits.update({"swapped": swapped} if swapped else {})
-        if (now.about, now.members["clips"]) == (stored.about, stored.members["clips"]):
-            del edits["name"], edits["extras"], edits["clips"]
-        self._edits[model] = {"file": file} | edits
+    def _model_file(self, record: LoadRecord) -> dict[str, Any]:
+        fields = {"options": record.options, "outline": outline_of(record).traits}
+        encoded = self.fields({"path": record.path} | {k: dict(v) for k, v in fields.items() if v})
+        if needs_copy(record):
+            inner = Encoder(self._paths, {}, None)
+            inner.value(record.model())
+            inner = Encoder(self._paths, inner.repeated, None)
+            encoded["copy"] = {"$copy": inner.value(record.model()), "assets": inner.assets}
+            self.array_bytes += inner.array_bytes
+        return encoded
 
     def _mapping(self, mapping: dict[Any, Any]) -> Any:
         if all(type(key) is str and not key.startswith("$") for key in mapping):
@@ -209,6 +184,7 @@ class Encoder:
     def _array(self, array: Any) -> Any:
         if not arrays.holds(array.dtype):
             raise UnsavableError(f"a scene cannot hold an array of {array.dtype}, only of numbers")
+        self.array_bytes += array.nbytes
         return arrays.pack(array)
 
     def _generator(self, generator: np.random.Generator) -> Any:

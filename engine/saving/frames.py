@@ -5,11 +5,12 @@ A file names them, and holds only how they differ from what making that entity a
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.geometry.arrays import Floats
 from engine.model import Material, Mesh, Model, Node, Part
+from engine.saving.outline import Outline, distinct
 from engine.scene import Camera, Extras, Light, ModelInstance, Morph, Name, Skeleton
 from engine.scene.instance import layout_of
 
@@ -26,26 +27,36 @@ class Frames(NamedTuple):
     rest: tuple[Floats, Floats, Floats]
 
     @staticmethod
-    def of_model(model: Model) -> Frames:
+    def of_model(model: Model, outline: Outline) -> Frames:
         names, layout = [node.name for node in model.nodes], layout_of(model)
-        return Frames("node", names, _distinct(names), layout.parents, layout.pose)
+        return Frames("node", names, outline.keys, layout.parents, layout.pose)
 
     @staticmethod
     def of_skeleton(skeleton: Skeleton) -> Frames:
         names = list(skeleton.names)
-        return Frames("bone", names, _distinct(names), skeleton.parents.tolist(), skeleton.rest)
+        return Frames("bone", names, distinct(names), skeleton.parents.tolist(), skeleton.rest)
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
-    keys: dict[str, None] = {}
-    repeats: dict[str, int] = {}
-    for name in names:
-        key = name
-        while key in keys:
-            repeats[name] = repeats.get(name, 1) + 1
-            key = f"{name}#{repeats[name]}"
-        keys[key] = None
-    return list(keys)
+@dataclass
+class Lost:
+    """What a scene says of one instance that its model had no place for. A save says it again.
+
+    `records` are of the empty entities that stand in for nodes, `notes` of the root, and `marker`
+    is what shows in place of a missing model.
+    """
+
+    model: Model
+    records: dict[int, dict[str, Any]] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+    marker: dict[type, Any] = field(default_factory=dict)
+    variant: str | None = None
+
+
+class LostNodes(dict[int, Lost]):
+    """A resource of a loaded world: by the root of each instance, what is `Lost` of it."""
+
+    def __init__(self, world: object) -> None:
+        super().__init__()
 
 
 def spawn_order(model: Model) -> list[tuple[int, int | None]]:

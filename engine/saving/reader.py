@@ -18,13 +18,17 @@ from engine.animation import Animator
 from engine.animation.ik import Solver
 from engine.ecs import Clock, restoring
 from engine.errors import AssetError, nearest, printable
-from engine.model import Clip, Model
+from engine.model import Clip, Material, Mesh, Model
+from engine.model.origin import RECORDS
 from engine.model.vectors import xyzw
 from engine.physics import Physics
 from engine.saving import frames, text
 from engine.saving.catalog import Catalog, UnknownTypeError
 from engine.saving.decoder import Decoder
-from engine.saving.frames import Frames
+from engine.saving.frames import Frames, Lost, LostNodes
+from engine.saving.model_edits import ModelEdits
+from engine.saving.paths import Paths
+from engine.saving.placeholders import placeholder
 from engine.scene import ModelInstance, ModelSource, Morph, Name, Skeleton, Transform
 from engine.scene.assets import Loads
 from engine.scene.scene import Scene
@@ -54,7 +58,7 @@ def read_scene(
     if scene.entities():
         raise ValueError("a scene loads only into a world that has no entities yet")
     document = text.parse(file)
-    decoder = Decoder(file.absolute().parent, document.get("assets", {}), classes)
+    decoder = Decoder(Paths(file), document.get("assets", {}), classes)
     reader = _Reader(scene, decoder, skip_unknown)
     try:
         with np.errstate(over="raise"):
@@ -62,18 +66,17 @@ def read_scene(
     except (AssetError, *_FAULTS) as error:
         cause = f"{error} is missing" if type(error) is KeyError else str(error)
         raise AssetError(file, cause, place=reader.place()) from error
-    for note in reader.left_out:
+    for note in decoder.warnings:
         warnings.warn(printable(f"{file}: {note}"), stacklevel=3)
 
 
 class _Reader:
     def __init__(self, scene: Scene, decoder: Decoder, skip_unknown: bool) -> None:
         self.scene, self.decoder, self.skip_unknown = scene, decoder, skip_unknown
-        self.left_out: dict[str, None] = {}
         self.entity, self.section = 0, ""  # Where the reading is, for errors.
         self._rows: dict[tuple[int, str], dict[str, int]] = {}  # By owner and kind, then by key.
         self._numbers: dict[tuple[int, str, int | None], int] = {}  # Of nodes and parts.
-        self._models: dict[Model, tuple[list[str], list[tuple[int, int | None]]]] = {}
+        self._models: dict[Model, tuple[list[str], list[tuple[str, int | None]]]] = {}
         self._poses: dict[str, dict[int, Any]] = {name: {} for name in scene.tree.names}
         self._doomed: list[int] = []  # Rows.
         self._strays: dict[int, Any] = {}  # By row: the parents of those that were moved first.
@@ -150,7 +153,7 @@ class _Reader:
                 except UnknownTypeError as error:
                     if not self.skip_unknown:
                         raise
-                    self.left_out[f"{name} was left out: {error.name} is not known"] = None
+                    self.decoder.warn(f"{name} was left out: {error.name} is not known")
         return components
 
     def _claim(self, entity: int, record: dict[str, Any]) -> None:
@@ -163,29 +166,49 @@ class _Reader:
         if row in self.scene.latent and "@part" not in record:
             self.scene.entity_at(row)
         if not self.scene.exists(entity):
-            self.left_out[f"the {kind} {key!r} is no longer in its model, and is empty"] = None
+            lost = self._lose(root, f"{'a part of ' * ('@part' in record)}the {kind} {key!r}")
+            lost.records[entity] = record
             restoring.use_numbers(self.scene, [entity])
-            self.scene.spawn(Name(key), parent=root)
+            self.scene.spawn(*([] if "@part" in record else [Name(key)]), parent=root)
+
+    def _lose(self, root: int, what: str) -> Lost:
+        model = self.scene.get(root, ModelInstance).model
+        if what and not _is_missing(model):
+            self.decoder.warn(f"{what} is no longer in its model: the scene keeps its edits")
+        return self.scene.resource(LostNodes).setdefault(root, Lost(model))
 
     def _instantiate(self, root: int, record: dict[str, Any]) -> None:
         self.section, scene = "ModelInstance", self.scene
         _require_known(fields := record["ModelInstance"], ("model", "variant"))
         model = self.decoder.component(Model, fields["model"])
         if model not in self._models:
-            self._models[model] = Frames.of_model(model).keys, frames.spawn_order(model)
-        keys, order = self._models[model]
-        made = [(keys[node], part) for node, part in order]
+            keys, parts, _ = ModelEdits().outline(model)
+            order = frames.spawn_order(model)
+            self._models[model] = (
+                keys,
+                [(keys[n], p if p is None else parts[n][p]) for n, p in order],
+            )
+        keys, made = self._models[model]
         numbers = {at: self._numbers.get((root, *at)) or next(self._spare) for at in made}
         if min(numbers.values(), default=math.inf) <= root:
             raise ValueError("a model's nodes must have higher numbers than its root")
         restoring.use_numbers(scene, numbers.values())
         scene.add(root, model)
         instance = scene.get(root, ModelInstance)
-        if "variant" in fields:
-            instance.variant = fields["variant"]
+        if (variant := fields.get("variant")) in model.variants:
+            instance.variant = variant
+        elif variant is not None:
+            self._lose(root, f"the variant {variant!r}").variant = str(variant)
         self._note_rows(root, record, "node", keys, instance)
-        gone = (numbers.get((key, part)) for key, part in record.get("@despawned_parts", ()))
-        self._doomed += map(scene.row, filter(None, gone))
+        for key, part in record.get("@despawned_parts", ()):
+            if (key, part) in numbers:
+                self._doomed.append(scene.row(numbers[key, part]))
+            else:
+                self._lose(root, "").notes.setdefault("@despawned_parts", []).append([key, part])
+        if _is_missing(model) and not model.nodes and "Mesh" not in record:
+            marker = {Mesh: placeholder("meshes"), Material: placeholder("materials")}
+            self._lose(root, "").marker = marker
+            scene.add(root, *marker.values())
 
     def _note_rows(
         self, root: int, record: dict[str, Any], kind: str, keys: list[str], owner: Any
@@ -198,6 +221,8 @@ class _Reader:
                     if "parent" in note:
                         self._strays[rows[key]] = note.pop("parent")
                 self._note_pose(rows[key], note)
+            elif kind == "node":
+                self._lose(root, "").notes.setdefault("@nodes", {})[key] = note
 
     def _dress(self, entity: int, components: dict[type, Any], without: Iterable[str]) -> None:
         scene, morph = self.scene, self.scene.try_get(entity, Morph)
@@ -281,6 +306,10 @@ class _Reader:
         scene.resource(Physics).restore(self.decoder.value(document.get("physics", {})))
         self.section = ""
         scene.refresh()
+
+
+def _is_missing(model: Model) -> bool:
+    return model in RECORDS and RECORDS[model].missing
 
 
 def _require_known(names: Iterable[str], known: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.audio.sound import Sound
+from engine.errors import AssetError
 from engine.formats.files import require_file
 from engine.formats.images import read_image
 from engine.model import Clip, Effect, Material, Mesh, Model, Shader, Texture, Track
@@ -19,16 +20,22 @@ from engine.model.shader import Code
 from engine.model.vectors import xyzw
 from engine.physics import CharacterController, RigidBody
 from engine.saving.arrays import unchanged
-from engine.saving.origins import ModelFile
+from engine.saving.model_edits import whole
+from engine.saving.model_files import Warn, make_model
+from engine.saving.placeholders import CHECKS, PLACEHOLDERS
 from engine.scene import Environment, Light, ModelSource, Morph, Skeleton, Transform
 
 
 class Recipe(NamedTuple):
-    """`fields` gives the keywords of `make`. A `shared` object is written once, as an asset."""
+    """`fields` gives the keywords of `make`. A `shared` object is written once, as an asset.
+
+    A `make` that `opens` files first takes a function to warn with.
+    """
 
     fields: Callable[[Any], dict[str, Any]]
     make: Callable[..., Any]
     shared: bool = False
+    opens: bool = False
 
 
 def _attributes(*names: str) -> Callable[[Any], dict[str, Any]]:
@@ -59,57 +66,108 @@ def _make_track(**fields: Any) -> Track:
     return track
 
 
-def _still_there(path: Path | None) -> bool:
-    """An asset whose file has gone is saved from memory."""
-    return path is not None and path.is_file()
+def _source(asset: Any, content: Callable[[], Any]) -> Any:
+    """An asset's path; its content if it has none; both if its file has gone."""
+    if asset.path is None:
+        return content()
+    return asset.path if asset in PLACEHOLDERS or asset.path.is_file() else [asset.path, content()]
+
+
+def _open(warn: Warn, source: Any, make: Callable[[Any], Any], blank: Any) -> Any:
+    """The asset of a `_source`. A file that cannot be read gives a placeholder, from `blank`."""
+    both = isinstance(source, list) and len(source) == 2 and isinstance(source[0], Path)
+    path, copy = source if both else (source, None)
+    try:
+        return make(path)
+    except AssetError as error:
+        if not isinstance(path, Path):
+            raise
+        asset = make(blank if copy is None else copy)
+        asset.path = path
+        if copy is None:
+            warn(f"{error}: a placeholder stands in for it")
+            PLACEHOLDERS.add(asset)
+        return asset
 
 
 def _pixels_fields(pixels: Pixels) -> dict[str, Any]:
-    if pixels.encoded and _still_there(pixels.path):  # A transcoded one has no `encoded`.
-        return {"path": pixels.path}
+    if pixels.foreign:  # A scene gets passed on, and this picture may be none of its business.
+        return {"source": pixels.foreign, "foreign": True}
+    is_file = pixels.encoded or pixels in PLACEHOLDERS  # A transcoded one has no `encoded`.
+    return {"source": _source(pixels, lambda: _encoded(pixels)) if is_file else _encoded(pixels)}
+
+
+def _encoded(pixels: Pixels) -> bytes:
     if pixels.encoded:
-        return {"encoded": bytes(pixels.encoded)}
+        return bytes(pixels.encoded)
     from PIL import Image
 
     Image.fromarray(pixels.array).save(file := io.BytesIO(), "PNG", compress_level=1)
-    return {"encoded": file.getvalue()}
+    return file.getvalue()
 
 
-def _make_pixels(path: Path | None = None, encoded: bytes = b"") -> Pixels:
-    return read_image(_file(path)) if path else Pixels.decode(encoded, "an image")
+def _make_pixels(warn: Warn, source: Any, foreign: bool = False) -> Any:
+    pixels = _open(warn, source, _pixels, CHECKS)
+    pixels.foreign = pixels.path if foreign else None
+    return pixels
 
 
-def _file(path: Any) -> Path:
-    if not isinstance(path, Path):
-        raise TypeError(f'expected {{"$file": ...}}, not {path!r}')
-    require_file(path)
-    return path
+def _pixels(source: Any) -> Pixels:
+    if isinstance(source, Path):
+        return read_image(source)
+    return Pixels.decode(source, "an image") if isinstance(source, bytes) else Pixels(source)
 
 
-def _code(code: Code | None) -> Path | str | None:
-    if code is None:
-        return None
-    return code.path if _still_there(code.path) else code.text
+def _code_source(code: Code | None) -> Any:
+    return code and _source(code, lambda: code.text)
 
 
-def _source(code: Any) -> Any:
-    return code if code is None or (isinstance(code, str) and "{" in code) else _file(code)
+def _open_code(warn: Warn, source: Any, blank: str) -> Code | None:
+    return None if source is None else _open(warn, source, _code, blank)
+
+
+def _code(source: Any) -> Code:
+    if isinstance(source, Path):
+        require_file(source)
+    elif not (isinstance(source, str) and "{" in source):
+        raise TypeError(f'expected GLSL or {{"$file": ...}}, not {source!r:.60}')
+    return Code(source)
 
 
 def _shader_fields(shader: Shader) -> dict[str, Any]:
-    code = {"surface": _code(shader.surface), "vertex": _code(shader.vertex)}
+    code = {"surface": _code_source(shader.surface), "vertex": _code_source(shader.vertex)}
     return code | {"uniforms": dict(shader.uniforms)}
 
 
+def _make_shader(warn: Warn, surface: Any, vertex: Any, uniforms: Any) -> Shader:
+    shader = Shader(uniforms=uniforms)
+    shader.surface = _open_code(warn, surface, "void surface(inout Surface s) {}")
+    shader.vertex = _open_code(warn, vertex, "void vertex(inout Vertex v) {}")
+    return shader
+
+
+def _make_effect(warn: Warn, code: Any, uniforms: Any) -> Effect:
+    effect = Effect(unchanged := "vec4 effect(vec2 uv) { return scene_color(uv); }", uniforms)
+    effect.code = _open(warn, code, _code, unchanged)
+    return effect
+
+
 def _environment_fields(sky: Environment) -> dict[str, Any]:
-    source = sky.path if _still_there(sky.path) else sky.panorama
+    source = _source(sky, lambda: sky.panorama)
     return {"source": source} | _attributes("background", "intensity", "rotation")(sky)
 
 
+def _make_environment(warn: Warn, source: Any = None, **settings: Any) -> Any:
+    return _open(warn, source, lambda source: Environment(source, **settings), None)
+
+
 def _sound_fields(sound: Sound) -> dict[str, Any]:
-    if _still_there(sound.path):
-        return {"source": sound.path}
-    return {"source": sound.samples, "rate": sound.rate}
+    source = _source(sound, lambda: sound.samples)
+    return {"source": source} | ({} if isinstance(source, Path) else {"rate": sound.rate})
+
+
+def _make_sound(warn: Warn, source: Any, **rate: int) -> Any:
+    return _open(warn, source, lambda source: Sound(source, **rate), np.zeros(4410))
 
 
 def _transform_fields(transform: Transform) -> dict[str, Any]:
@@ -144,62 +202,29 @@ def _tuned(cls: type[RigidBody | CharacterController]) -> Recipe:
     return Recipe(lambda c: _without(c.state(), usual), lambda **state: cls.from_state(state))
 
 
-def _make_model(
-    file: ModelFile | None = None,
-    nodes: Any = None,
-    swapped: Any = (),
-    clips: Any = None,
-    **about: Any,
-) -> Model:
-    """A file's model with the edits that were made to it, or one that was built in code."""
-    model = file.model if file else Model(())
-    swaps = {file.member(*address): new for *address, new in swapped if file}
-    model.nodes = model.nodes if nodes is None else list(nodes)
-    for part in (part for node in model.nodes for part in node.parts):
-        part.mesh, part.material = (swaps.get(old, old) for old in (part.mesh, part.material))
-        part.variants = {name: swaps.get(old, old) for name, old in part.variants.items()}
-        materials = (part.material, *part.variants.values())
-        if not (isinstance(part.mesh, Mesh) and all(isinstance(m, Material) for m in materials)):
-            raise TypeError("a model's part needs a Mesh and a Material")
-    if clips is not None:
-        model.clips = dict(clips)
-        model.name, model.extras = str(about["name"]), about["extras"]
-        if not all(isinstance(clip, Clip) for clip in model.clips.values()):
-            raise TypeError("a model's clips must be Clips")
-    return model
-
-
 _PLAIN_TEXTURE = Texture([[0]]).settings
 
 RECIPES: dict[type, Recipe] = {
     Mesh: Recipe(_mesh_fields, _make_mesh, shared=True),
     Material: Recipe(lambda m: dict(sorted(m.settings.items())), Material, shared=True),
-    Pixels: Recipe(_pixels_fields, _make_pixels, shared=True),
+    Pixels: Recipe(_pixels_fields, _make_pixels, shared=True, opens=True),
     Texture: Recipe(
         lambda t: {"source": t.image} | _without(t.settings, _PLAIN_TEXTURE), Texture, shared=True
     ),
-    Shader: Recipe(
-        _shader_fields,
-        lambda surface, vertex, uniforms: Shader(_source(surface), _source(vertex), uniforms),
-        shared=True,
-    ),
+    Shader: Recipe(_shader_fields, _make_shader, shared=True, opens=True),
     Effect: Recipe(
-        lambda effect: {"code": _code(effect.code), "uniforms": dict(effect.uniforms)},
-        lambda code, uniforms: Effect(_source(code), uniforms),
+        lambda effect: {"code": _code_source(effect.code), "uniforms": dict(effect.uniforms)},
+        _make_effect,
         shared=True,
+        opens=True,
     ),
     Clip: Recipe(_attributes("name", "duration", "marks", "tracks"), Clip, shared=True),
     Track: Recipe(
         _attributes("target", "property", "interpolation", "node", "times", "values"), _make_track
     ),
-    Model: Recipe(_attributes("name", "extras", "nodes", "clips"), _make_model, shared=True),
-    ModelFile: Recipe(
-        _attributes("path", "options"),
-        lambda path, options: ModelFile(_file(path), options).open(),
-        shared=True,
-    ),
-    Sound: Recipe(_sound_fields, Sound, shared=True),
-    Environment: Recipe(_environment_fields, Environment, shared=True),
+    Model: Recipe(whole, make_model, shared=True),
+    Sound: Recipe(_sound_fields, _make_sound, shared=True, opens=True),
+    Environment: Recipe(_environment_fields, _make_environment, shared=True, opens=True),
     Transform: Recipe(_transform_fields, Transform),
     Light: Recipe(_light_fields, Light),
     Skeleton: Recipe(_skeleton_fields, _make_skeleton),

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import AssetError
-from engine.formats.files import read_bytes
+from engine.formats.files import read_bytes, require_file
+from engine.formats.limits import require_within
+from engine.saving import version_1
 
-VERSION = 1
+VERSION = 2
+MAX_BYTES = 2**30
 
 # By version: a function that edits a document of that version into one of the next.
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {}
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: version_1.migrate}
 
 _LEVELS = {"assets": 2, "entities": 2, "physics": 2}  # How deep each section is spread over lines.
 
@@ -42,6 +45,7 @@ def _spread(value: Any, levels: int, indent: str) -> str:
 
 def parse(path: Path) -> dict[str, Any]:
     """A file's document, brought up to the present version. Raises `AssetError`."""
+    require_within(path, require_file(path), MAX_BYTES, "bytes")
     try:
         document = json.loads(read_bytes(path), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -50,13 +54,16 @@ def parse(path: Path) -> dict[str, Any]:
         raise AssetError(path, f"not a valid scene: {error}") from error
     version = document.pop("scene", None) if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
-        raise AssetError(path, 'not a scene: it has no version, such as "scene": 1')
+        raise AssetError(path, 'not a scene: it has no version, such as "scene": 2')
     if version > VERSION:
         raise AssetError(
             path, f"scene version {version} is newer than version {VERSION}: upgrade scene-engine"
         )
-    for old in range(version, VERSION):
-        MIGRATIONS[old](document)
+    try:
+        for old in range(version, VERSION):
+            MIGRATIONS[old](document)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise AssetError(path, f"not a valid scene of version {version}: {error!r}") from error
     return dict(document)
 
 

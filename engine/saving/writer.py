@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,19 +14,24 @@ from engine.animation import Animator
 from engine.animation.ik import Solver
 from engine.ecs import restoring
 from engine.errors import AssetError
-from engine.formats.files import write_atomically
+from engine.formats.files import opened, write_atomically
+from engine.formats.limits import require_within
 from engine.model import Model
 from engine.model.format_table import READERS
 from engine.physics import Physics
-from engine.saving import frames, text
+from engine.saving import arrays, frames, text
 from engine.saving.arrays import short_floats
 from engine.saving.encoder import Encoder, UnsavableError
-from engine.saving.frames import Frames
+from engine.saving.frames import Frames, Lost, LostNodes
+from engine.saving.model_edits import ModelEdits
+from engine.saving.outline import Outline
+from engine.saving.paths import Paths
 from engine.scene import Camera, Extras, ModelInstance, ModelSource, Name, Skeleton, Transform
 from engine.scene.instance import layout_of
 from engine.scene.scene import Scene
 from engine.scene.tree import NO_PARENT
 
+_ANYWHERE = -2  # A parent row that no entity has.
 _CHANNELS = {"position": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
@@ -40,14 +46,29 @@ class _Brought(NamedTuple):
 def write_scene(scene: Scene, path: str | os.PathLike[str]) -> None:
     """Save a world, atomically. Raises `AssetError`, having written nothing."""
     file = Path(path)
-    if file.suffix.lower() in READERS:
-        raise AssetError(file, "this is a model's file name: end a scene's with .scene")
+    _require_scene_name(file)
     scene.refresh()
     writer = _Writer(scene, file)
     document = writer.document({})
     if writer.encoder.repeated:
         document = writer.document(writer.encoder.repeated)
-    write_atomically({file: text.lay_out(document)})
+    content = text.lay_out(document)
+    require_within(file, len(content), text.MAX_BYTES, "bytes")
+    require_within(file, writer.encoder.array_bytes, arrays.MAX_BYTES, "bytes of arrays")
+    write_atomically({file: content})
+
+
+def _require_scene_name(path: Path) -> None:
+    """A slip of the name must not cost a model, a picture or a program."""
+    real = Path(os.path.realpath(path))
+    if real.suffix.lower() == ".scene":
+        return
+    if {path.suffix.lower(), real.suffix.lower()} & (READERS.keys() - {".scene"}):
+        raise AssetError(path, "this is a model's file name: end a scene's with .scene")
+    if real.is_file():
+        with opened(real) as (file, size):
+            if size and not re.match(rb'\W*"scene"\s*:\s*\d', file.read(64)):
+                raise AssetError(path, "this file is no scene: end a scene's name with .scene")
 
 
 class _Writer:
@@ -57,7 +78,9 @@ class _Writer:
         self.brought: dict[int, _Brought] = {}
         self.notes: dict[int, dict[str, Any]] = {}  # By entity: on what it brings.
         self.addresses: dict[int, list[Any]] = {}  # By row, of those that are no entity.
-        self.models: dict[Model, Frames] = {}
+        self.edits = ModelEdits()
+        self.models: dict[Model, tuple[Frames, Outline]] = {}
+        self.lost: dict[int, Lost] = {}
         self._unowned: list[tuple[int, int, dict[str, Any]]] = []  # Row, first parent, note.
         count = self.tree.count
         self._rest = [
@@ -69,6 +92,8 @@ class _Writer:
             if not skeleton.borrowed:
                 self._survey(root, Frames.of_skeleton(skeleton), skeleton.rows.tolist())
         self.poses = self._changed_poses()
+        for root, lost in self.lost.items():
+            self._survey_lost(root, lost)
         for row, first_parent, note in self._unowned:
             note.update(self.poses.get(row, {}))
             if (above := self.tree.cells.parent[row]) != first_parent:
@@ -97,13 +122,19 @@ class _Writer:
             cause = "its model has gained or lost nodes or parts since: spawn it again"
             raise AssetError(self.path, cause, place=f"entity {root}, ModelInstance")
         if model not in self.models:
-            self.models[model] = Frames.of_model(model)
-        self._survey(root, made := self.models[model], rows)
+            outline = self.edits.outline(model)
+            self.models[model] = Frames.of_model(model, outline), outline
+        made, outline = self.models[model]
+        self._survey(root, made, rows)
+        if (lost := self.scene.resource(LostNodes).get(root)) and lost.model is model:
+            self.lost[root] = lost
         holders = (holder for holder, _ in instance.parts)
         for index, (node, row) in enumerate(zip(model.nodes, rows, strict=True)):
             if brought := self.brought.get(self.tree.cells.entity[row]):
                 brought.components.update(frames.node_components(instance, index))
-            for number, (part, holder) in enumerate(zip(node.parts, holders, strict=False)):
+            for number, part, holder in zip(
+                outline.parts[index], node.parts, holders, strict=False
+            ):
                 if len(node.parts) > 1 and self.scene.exists(holder):
                     address = {"@node": [root, made.keys[index]], "@part": number}
                     components = frames.part_components(instance, part)
@@ -111,6 +142,27 @@ class _Writer:
                 elif len(node.parts) > 1:
                     gone = self.notes[root].setdefault("@despawned_parts", [])
                     gone.append([made.keys[index], number])
+
+    def _survey_lost(self, root: int, lost: Lost) -> None:
+        notes, scene = self.notes[root], self.scene
+        notes["@nodes"] |= lost.notes.get("@nodes", {})
+        gone = notes.setdefault("@despawned_parts", [])
+        gone += lost.notes.get("@despawned_parts", ())
+        for entity, record in lost.records.items():
+            key, is_part = record["@node"][1], "@part" in record
+            if scene.exists(entity):
+                address = {k: v for k, v in record.items() if k in ("@node", "@part", "@without")}
+                above = _ANYWHERE if "@parent" in record else scene.row(root)
+                self.brought[entity] = _Brought(
+                    address, above, {} if is_part else {Name: Name(key)}
+                )
+                if pose := record.get("Transform"):  # Its rest pose is not known: all is an edit.
+                    pose = {name: list(_CHANNELS[name]) for name in pose}
+                    self.poses[scene.row(entity)] = pose | self.poses.get(scene.row(entity), {})
+            elif is_part:
+                gone.append([key, record["@part"]])
+            else:
+                notes["@nodes"][key] = {"despawned": True}
 
     def _changed_poses(self) -> dict[int, dict[str, Any]]:
         """By row: the local values that differ from those that it is made with."""
@@ -124,9 +176,7 @@ class _Writer:
 
     def document(self, shared: dict[int, Any]) -> dict[str, Any]:
         scene = self.scene
-        self.encoder = encoder = Encoder(self.path.absolute().parent, shared)
-        for model in self.models:
-            encoder.adopt(model)
+        self.encoder = encoder = Encoder(Paths(self.path), shared, self.edits)
         settings = {
             "clock": dataclasses.asdict(scene.clock),
             "environment": scene.environment,
@@ -156,6 +206,8 @@ class _Writer:
                 given[Skeleton] = frames.REMADE
         if missing := [cls.__name__ for cls in given if cls not in components]:
             record["@without"] = missing
+        if entity in self.lost:
+            given |= self.lost[entity].marker
         for cls, component in sorted(components.items(), key=lambda item: item[0].__name__):
             if not (given and _as_given(component, given.get(cls))):
                 self._put(record, entity, component, instance is not None)
@@ -168,10 +220,11 @@ class _Writer:
         encoder, cls = self.encoder, type(component)
         try:
             if cls is ModelInstance:
-                fields = {"model": component.model, "variant": component.variant}
+                variant = self.lost[entity].variant if entity in self.lost else None
+                fields = {"model": component.model, "variant": component.variant or variant}
                 encoded = encoder.fields({k: v for k, v in fields.items() if v is not None})
             elif cls is Animator:
-                encoded = encoder.fields(_animator_fields(self.scene, entity, component))
+                encoded = encoder.fields(_animator_fields(component))
                 if is_root and not encoded:
                     return
             else:
@@ -237,8 +290,6 @@ def _as_given(component: Any, given: Any) -> bool:
     return bool(component == given) if isinstance(component, Name) else component is given
 
 
-def _animator_fields(scene: Scene, entity: int, animator: Animator) -> dict[str, Any]:
-    instance = scene.try_get(entity, ModelInstance)
-    own = instance.model.clips if instance else {}
-    clips = {k: clip for k, clip in animator.clips_in_use().items() if own.get(k) is not clip}
-    return {name: value for name, value in (("state", animator.state()), ("clips", clips)) if value}
+def _animator_fields(animator: Animator) -> dict[str, Any]:
+    fields = {"state": animator.state(), "clips": animator.clips_in_use()}
+    return {name: value for name, value in fields.items() if value}

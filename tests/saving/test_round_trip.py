@@ -303,6 +303,7 @@ def test_sleepers_triggers_and_riders_are_undisturbed(reloaded):
 
 def test_assets_go_by_relative_path(tmp_path):
     project = tmp_path / "project"
+    (project / ".git").mkdir(parents=True)
     robot().save(project / "art" / "robot.glb")
     Image.new("RGB", (2, 2), "red").save(project / "art" / "red.png")
     (project / "glow.glsl").write_text("void surface(inout Surface s) { s.emissive.r = k; }")

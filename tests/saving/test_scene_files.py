@@ -26,7 +26,6 @@ from engine import (
     Transform,
     World,
 )
-from engine.saving import text
 
 FIRST = Path(__file__).with_name("version_1.scene")
 OURS = [Enemy, Motion, Player]
@@ -76,12 +75,9 @@ def test_files_as_editors_save_them(tmp_path, beside_the_model, encoding):
     assert World.load(tmp_path / "a.scene", OURS).find("héro")
 
 
-def test_versions(tmp_path, monkeypatch):
-    with pytest.raises(AssetError, match="version 2 is newer"):
-        World.load(written(tmp_path, {}, scene=2))
-    monkeypatch.setattr(text, "VERSION", 2)
-    monkeypatch.setitem(text.MIGRATIONS, 1, lambda old: old["entities"].update({"4": {}}))
-    assert World.load(written(tmp_path, {})).entities() == [4]
+def test_a_newer_version_is_refused(tmp_path):
+    with pytest.raises(AssetError, match="version 3 is newer"):
+        World.load(written(tmp_path, {}, scene=3))
 
 
 @dataclass
@@ -197,7 +193,7 @@ def test_bad_text(tmp_path, content, message):
 
 ASSETS = {
     "loop": [{"$asset": "loop"}],
-    "lost": {"$": "ModelFile", "path": {"$file": "lost.glb"}, "options": {}},
+    "short": {"$array": "uint8", "shape": [10], "zlib": "eJwDAAAAAAE="},
     "huge": {"$array": "uint8", "shape": [10**15], "zlib": "eJwDAAAAAAE="},
 }
 
@@ -213,8 +209,8 @@ ASSETS = {
         ({"Mesh": {"positions": [[0, 0, 0]], "indices": [0, 0, 7]}}, "index 7"),
         ({"RigidBody": {"mass": -1}}, "mass"),
         ({"Extras": {"value": {"$asset": "loop"}}}, "contains itself"),
-        ({"Extras": {"value": {"$asset": "lost"}}}, "lost.glb: no such file"),
-        ({"Extras": {"value": {"$asset": "huge"}}}, "does not fit"),
+        ({"Extras": {"value": {"$asset": "short"}}}, "does not fit"),
+        ({"Extras": {"value": {"$asset": "huge"}}}, "past the limit"),
     ],
 )
 def test_bad_entities(tmp_path, record, message):
@@ -230,7 +226,7 @@ def places(value):
             yield from places(value[key])
 
 
-@pytest.mark.filterwarnings("ignore:.*no longer in its model")
+@pytest.mark.filterwarnings("ignore:.*(no longer in|placeholder)")
 def test_damage_anywhere_gives_only_asset_errors(tmp_path, beside_the_model):
     rng, refused = random.Random(1), 0
     junk = [None, -1, 0, 3, 1e308, float("nan"), "x", [], {}, [1, 2, 3], True, 10**30]

@@ -1,0 +1,141 @@
+"""What a model was like as it was loaded, so that a scene can tell a program's edits from the file.
+
+The file itself cannot tell: it may have been exported again since.
+"""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from engine.model.clip import Clip
+from engine.model.material import Material
+from engine.model.mesh import Mesh
+from engine.model.model import Model
+from engine.model.nodes import Node, Skin
+from engine.model.pixels import Pixels
+from engine.model.texture import Texture
+
+_CHANGED_IN_PLACE = ("extras", "light", "camera", "marks")  # These are noted by their repr.
+
+
+class MemberRecord(NamedTuple):
+    """A mesh, material, image or clip of a loaded model, as a few facts that do not keep it alive.
+
+    `likeness` helps to know it again in another export. `images` are a material's, by map.
+    """
+
+    group: str
+    name: str
+    likeness: object = None
+    images: tuple[tuple[str, int], ...] = ()
+
+
+class PartRecord(NamedTuple):
+    """A part of a loaded model, as indices into `LoadRecord.members`."""
+
+    mesh: int
+    material: int
+    variants: dict[str, int]
+
+
+class LoadRecord:
+    """A model as `load` gave it. It lives for as long as the model or one of its members does.
+
+    `outline` is for scenes to keep their names for the nodes in. The record of a placeholder
+    for a file that could not be read is `missing`.
+    """
+
+    def __init__(self, model: Model, missing: bool = False) -> None:
+        assert model.path
+        self.path, self.options, self.missing = model.path, dict(model.load_options), missing
+        self.model = weakref.ref(model)
+        self.outline: Any = None
+        index = {member: number for number, member in enumerate(members_of(model))}
+        self.members = [_describe(member, index) for member in index]
+        self.about = state_of(model)
+        self.clips = {name: index[clip] for name, clip in model.clips.items()}
+        self.nodes = list(map(state_of, model.nodes))
+        self.skins = skins_of(model)
+        self.parts = [
+            [
+                PartRecord(
+                    index[part.mesh],
+                    index[part.material],
+                    {name: index[material] for name, material in part.variants.items()},
+                )
+                for part in node.parts
+            ]
+            for node in model.nodes
+        ]
+        for member, number in index.items():
+            ORIGINS[member] = Origin(self, number, state_of(member))
+        RECORDS[model] = self
+
+
+@dataclass
+class Origin:
+    """Which member of a loaded model something is, and its `state_of` at that time.
+
+    A placeholder for a member that its file lacks has the `address` that was asked for instead.
+    """
+
+    record: LoadRecord
+    index: int
+    state: dict[str, Any]
+    address: dict[str, Any] | None = None
+    pinned: set[str] = field(default_factory=set)  # Edits, even if they equal what was loaded.
+
+
+RECORDS: weakref.WeakKeyDictionary[Model, LoadRecord] = weakref.WeakKeyDictionary()
+ORIGINS: weakref.WeakKeyDictionary[Any, Origin] = weakref.WeakKeyDictionary()
+
+
+def members_of(model: Model) -> list[Any]:
+    """Its meshes, materials, images and clips, each once and in that order."""
+    materials = model.materials
+    images = [image for material in materials for image in _images(material).values()]
+    return list(dict.fromkeys([*model.meshes, *materials, *images, *model.clips.values()]))
+
+
+def state_of(item: Model | Node | Mesh | Material | Pixels | Clip) -> dict[str, Any]:
+    """What a program can change of it, in a form that can be kept and compared."""
+    if isinstance(item, Node | Clip):
+        state = {k: v for k, v in vars(item).items() if k not in ("parts", "skin")}
+    elif isinstance(item, Material):
+        state = item.settings
+    elif isinstance(item, Model):
+        state = {"name": item.name, "extras": item.extras}
+    else:
+        state = {"version": item.version, "name": getattr(item, "name", "")}
+    for name in _CHANGED_IN_PLACE:
+        if state.get(name) is not None:
+            state[name] = repr(state[name])
+    return state
+
+
+def skins_of(model: Model) -> list[object]:
+    """Each node's skin, in a form that can be kept and compared."""
+    skins: dict[Skin | None, object] = {None: None}
+    for skin in {node.skin for node in model.nodes if node.skin}:
+        skins[skin] = skin.joints.tolist(), skin.inverse_binds.tobytes(), skin.dual_quaternion
+    return [skins[node.skin] for node in model.nodes]
+
+
+def _images(material: Material) -> dict[str, Pixels]:
+    settings = sorted(material.settings.items())
+    return {name: value.image for name, value in settings if isinstance(value, Texture)}
+
+
+def _describe(member: Any, index: dict[Any, int]) -> MemberRecord:
+    if isinstance(member, Mesh):
+        points = member.positions
+        likeness = len(points), points[:: len(points) // 4 + 1].tolist()
+        return MemberRecord("meshes", member.name, likeness)
+    if isinstance(member, Material):
+        images = tuple((name, index[image]) for name, image in _images(member).items())
+        return MemberRecord("materials", member.name, tuple(member.color), images)
+    if isinstance(member, Clip):
+        return MemberRecord("clips", member.name)
+    return MemberRecord("images", "")
