@@ -21,7 +21,7 @@
 #include "lights.glsl"
 #endif
 #elif defined(PASS_GEOMETRY)
-layout(location = 0) out vec2 o_geometry;
+layout(location = 0) out uvec2 o_geometry;  // Bare ES 3.0 cannot draw on 32-bit floats.
 #endif
 
 #ifdef AMBIENT_OCCLUSION
@@ -48,7 +48,7 @@ void main() {
 #endif
 
 #if defined(PASS_GEOMETRY)
-    o_geometry = vec2(dot(v_offset, u_forward), v_rows.y + 1.0);
+    o_geometry = uvec2(floatBitsToUint(dot(v_offset, u_forward)), v_rows.y + 1.0);
 #elif defined(SHOW_NORMALS)
     write_color(srgb_to_linear(0.5 + 0.5 * s.normal), vec3(0.0), 1.0, 0.0);
 #elif defined(SHOW_UVS)

@@ -39,7 +39,7 @@ mat3 tangent_frame(vec3 view, vec2 uv) {
     vec3 normal = unit(v_normal);
 #else
     vec3 normal = unit(cross(unit(across), unit(down)));
-    normal *= (dot(normal, view) < 0.0) == gl_FrontFacing ? -1.0 : 1.0;
+    normal *= (dot(normal, view) < 0.0 ? -1.0 : 1.0) * (gl_FrontFacing ? 1.0 : -1.0);
 #endif
 #ifdef TANGENTS
     vec3 tangent = unit(v_tangent.xyz);

@@ -70,6 +70,8 @@ class _Copier:
 def make_mipmaps(texture: GpuTexture) -> None:
     """Fill all its levels from the first."""
     device = texture.device
+    if texture.levels == 1:
+        return
     # llvmpipe compiles its own shader for this afresh in every process; ours is cached on disk.
     if texture.shape != "2d" or not device.capabilities.renderer.startswith("llvmpipe"):
         texture.make_mipmaps()
@@ -108,14 +110,14 @@ def show(image: Image, size: tuple[int, int]) -> None:
 
 
 @contextmanager
-def blending_in_srgb(image: Image) -> Iterator[None]:
+def blending_in_srgb(image: Image) -> Iterator[Image]:
     """Draw on an sRGB image as on plain bytes: shaders give, and blend, encoded colours."""
     device = image.device
     if not device.capabilities.es:
         image.use()
         device.encode_srgb(False)
         try:
-            yield
+            yield image
         finally:
             device.encode_srgb(True)
         return
@@ -126,7 +128,7 @@ def blending_in_srgb(image: Image) -> Iterator[None]:
         plain = copier.unencoded[image]
         copier.draw(image.texture, plain.name, image.size, "ENCODE")
     plain.use()
-    yield
+    yield plain
     with device.saved_state():
         copier.draw(plain.texture, image.name, image.size, "DECODE")
     image.use()

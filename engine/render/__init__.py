@@ -1,4 +1,4 @@
-"""Upload, culling, batching and passes. GL is imported only when a renderer is made."""
+"""Upload, culling, batching and passes. GL is loaded only when a renderer is made."""
 
 from engine.render.context import FrameContext
 from engine.render.frame import Frame

@@ -70,6 +70,7 @@ class MeshBatch(NamedTuple):
     mirrored: bool
     first: int
     size: int
+    level: int = 0  # Of detail; 0 is the whole mesh.
 
 
 @dataclass
@@ -98,11 +99,15 @@ def visible_rows(scene: Scene, planes: Floats) -> Ints:
     return rows[~drawables.hidden.take(rows)] if drawables.hidden.any() else rows
 
 
-def draw_list(scene: Scene, rows: Ints, view: Viewpoint | None = None) -> DrawList:
+def draw_list(
+    scene: Scene, rows: Ints, view: Viewpoint | None = None, levels: Bytes | None = None
+) -> DrawList:
     """Without a view to sort by, everything counts as opaque."""
     drawables = scene.drawables
     looks = looks_of(scene, rows)
-    keys = looks.astype(np.int64) << 32 | drawables.slot.take(rows) << 3
+    keys = looks.astype(np.int64) << 32 | drawables.slot.take(rows) << 7
+    if levels is not None:
+        keys |= levels << 3
     keys |= scene.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
     flags = look_flags(looks)
     late = (flags & (BLENDED | REFRACTS)).nonzero()[0] if view else rows[:0]
@@ -152,7 +157,13 @@ def _runs(keys: Ints, offset: int) -> list[MeshBatch]:
     spans = itertools.pairwise([*starts, len(keys)])
     return [
         MeshBatch(
-            key >> 32, (key & 0xFFFFFFFF) >> 3, key >> 1 & 3, bool(key & 1), offset + a, b - a
+            key >> 32,
+            (key & 0xFFFFFFFF) >> 7,
+            key >> 1 & 3,
+            bool(key & 1),
+            offset + a,
+            b - a,
+            key >> 3 & 15,
         )
         for key, (a, b) in zip(keys.take(starts).tolist(), spans, strict=True)
     ]

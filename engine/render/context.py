@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
+from numpy.typing import ArrayLike
+
+from engine.gpu.device import Device
+from engine.gpu.targets import Target
+from engine.gpu.textures import GpuTexture, Sampled
+from engine.model.mesh import Mesh
+from engine.model.pixels import Pixels
+from engine.model.texture import Texture
+from engine.render.culling import VisibleSet
+from engine.render.mesh_drawer import MeshDrawer
+from engine.render.render_targets import RenderTargets
 from engine.render.shader_source import SCREEN, SceneTextures
-
-if TYPE_CHECKING:  # These import GL, which a plugin that only names this class must not.
-    from numpy.typing import ArrayLike
-
-    from engine.gpu.device import Device
-    from engine.gpu.targets import Target
-    from engine.gpu.textures import GpuTexture, Sampled
-    from engine.model.mesh import Mesh
-    from engine.model.pixels import Pixels
-    from engine.model.texture import Texture
-    from engine.render.culling import VisibleSet
-    from engine.render.mesh_drawer import MeshDrawer
-    from engine.render.render_targets import RenderTargets
-    from engine.render.upload_budget import UploadBudget
-    from engine.render.viewpoint import Viewpoint
-    from engine.scene.camera import Camera
-    from engine.scene.scene import Scene
-    from engine.scene.transform import Transform
+from engine.render.upload_budget import UploadBudget
+from engine.render.viewpoint import Viewpoint
+from engine.scene.camera import Camera
+from engine.scene.scene import Scene
+from engine.scene.transform import Transform
 
 T = TypeVar("T")
 
@@ -34,14 +32,16 @@ class FrameContext:
     """One camera's picture of one world, as it is being drawn. Every `RenderPass` is given it.
 
     The renderer makes one for each camera in each frame: do not keep it. `entity` has the camera,
-    or is None if the world has none. `size` is that of what is being drawn on, and `frame_size` of
-    the whole frame, in which a logical pixel is `pixel_ratio` wide. "cull" sets `view`.
+    or is None if the world has none; `cameras` are all such entities that the frame shows. `size`
+    is that of what is being drawn on, and `frame_size` that of the whole frame, in which a logical
+    pixel is `pixel_ratio` wide. "cull" sets `view`.
     """
 
     world: Scene
     entity: int | None
     camera: Camera
     transform: Transform
+    cameras: list[int | None]
     size: tuple[int, int]
     frame_size: tuple[int, int]
     pixel_ratio: float

@@ -40,11 +40,11 @@ def bloom(frame: FrameContext) -> None:
     ):
         defines = ["BRIGHT"] * (step == 0) + ["ONTO_FRAME"] * (target is targets.picture)
         device.mode("off", blend=step >= len(down))
-        device.screen(target is targets.picture)
+        device.screen_blend(target is targets.picture)
         target.use()
         inputs = {"u_source": source.texture, "u_strength": weight}
         fill_target(device, screen("bloom.frag", *defines), inputs)
-    device.screen(False)
+    device.screen_blend(False)
 
 
 def apply_user_effects(frame: FrameContext) -> None:

@@ -8,10 +8,10 @@ import weakref
 import numpy as np
 
 from engine.geometry.arrays import Floats
+from engine.gpu.copies import make_mipmaps
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
-from engine.render.mipmaps import make_mipmaps
 from engine.render.program_cache import fill_target, screen
 
 _WIDEST = 4096
@@ -30,7 +30,7 @@ class EnvironmentMap:
 
     def __init__(self, device: Device, pixels: Floats) -> None:
         self.device = device
-        while pixels.shape[1] > min(_WIDEST, device.max_texture_size):
+        while pixels.shape[1] > min(_WIDEST, device.capabilities.max_texture_size):
             even = pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2]
             pixels = (even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]) / 4
         size = pixels.shape[1], pixels.shape[0]

@@ -4,29 +4,27 @@ from __future__ import annotations
 
 import time
 import weakref
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
+from engine.gpu.copies import blending_in_srgb, make_mipmaps
 from engine.gpu.device import Device, Rectangle
 from engine.gpu.targets import Image
 from engine.render import debug_views, quads
 from engine.render.context import FrameContext
 from engine.render.mesh_drawer import MeshDrawer
-from engine.render.mipmaps import make_mipmaps
 from engine.render.passes import RenderPass
 from engine.render.render_targets import RenderTargets
 from engine.render.stats import FrameStats
+from engine.render.upload_budget import UploadBudget
 from engine.render.view_renderer import ViewRenderer, background_color
 from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
-
-if TYPE_CHECKING:
-    from engine.render.upload_budget import UploadBudget
 
 
 @dataclass
@@ -70,7 +68,9 @@ class FrameRenderer:
         self._targets: dict[object, RenderTargets] = {}
         self._unused: dict[object, RenderTargets] = {}  # The last frame's, until this one ends.
         self._mosaic: Image | None = None
+        self.scale = 1.0  # The share of the width and height at which cameras draw.
         self._size, self._pixel_ratio = (1, 1), 1.0
+        self._cameras: list[int | None] = []
 
     def draw(
         self,
@@ -88,7 +88,7 @@ class FrameRenderer:
             return self._draw(scene, camera, geometry)
         except BaseException:  # A pass left half done must not show in the next frame.
             self._worlds.pop(scene, None)
-            self.device.be_plain()
+            self.device.reset_state()
             raise
         finally:
             self._unused = {}
@@ -104,39 +104,40 @@ class FrameRenderer:
         for entity in [e for e in views if e is not None and not scene.has(e, Camera)]:
             del views[entity]
         active = [(entity, lens) for entity, lens in scene.query(Camera) if lens.active]
+        main = scene.main_camera() if camera is None else camera
+        insets = [e for e, lens in active if lens.viewport and not lens.target and e != main]
+        self._cameras = [main, *insets * (camera is None)]
         for entity, lens in active:
             if lens.target:
                 image = self.drawer.images.target_for(lens.target.image)
                 self._draw_view(scene, entity, image.size).target.copy_to(image)
                 make_mipmaps(image.texture)
-        main = scene.main_camera() if camera is None else camera
-        insets = [e for e, lens in active if lens.viewport and not lens.target and e != main]
-        frame, drawn = self._composite(scene, [main, *insets * (camera is None)], geometry)
-        # Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept.
-        linear = bool((plain := background_color(scene)) and plain.a < 1)
-        self.device.encode_srgb(linear)
-        frame.defines = ("LINEAR_BLEND",) * linear
-        frame.draw_on(drawn.picture)
-        for each in views[main].per_frame:
-            each.draw(frame)
+        frame, drawn = self._composite(scene, geometry)
+        if last_passes := views[main].per_frame:
+            # Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept.
+            linear = bool((plain := background_color(scene)) and plain.a < 1)
+            frame.defines = ("LINEAR_BLEND",) * linear
+            with (nullcontext if linear else blending_in_srgb)(drawn.picture) as target:
+                frame.draw_on(target)
+                for each in last_passes:
+                    each.draw(frame)
         return drawn
 
-    def _composite(
-        self, scene: Scene, cameras: list[int | None], geometry: bool
-    ) -> tuple[FrameContext, DrawnFrame]:
+    def _composite(self, scene: Scene, geometry: bool) -> tuple[FrameContext, DrawnFrame]:
         """Draw each camera in its viewport. Returns the first one's context too."""
-        size, frames = self._size, []
+        size, cameras, frames = self._size, self._cameras, []
         boxes = [_box(None if e is None else scene.get(e, Camera).viewport, size) for e in cameras]
-        alone = boxes == [(0, 0, *size)]
+        alone = boxes == [(0, 0, *size)] and self.scale == 1
         if not alone:
             if self._mosaic is None or self._mosaic.size != size:
                 self._mosaic = Image(self.device, size, "srgba8")
             self._mosaic.clear((0, 0, 0, 1))
-        found = np.zeros((size[1], size[0], 2) if geometry else 0, np.float32)
+        found = np.zeros((size[1], size[0], 2) if geometry else 0, np.uint32)
         for entity, (x, y, width, height) in zip(cameras, boxes, strict=True):
-            frames.append(frame := self._draw_view(scene, entity, (width, height)))
+            scaled = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
+            frames.append(frame := self._draw_view(scene, entity, scaled))
             if not alone and self._mosaic:
-                frame.target.copy_to(self._mosaic, (x, y, width, height))
+                frame.target.copy_to(self._mosaic, (x, y, width, height), smooth=self.scale != 1)
             if geometry:
                 frame.targets.geometry.clear()
                 self.drawer.draw_geometry(scene, frame.visible, frame.textures)
@@ -144,7 +145,7 @@ class FrameRenderer:
         drawn = DrawnFrame(frame.targets.picture if alone or not self._mosaic else self._mosaic)
         if geometry:
             rows = found[..., 1].astype(np.intp) - 1
-            drawn.depth = np.where(rows >= 0, found[..., 0], np.float32(np.inf))
+            drawn.depth = np.where(rows >= 0, found[..., 0].view(np.float32), np.float32(np.inf))
             drawn.ids = scene.tree.entity.take(rows, mode="clip") * (rows >= 0)
         frames[0].cameras = cameras
         return frames[0], drawn
@@ -164,7 +165,7 @@ class FrameRenderer:
             memory.views[entity] = ViewRenderer([*_added_passes(scene), *debug_views.PASSES])
         view = memory.views[entity]
         frame = FrameContext(
-            scene, entity, lens, transform, size, self._size, self._pixel_ratio,
+            scene, entity, lens, transform, self._cameras, size, self._size, self._pixel_ratio,
             targets, self.drawer, self.budget, view.memory,
         )  # fmt: skip
         for each in view.per_camera:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.arrays import Bytes
+from engine.gpu.copies import make_mipmaps
 from engine.gpu.device import Device
 from engine.gpu.targets import Image
 from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
 from engine.model.color import Color
 from engine.model.pixels import Pixels
 from engine.model.texture import Texture
-from engine.render.mipmaps import make_mipmaps
 from engine.render.user_names import PREFIX
 
 _LARGEST_LAYER = 2048
@@ -37,11 +37,8 @@ class ImageUploads:
         forms = self._images.setdefault(pixels, {})
         version, uploaded = forms.get((srgb, mipmaps), (None, None))
         if uploaded is None or version != pixels.version:
-            width, height = pixels.size
-            size = (
-                min(width, self.device.max_texture_size),
-                min(height, self.device.max_texture_size),
-            )
+            largest = self.device.capabilities.max_texture_size
+            size = min(pixels.size[0], largest), min(pixels.size[1], largest)
             array = _resized(pixels.array, size)
             if uploaded and uploaded.size == size:
                 uploaded.write(array)
@@ -53,17 +50,18 @@ class ImageUploads:
             forms[srgb, mipmaps] = pixels.version, uploaded
         return uploaded
 
-    def sampler(self, wrap: tuple[str, str], smooth: bool, mipmaps: bool) -> Sampler:
-        key = wrap, smooth, mipmaps
-        if key not in self._samplers:
-            self._samplers[key] = Sampler(self.device, *key)
-        return self._samplers[key]
+    def _sampler(self, *form: Any) -> Sampler:
+        if form not in self._samplers:
+            self._samplers[form] = Sampler(self.device, *form)
+        return self._samplers[form]
 
-    def sampled(self, texture: Texture, srgb: bool) -> Sampled:
-        sampler = self.sampler(texture.wrap, texture.filter == "linear", texture.mipmaps)
+    def sampled(self, texture: Texture, srgb: bool, anisotropy: int = 1) -> Sampled:
+        sampler = self._sampler(
+            texture.wrap, texture.filter == "linear", texture.mipmaps, anisotropy
+        )
         return self.image(texture.image, srgb, texture.mipmaps), sampler
 
-    def layered(self, textures: Sequence[Texture]) -> Sampled:
+    def layered(self, textures: Sequence[Texture], anisotropy: int) -> Sampled:
         """Several images as one array, all at the size of the largest."""
         images = [texture.image for texture in textures]
         forms = self._images.setdefault(images[0], {})
@@ -85,7 +83,7 @@ class ImageUploads:
             )
             array.make_mipmaps()
             forms[key] = versions, array
-        return forms[key][1], self.sampler(("repeat", "repeat"), True, True)
+        return forms[key][1], self._sampler(("repeat", "repeat"), True, True, anisotropy)
 
     def target_for(self, pixels: Pixels) -> Image:
         """A target whose picture stands for these pixels from now on."""
@@ -96,12 +94,14 @@ class ImageUploads:
             make_mipmaps(self._drawn[pixels].texture)
         return self._drawn[pixels]
 
-    def inputs(self, uniforms: Mapping[str, Any], prefix: str = PREFIX) -> dict[str, object]:
+    def inputs(
+        self, uniforms: Mapping[str, Any], anisotropy: int = 1, prefix: str = PREFIX
+    ) -> dict[str, object]:
         """A user's uniforms as a program takes them."""
         inputs = {prefix + name: value for name, value in uniforms.items()}
         for name, value in inputs.items():
             if isinstance(value, Texture):
-                inputs[name] = self.sampled(value, srgb=False)
+                inputs[name] = self.sampled(value, False, anisotropy)
             elif isinstance(value, Color | str):
                 inputs[name] = Color.of(value).linear
         return inputs

@@ -104,7 +104,7 @@ class MeshDrawer:
         self._instances.write(rows)
         geometry = self._meshes.get(mesh).geometry if mesh else self.device.shared(screen_triangle)
         spec = ProgramSpec(Piece(code[0], "vertex"), Piece(code[1], "fragment"), code[2])
-        inputs = self.images.inputs(uniforms, prefix="")
+        inputs = self.images.inputs(uniforms, self.anisotropy, prefix="")
         self._programs.get(spec).use(inputs)
         self.device.faces("both")
         geometry.draw(self._instances, 0, len(rows))
@@ -136,10 +136,12 @@ class MeshDrawer:
     def own_inputs(self, look: Look, variant: Variant) -> dict[str, object]:
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, srgb) in variant.maps.items():
-            own[name] = self.images.sampled(texture, srgb)
+            own[name] = self.images.sampled(texture, srgb, self.anisotropy)
         if variant.layers:
-            own["u_more_maps"] = self.images.layered(variant.layers)
-        return own | self.images.inputs(look.shader.uniforms) if look.shader else own
+            own["u_more_maps"] = self.images.layered(variant.layers, self.anisotropy)
+        return own | self.images.inputs(
+            look.shader.uniforms if look.shader else {}, self.anisotropy
+        )
 
     def has_drawn(self, look: Look, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
         known = self._variants.get(look)

@@ -5,19 +5,20 @@ from __future__ import annotations
 from functools import cached_property
 
 from engine.gpu.device import Device
-from engine.gpu.targets import Image, Renderbuffer, Target
-from engine.gpu.textures import GpuTexture, MultisampledTexture, all_levels
-from engine.render.program_cache import fill_target, screen
+from engine.gpu.targets import Image, Renderbuffer, Target, multisampled
+from engine.gpu.textures import GpuTexture, all_levels
 
 
 class RenderTargets:
     """Cameras of one size share these. A `FrameRenderer` drops them after a frame with no use."""
 
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
-        if max(size) > device.max_texture_size:
-            raise ValueError(f"this GPU draws at most {device.max_texture_size} pixels a side")
+        if max(size) > device.capabilities.max_texture_size:
+            raise ValueError(
+                f"this GPU draws at most {device.capabilities.max_texture_size} pixels a side"
+            )
         self.device, self.size = device, size
-        self.samples = min(samples, device.max_samples)
+        self.samples = device.sample_count(samples)
         self.picture = Image(device, size, "srgba8")
 
     def _buffer(self, format: str) -> Renderbuffer:
@@ -25,9 +26,9 @@ class RenderTargets:
 
     @cached_property
     def _color_and_depth(self) -> list[GpuTexture | Renderbuffer]:
-        color = self.picture.texture
+        color: GpuTexture | Renderbuffer = self.picture.texture
         if self.samples > 1:
-            color = MultisampledTexture(self.device, self.size, "srgba8", self.samples)
+            color = multisampled(self.device, self.size, "srgba8", self.samples)
         return [color, self._buffer("depth")]
 
     @cached_property
@@ -38,22 +39,15 @@ class RenderTargets:
     def scene_with_radiance(self) -> Target:
         return Target(self.device, [*self._color_and_depth, self._buffer("rgba16f")])
 
-    def resolve(self) -> None:
-        if self.samples > 1:
-            self.picture.use()
-            self.device.mode("off")
-            spec = screen("resolve.frag", f"SAMPLES {self.samples}")
-            fill_target(self.device, spec, {"u_samples": self._color_and_depth[0]})
-
     @cached_property
     def radiance(self) -> Image:
         return Image(self.device, self.size, "rgba16f", levels=all_levels(self.size))
 
     @cached_property
     def geometry(self) -> Image:
-        """Depth along the view axis, and the tree row plus one. Never multisampled."""
+        """The bits of each depth along the view axis, and the tree row plus one. One sample."""
         depth = Renderbuffer(self.device, self.size, "depth")
-        return Image(self.device, self.size, "rg32f", depth, smooth=False)
+        return Image(self.device, self.size, "rg32ui", depth, smooth=False)
 
     @cached_property
     def occlusion(self) -> tuple[Image, Image]:

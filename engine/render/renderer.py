@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from engine.ecs.simulation import EngineSystem
 from engine.gpu import offscreen_device
+from engine.gpu.copies import show
+from engine.gpu.device import Device
 from engine.render.frame import Frame, straighten
+from engine.render.frame_renderer import FrameRenderer
+from engine.render.program_cache import ProgramCache
 from engine.render.stats import FrameStats
+from engine.render.upload_budget import UploadBudget
+from engine.render.view_renderer import background_color
 from engine.scene.scene import Scene
-
-if TYPE_CHECKING:
-    from engine.gpu.device import Device
-    from engine.render.frame_renderer import FrameRenderer
 
 
 class _RendererBase:
-    def __init__(self, device: Device, samples: int, anisotropy: int) -> None:
-        from engine.render.frame_renderer import FrameRenderer  # Imports GL.
-
+    def __init__(self, device: Device, samples: int, anisotropy: int | None) -> None:
+        anisotropy = device.capabilities.default_anisotropy if anisotropy is None else anisotropy
         if samples < 0 or anisotropy < 1:
             raise ValueError("samples cannot be negative, and anisotropy is at least 1")
         self.device = device
@@ -37,7 +38,7 @@ class _RendererBase:
         if self._frames:
             with self.device.active():
                 self._frames = None
-                self.device.delete_doomed()
+                self.device.delete_pending()
 
     def __enter__(self) -> Self:
         return self
@@ -49,12 +50,12 @@ class _RendererBase:
 class Renderer(_RendererBase):
     """Draws worlds offscreen at (width, height). It needs no display, and is a context manager.
 
-    `samples` smooths edges and `anisotropy` sharpens slanted colour maps; 1 turns either off.
-    `stats` describes the last frame.
+    `samples` smooths edges and `anisotropy` sharpens slanted maps; 1 turns either off. Its default
+    is 16 on a GPU, and 4 on a software driver. `stats` describes the last frame.
     """
 
     def __init__(
-        self, size: tuple[int, int] = (960, 540), samples: int = 4, anisotropy: int = 4
+        self, size: tuple[int, int] = (960, 540), samples: int = 4, anisotropy: int | None = None
     ) -> None:
         width, height = size
         if not (width == int(width) > 0 and height == int(height) > 0):
@@ -69,8 +70,6 @@ class Renderer(_RendererBase):
 
         With no camera given, others that have a `viewport` are drawn on top.
         """
-        from engine.render.view_renderer import background_color
-
         if not isinstance(world, Scene) or not (camera is None or hasattr(camera, "__index__")):
             raise TypeError("render takes a World and, if anything, the entity that has the Camera")
         with self.device.active():
@@ -85,30 +84,24 @@ class Renderer(_RendererBase):
 class WindowRenderer(_RendererBase):
     """Draws worlds on a window from `engine.gpu.open_window`. It reads nothing back."""
 
-    def __init__(self, window: Any, samples: int = 4, anisotropy: int = 4) -> None:
-        from engine.gpu.device import Device
-        from engine.render.program_cache import ProgramCache
-        from engine.render.upload_budget import UploadBudget
-
+    def __init__(self, window: Any, samples: int = 4, anisotropy: int | None = None) -> None:
         super().__init__(Device(window), samples, anisotropy)
         self.device.shared(ProgramCache).forgiving = True
         self._budget = self._open_frames.budget = UploadBudget(self._open_frames.drawer)
-        self._scale = 1.0
 
     def set_quality(self, samples: int, scale: float) -> None:
-        """`scale` is the share of the window's width and height that is really drawn."""
-        self._open_frames.samples, self._scale = samples, scale
+        """`scale` is the share of the window's width and height that the scene is drawn at."""
+        self._open_frames.samples, self._open_frames.scale = samples, scale
 
     def draw(self, world: Scene) -> None:
         """Fill the back buffer; the caller flips."""
         window = self.device.surface
-        shown = window.get_framebuffer_size()
-        size = round(shown[0] * self._scale), round(shown[1] * self._scale)
+        size = window.get_framebuffer_size()
         if min(size) > 0:
             self._budget.next_frame()
-            ratio = window.get_pixel_ratio() * self._scale
             with self.device.active():
-                self._open_frames.draw(world, size, pixel_ratio=ratio).picture.show(shown)
+                drawn = self._open_frames.draw(world, size, pixel_ratio=window.get_pixel_ratio())
+                show(drawn.picture, size)
             self.stats = self._open_frames.drawer.stats
 
     def close(self) -> None:

@@ -7,21 +7,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from engine.gpu.textures import GpuTexture, Sampled
 from engine.model.shader import Code, Uniforms
 from engine.render.user_names import set_apart
 
-if TYPE_CHECKING:
-    from engine.gpu.textures import GpuTexture, Sampled
-
 SCREEN = '#include "screen.vert"'
-_SAMPLERS = ("sampler2D", "samplerCube", "sampler2DArray", "sampler2DArrayShadow", "usampler2D")
-HEADERS = {
-    "330 core": "#version 330 core",
-    "300 es": "#version 300 es\n"
-    + "\n".join(f"precision highp {kind};" for kind in ("float", "int", *_SAMPLERS)),
-}
 
 
 @dataclass
@@ -90,8 +82,8 @@ class ProgramSpec:
     maps: str = ""
     user: tuple[tuple[Piece, ...], tuple[Piece, ...]] = ((), ())
 
-    def sources(self, version: str = "330 core") -> tuple[Source, Source]:
-        head = "\n".join([HEADERS[version], *(f"#define {define}" for define in self.defines)])
+    def sources(self) -> tuple[Source, Source]:
+        head = "\n".join(f"#define {define}" for define in self.defines)
         vertex, fragment = (
             _assemble(head, name, {"maps": (Piece(self.maps),), "user": user})
             for name, user in zip((self.vertex, self.fragment), self.user, strict=True)

@@ -62,10 +62,10 @@ class Shadows:
         lamps = [index for index in casting if lights.columns["kind"][index] != SUN]
         size = 1024 if len(lamps) <= 2 else 512 if len(lamps) <= 16 else 256
         views = _lamp_views(lights, lamps, whole, size, frame.camera.exposure) if lamps else []
-        if len(views) > self._device.max_layers:
+        if len(views) > self._device.capabilities.max_layers:
             raise ValueError(
                 f"{len(lamps)} lamps with shadows need {len(views)} maps, and this GPU holds "
-                f"{self._device.max_layers}: give some of them shadows=False"
+                f"{self._device.capabilities.max_layers}: give some of them shadows=False"
             )
         textures.lamp_shadows = self._refresh("lamps", size, frame, views, damage)
         if views:
@@ -113,13 +113,13 @@ class Shadows:
         drawer.look_from(view, target.size, 1.0, scene.time)
         left, top, right, bottom = (round((edge + 1) * target.size[0] / 2) for edge in box)
         self._device.scissor(None if box == _WHOLE else (left, top, right - left, bottom - top))
-        self._device.casting(True)
+        self._device.slope_bias(True)
         self._device.clamp_depth(not view.perspective)  # A sun's casters can be any way off.
         try:
             target.clear(None)
             drawer.draw(scene, casters.opaque, self._instances, _CASTING, frame.textures)
         finally:
-            self._device.casting(False)
+            self._device.slope_bias(False)
             self._device.clamp_depth(False)
             self._device.scissor(None)
         drawer.stats.shadow_maps_drawn += 1

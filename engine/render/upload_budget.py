@@ -10,7 +10,7 @@ import sys
 import time
 from concurrent.futures import Future
 
-from engine.gpu.rehearsal import Part, Rehearsals
+from engine.gpu.shader_warmup import DrawState, ShaderWarmup
 from engine.gpu.targets import Target
 from engine.model.material_table import TABLE, Look
 from engine.model.mesh import Mesh
@@ -30,8 +30,8 @@ class UploadBudget:
 
     def __init__(self, drawer: MeshDrawer) -> None:
         self._drawer, self._device = drawer, drawer.device
-        self._rehearsals = Rehearsals()
-        self._rehearsed: dict[tuple[ProgramSpec, str], Future[None]] = {}
+        self._warmup = ShaderWarmup()
+        self._warmed: dict[tuple[ProgramSpec, str], Future[None]] = {}
         self._passes: set[Purpose] = set()
         self._drawn: list[tuple[list[MeshBatch], list[Mesh | None], Purpose, list[Look]]] = []
         self._before = self._drawn  # Its meshes and looks stay alive for one more frame.
@@ -42,7 +42,7 @@ class UploadBudget:
         self._before, self._drawn, self._spent = self._drawn, [], 0.0
 
     def close(self) -> None:
-        self._rehearsals.close()
+        self._warmup.close()
 
     def ready(
         self,
@@ -100,16 +100,14 @@ class UploadBudget:
                     return False
                 self._device.shared(ImageUploads).sampled(texture, srgb)
             inputs = textures.uniforms() | self._drawer.own_inputs(look, variant) | uploaded.inputs
-            part = Part.of(inputs, uploaded.geometry, target, look.alpha_mode == "blend")
-            return sys.platform != "linux" or self._rehearse(variant.spec, part)
+            part = DrawState.of(inputs, uploaded.geometry, target, look.alpha_mode == "blend")
+            return sys.platform != "linux" or self._warm_up(variant.spec, part)
         finally:
             self._spent += time.perf_counter() - started
 
-    def _rehearse(self, spec: ProgramSpec, part: Part) -> bool:
+    def _warm_up(self, spec: ProgramSpec, part: DrawState) -> bool:
         """Have a program compiled on another thread. Returns whether it is ready."""
         key = spec, repr(part)
-        if key not in self._rehearsed:
-            self._rehearsed[key] = self._rehearsals.start(
-                lambda: [s.text for s in spec.sources()], part
-            )
-        return self._rehearsed[key].done()
+        if key not in self._warmed:
+            self._warmed[key] = self._warmup.start(lambda: [s.text for s in spec.sources()], part)
+        return self._warmed[key].done()

@@ -129,14 +129,14 @@ def _map_code(
         if index < len(own):
             lines.append(f"uniform sampler2D u_map{index};")
             sharpened = srgb and texture.mipmaps and texture.filter == "linear"
-            function = "anisotropic" if sharpened else "texture"
+            function = "anisotropic" if sharpened else "plain_lookup"
             lookups[texture, srgb] = f"{function}(u_map{index}, {uv})"
         else:
             u, v = (
                 _WRAPPED[wrap].format(f"{uv}.{axis}")
                 for wrap, axis in zip(texture.wrap, "xy", strict=True)
             )
-            lookup = f"texture(u_more_maps, vec3({u}, {v}, {index - len(own)}.0))"
+            lookup = f"texture(u_more_maps, vec3({u}, {v}, {index - len(own)}.0), MIP_BIAS)"
             lookups[texture, srgb] = f"decoded({lookup})" if srgb else lookup
     for name, slot in MAPS.items():
         if texture_used := maps.get(name):

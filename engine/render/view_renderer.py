@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from engine.gpu import copies
 from engine.model.color import Color
 from engine.render import effects
 from engine.render.batches import MeshBatch
 from engine.render.context import FrameContext
 from engine.render.culling import Culler
 from engine.render.lighting import prepare_lighting
-from engine.render.mipmaps import make_mipmaps
 from engine.render.passes import RenderPass, in_order
 from engine.render.program_cache import fill_target, screen
 from engine.render.table_uploads import TableUploads
@@ -48,7 +48,6 @@ def draw_opaque(frame: FrameContext) -> None:
     radiance = bool(frame.visible.draws.refracts or camera.bloom)
     frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
     frame.defines += ("FOG",) * bool(frame.world.fog)
-    frame.drawer.device.encode_srgb(True)
     frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)
     frame.target.clear(_clear_color(frame.world))
     _draw_batches(frame, frame.visible.draws.opaque)
@@ -68,12 +67,13 @@ def draw_transparent(frame: FrameContext) -> None:
     if frame.visible.draws.refracts:
         frame.target.copy_to(frame.targets.radiance, attachment=1)
         frame.textures.behind = frame.targets.radiance.texture
-        make_mipmaps(frame.textures.behind)
+        copies.make_mipmaps(frame.textures.behind)
     _draw_batches(frame, frame.visible.draws.sorted)
 
 
 def resolve(frame: FrameContext) -> None:
-    frame.targets.resolve()
+    if frame.targets.samples > 1:
+        copies.resolve(frame.targets.scene, frame.targets.picture)
     frame.draw_on(frame.targets.picture)
     frame.defines = tuple(define for define in frame.defines if define != "RADIANCE")
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from engine import Effect, Material, Shader, Texture
+from engine.gpu.glsl import header
 from engine.model.material import MAPS
 from engine.render.program_cache import screen
 from engine.render.shader_source import ProgramSpec, user_pieces
@@ -71,23 +72,20 @@ def other_recipes():
             screen("sky.frag", "ENVIRONMENT", *on)
             for on in (("RADIANCE",), ("SKY", "FOG", "PANORAMA"))
         ),
-        screen("mipmap.frag"),
-        screen("resolve.frag", "SAMPLES 4"),
         ProgramSpec(
             "screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))
         ),
     ]
 
 
-@pytest.mark.parametrize("version", ["330 core", "300 es"])
-def test_every_shader_compiles(version, tmp_path):
+@pytest.mark.parametrize("es", [False, True])
+def test_every_shader_compiles(es, tmp_path):
     used, paths = set(), []
     for index, spec in enumerate(mesh_recipes() + other_recipes()):
-        for source, suffix in zip(spec.sources(version), ("vert", "frag"), strict=True):
+        for source, suffix in zip(spec.sources(), ("vert", "frag"), strict=True):
             used |= {origin for origin, _ in source.origins}
             paths.append(tmp_path / f"{index}.{suffix}")
-            newer = spec.fragment == "resolve.frag"  # ES 3.0 has no multisampled textures.
-            paths[-1].write_text(source.text.replace("300 es", "310 es" if newer else "300 es"))
+            paths[-1].write_text(header(es, hardware_anisotropy=index % 2) + source.text, "utf-8")
     result = subprocess.run(["glslangValidator", *paths], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     names = [file.name for file in files("engine.shaders").iterdir()]

@@ -89,7 +89,7 @@ def test_pillow_modes_at_an_odd_width(mode):
 
 
 def test_an_image_past_the_gpus_limit_is_shrunk():
-    half = offscreen_device().max_texture_size // 2 + 100
+    half = offscreen_device().capabilities.max_texture_size // 2 + 100
     picture = poster(Texture(QUADRANTS[:1].repeat(half, axis=1), wrap="clamp"), (8, 8))
     np.testing.assert_allclose(picture[4, [0, -1]], QUADRANTS[0], atol=2)
 

@@ -148,6 +148,8 @@ def test_a_hundred_worlds_made_and_dropped_stay_flat():
                 renderer.render(world)
             gone = weakref.ref(world)
             del world
+            # Names that numpy looks up stay in this bounded cache of the interpreter's.
+            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
             return live(), sys.getallocatedblocks(), gone
 
         objects, blocks, _ = run(10)
