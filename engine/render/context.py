@@ -52,7 +52,6 @@ class FrameContext:
     textures: SceneTextures = field(default_factory=SceneTextures)
     defines: tuple[str, ...] = ()  # For every shader: the tone curve, fog and the targets in use.
     lighting: tuple[str, ...] = ()  # For lit shaders: the lights, shadows and environment.
-    cameras: Sequence[int | None] = ()  # After "composite": those that drew the frame, in turn.
     view: Viewpoint = field(init=False)
     visible: VisibleSet = field(init=False)
     target: Target = field(init=False)

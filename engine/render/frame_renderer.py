@@ -147,7 +147,6 @@ class FrameRenderer:
             rows = found[..., 1].astype(np.intp) - 1
             drawn.depth = np.where(rows >= 0, found[..., 0].view(np.float32), np.float32(np.inf))
             drawn.ids = scene.tree.entity.take(rows, mode="clip") * (rows >= 0)
-        frames[0].cameras = cameras
         return frames[0], drawn
 
     def _draw_view(self, scene: Scene, entity: int | None, size: tuple[int, int]) -> FrameContext:
