@@ -16,6 +16,7 @@ from engine.animation.playback import (
     Playheads,
     laps_and_times,
 )
+from engine.animation.properties import AnimatedProperty
 from engine.animation.rig import AnimationRig
 from engine.animation.root_motion import RootMotion
 from engine.animation.sampler import CurveSampler
@@ -76,6 +77,7 @@ class PoseBatch:
         for each in bound:
             if each.rig not in self._rigs:
                 self._rigs[each.rig], count = count, count + len(each.rig.places)
+        self._sizes = [len(rig.places) for rig in self._rigs]  # A rig may gain slots later.
         firsts = np.array([self._rigs[each.rig] for each in bound])
         slots = sampler.channels[SLOT] + firsts.take(sampler.owners)
         places = np.concatenate([rig.places for rig in self._rigs])
@@ -90,6 +92,7 @@ class PoseBatch:
                 for g in sampler.groups
             ]
         self._morphed = [output for output in self._outputs if output.what == WEIGHTS]
+        self._properties = self._find_properties()
         self._layout = -1
         self._posed_for = b""
         self._travelling = [index for index, b in enumerate(bindings) if b.travel]
@@ -115,6 +118,15 @@ class PoseBatch:
             outputs.append(_Output(what, blender.slots, places))
         return outputs
 
+    def _find_properties(self) -> list[tuple[AnimatedProperty, list[tuple[_Output, int]]]]:
+        """Each with where its numbers are: those that are constant are sampled apart."""
+        found = [
+            (p, own, first) for r, first in self._rigs.items() for own, p in r.properties.items()
+        ]
+        outputs = self._morphed if found else []
+        at = {slot: (o, i) for o in outputs for i, slot in enumerate(o.slots.tolist())}
+        return [(each, [at[first + slot] for slot in own]) for each, own, first in found]
+
     def travel(self, heads: Playheads, numbers: Floats, dt: float) -> None:
         """Apply the root motion of a step that has just been taken."""
         if own := self._travelling:
@@ -128,6 +140,8 @@ class PoseBatch:
             self._find_weights()
         for output in self._outputs:
             output.write(self._scene, if_changed=output.constant or not sampled)
+        for each, places in self._properties:
+            each.write(np.array([output.values[index, 0] for output, index in places]))
 
     def _sample(self, numbers: Floats) -> bool:
         times = laps_and_times(numbers[TIME], numbers)[1]
@@ -151,6 +165,8 @@ class PoseBatch:
         deformers.lay_out()
         if self._layout != deformers.layout:
             self._layout = deformers.layout
-            places = np.concatenate([rig.weight_places() for rig in self._rigs])
+            places = np.concatenate(
+                [r.weight_places()[:n] for r, n in zip(self._rigs, self._sizes, strict=True)]
+            )
             for output in self._morphed:
                 output.places = places.take(output.slots)

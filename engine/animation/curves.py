@@ -1,6 +1,6 @@
 """Clips as tables that are quick to sample.
 
-A channel is one animated position, rotation, scale or morph weight. Its keys cut time into
+A channel is one animated position, rotation, scale or lone number. Its keys cut time into
 segments, with a held one before the first key and another after the last. Tables have a column
 for each segment and a row for each coefficient, so that sampling works on long contiguous rows.
 """
@@ -27,6 +27,11 @@ KEYS, SPANS = 12, 13  # Tables of times, numbered after the kinds.
 KIND, TIMELINE, SHIFT, SLOT = range(4)
 
 
+def property_number(track: Track) -> int:
+    """Whatever is not part of a transform is sampled as morph weights are, a number at a time."""
+    return PROPERTIES.index(track.property) if track.property in PROPERTIES else WEIGHTS
+
+
 def search_keys(timelines: Ints, times: Floats) -> Ints:
     """Integers that sort as (timeline, time) does, so that one search serves every timeline.
 
@@ -45,10 +50,10 @@ class Curves:
         ends: dict[int, list[Floats]] = {}
         sizes = dict.fromkeys([*range(KEYS), SPANS], 0)
         channels = []
-        self.sources: list[tuple[int, int]] = []  # Each channel's track and morph target.
+        self.sources: list[tuple[int, int]] = []  # Each channel's track, and place in its row.
         for number, track in enumerate(clip.tracks):
             for part, (method, segments) in enumerate(_channels(track)):
-                kind = METHODS * PROPERTIES.index(track.property) + method
+                kind = METHODS * property_number(track) + method
                 timeline = first = 0
                 if method != CONSTANT:
                     if (times := track.times.tobytes()) not in timelines:
@@ -90,7 +95,7 @@ def _spans(times: Floats) -> Floats:
 
 def _channels(track: Track) -> Iterator[tuple[int, Floats]]:
     """Each channel's method and its (segments, controls, width) values."""
-    split = track.property == "weights"
+    split = property_number(track) == WEIGHTS
     for values in np.moveaxis(track.values[..., None], -2, 0) if split else [track.values]:
         if track.interpolation == "cubic":
             yield CUBIC, _hermite(track.times, values)

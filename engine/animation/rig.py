@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from engine.animation.curves import PROPERTIES, WEIGHTS, WIDTHS
+from engine.animation.properties import AnimatedProperty, PropertyKey
 from engine.animation.targets import ClipTargets
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import IDENTITY
+from engine.model.material import Material
 from engine.model.model import Model
 from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
@@ -34,12 +36,16 @@ class AnimationRig:
         if instance := scene.try_get(entity, ModelInstance):
             self.rows: Ints = np.append(instance.rows, scene.row(entity))
             self.targets, morphs = _model_targets(instance), instance.morphs
+            self._surfaces = [entity for entity, _ in instance.parts]
             self.loose = frozenset(range(3 * self.targets.root, 3 * self.targets.root + 3))
         else:
             morphs = self._from_hierarchy()
+            self._surfaces = scene.tree.entity[self.rows].tolist()
         self._morphs = dict(morphs)
-        self.places: Ints = self.rows.take(self.targets.nodes)  # By slot: its row in the tree.
-        self.rest: Floats = self.targets.rest.copy()
+        self.places: Ints = self.rows.take(self.targets.nodes[: len(self.targets.rest)])
+        self.rest: Floats = self.targets.rest.copy()  # By slot, as `places` are rows of the tree.
+        self.properties: dict[range, AnimatedProperty] = {}  # Those being driven, by their slots.
+        self._copies: dict[Material, Material] = {}
         self.driven: frozenset[int] = frozenset()
         scene.tree.hold(self.rows)
 
@@ -67,7 +73,9 @@ class AnimationRig:
                     for column, rest in zip(pose, skeleton.rest, strict=True):
                         column[node_at[row]] = rest[bone]
         weights = {node: morph.values.tolist() for node, (morph, _) in morphs.items()}
-        self.targets = ClipTargets(names, parents, pose, weights)
+        materials = (self._scene.try_get(e, Material) for e in tree.entity[rows].tolist())
+        surfaces = [(node, [each] if each else []) for node, each in enumerate(materials)]
+        self.targets = ClipTargets(names, parents, pose, weights, surfaces)
         slots = range(len(self.targets.nodes))
         self.loose = frozenset(slot for slot in slots if slot // 3 not in bones)
         return {node: morph for node, (morph, _) in morphs.items()}
@@ -83,6 +91,8 @@ class AnimationRig:
 
     def drive(self, slots: frozenset[int]) -> None:
         """Note which slots clips move now. Those let go return to rest."""
+        if self.targets.property_slots:
+            self._drive_properties(slots)
         for slot, value in self._cells((slots - self.driven) & self.loose):
             self.rest[slot, : len(value)] = value
         if freed := list(self.driven - slots):
@@ -92,13 +102,38 @@ class AnimationRig:
             self._scene.tree.dirty[rows] = self._scene.tree.turned[rows] = True
         self.driven = slots
 
+    def _drive_properties(self, slots: frozenset[int]) -> None:
+        if (more := len(self.targets.nodes) - len(self.places)) and max(slots, default=0) >= len(
+            self.places
+        ):
+            self.places = self.rows.take(self.targets.nodes)
+            self.rest = np.pad(self.rest, ((0, more), (0, 0)))
+        for key, own in self.targets.property_slots.items():
+            rest = self.rest[own.start : own.stop]
+            if own.start in slots and own not in self.properties:
+                self.properties[own] = self._property(key)
+                rest[:] = self.properties[own].rest(len(own))
+            elif own.start not in slots and own.start in self.driven:
+                self.properties.pop(own).write(rest[:, 0], rest[0, 1])
+
+    def _property(self, key: PropertyKey) -> AnimatedProperty:
+        scene, first, stand_in = self._scene, key.holders[0], None
+        if key.property.startswith("material."):
+            entities = [self._surfaces[surface] for surface in key.holders]
+            stand_in = next(
+                (m for m in self.targets.surfaces[first][1] if m.name == key.name), None
+            )
+        else:
+            entities = [scene.entity_at(self.rows.item(first))]
+        return AnimatedProperty(scene, key, entities, self._copies, stand_in)
+
     def _cells(self, slots: Iterable[int]) -> Iterable[tuple[int, Floats]]:
         """Each slot with a view of its value."""
         for slot in slots:
             what, node = int(self.targets.properties[slot]), int(self.targets.nodes[slot])
             if what != WEIGHTS:
                 yield slot, getattr(self._scene.tree, PROPERTIES[what])[self.places[slot]]
-            elif morph := self._morph(node):
+            elif slot < len(self.targets.rest) and (morph := self._morph(node)):
                 part = slot - self.targets.morph_slots[node].start
                 yield slot, morph.values[part : part + WIDTHS[WEIGHTS]]
 
@@ -107,24 +142,32 @@ class AnimationRig:
         morph = self._scene.try_get(self._scene.tree.entity.item(self.rows[node]), Morph)
         return morph if morph is self._morphs[node] else None
 
-    def _address(self, slot: int) -> tuple[str, str, int]:
-        """A slot as its node's name, its property and its morph target."""
+    def _loose_addresses(self) -> Iterator[tuple[int, tuple[str, str, int]]]:
+        """The loose slots that clips move, each with its target's name, property and place."""
         targets = self.targets
-        node, what = int(targets.nodes[slot]), int(targets.properties[slot])
-        part = slot - targets.morph_slots[node].start if what == WEIGHTS else 0
-        return "" if node == targets.root else targets.names[node], PROPERTIES[what], part
+        for slot in sorted(self.driven & self.loose):
+            node, what = int(targets.nodes[slot]), int(targets.properties[slot])
+            part = slot - targets.morph_slots[node].start if what == WEIGHTS else 0
+            yield (
+                slot,
+                ("" if node == targets.root else targets.names[node], PROPERTIES[what], part),
+            )
+        for key, own in sorted(targets.property_slots.items()):
+            for part, slot in enumerate(own if own in self.properties else ()):
+                yield slot, (key.name, key.property, part)
 
     def saved_rest(self) -> list[Any]:
         """Where the loose slots that clips move will return to, as plain data."""
-        return [
-            [*self._address(s), self.rest[s].tolist()] for s in sorted(self.driven & self.loose)
-        ]
+        return [[*address, self.rest[slot].tolist()] for slot, address in self._loose_addresses()]
 
     def restore_rest(self, rest: Iterable[Any]) -> None:
         """Take a `saved_rest`, since slots that were saved in mid-clip are not at rest."""
-        values = {tuple(address): value for *address, value in rest}
-        for slot in self.driven & self.loose:
-            self.rest[slot] = values.get(self._address(slot), self.rest[slot])
+        values: dict[tuple[Any, ...], list[Any]] = {}  # Namesakes share an address.
+        for *address, value in rest:
+            values.setdefault(tuple(address), []).append(value)
+        for slot, own in self._loose_addresses():
+            if values.get(own):
+                self.rest[slot] = values[own].pop(0)
 
     def weight_places(self) -> Ints:
         """By slot: where a morph weight is in the world's pool of them, or -1."""
@@ -157,5 +200,6 @@ def _model_targets(instance: ModelInstance) -> ClipTargets:
                 node: [*nodes[node].weights, *[0.0] * len(morph.values)][: len(morph.values)]
                 for node, morph in instance.morphs.items()
             },
+            [(i, [p.material, *p.variants.values()]) for i, n in enumerate(nodes) for p in n.parts],
         )
     return targets

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import re
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,10 +11,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.animation.curves import PROPERTIES, SLOT, WEIGHTS, Curves, curves_of
+from engine.animation.curves import SLOT, WEIGHTS, Curves, curves_of, property_number
+from engine.animation.properties import PropertyKey
 from engine.errors import EntityError, nearest
 from engine.geometry.arrays import Floats, Ints
 from engine.model.clip import Clip, Track
+from engine.model.material import Material
 from engine.scene.skeleton import Pose
 
 Mask = tuple[tuple[str, float], ...]  # Bones' names, each with a weight.
@@ -37,7 +41,7 @@ class ClipTargets:
     """The nodes that clips can move, made by an `AnimationRig`. Instances of a model share one.
 
     The last node is the animator's own entity. Each value that a channel can set is a slot: three
-    for each node, then the morph weights.
+    for each node, then the morph weights, then other properties' numbers as clips ask for them.
     """
 
     def __init__(
@@ -46,8 +50,11 @@ class ClipTargets:
         parents: Sequence[int],
         pose: Pose,
         weights: Mapping[int, Sequence[float]],
+        surfaces: Sequence[tuple[int, Sequence[Material]]],
     ) -> None:
-        self.names, self.parents, self.pose = names, parents, pose
+        """`surfaces` has, for each thing that is drawn, its node and the materials it can have."""
+        self.names, self.parents, self.pose, self.surfaces = names, parents, pose, surfaces
+        self.property_slots: dict[PropertyKey, range] = {}
         self.root = len(names) - 1
         self.morph_slots: dict[int, range] = {}  # By node.
         nodes = np.arange(len(names)).repeat(3).tolist()
@@ -88,13 +95,52 @@ class ClipTargets:
             nodes = [self.root, *self.morph_slots]
         else:
             nodes = self.called(track.target)
-        return next(
-            (n for n in nodes if track.property != "weights" or n in self.morph_slots), None
-        )
+        morphs = track.property.startswith("weights")
+        return next((n for n in nodes if not morphs or n in self.morph_slots), None)
+
+    @functools.cached_property
+    def _surfaces_of(self) -> dict[Material, list[int]]:
+        """In the order of `Model.materials`."""
+        found: dict[Material, list[int]] = {}
+        for surface, (_, materials) in enumerate(self.surfaces):
+            for material in materials:
+                found.setdefault(material, []).append(surface)
+        return found
+
+    def _property_of(self, track: Track) -> PropertyKey | None:
+        node, what = self.node_of(track), track.property
+        if not what.startswith("material."):
+            return None if node is None else PropertyKey(what, track.target, (node,))
+        listed = enumerate(self._surfaces_of.items())
+        named = {i: own for i, (m, own) in listed if m.name == track.target}
+        if track.node in named or (named and track.target):
+            own = named[track.node] if track.node in named else itertools.chain(*named.values())
+            return PropertyKey(what, track.target, tuple(own), by_material=True)
+        own = [surface for surface, (at, _) in enumerate(self.surfaces) if at == node]
+        return PropertyKey(what, track.target, tuple(own)) if own else None
+
+    def _slots_of(self, track: Track) -> Sequence[int]:
+        """The slot of each of a track's channels; none if its target is not here."""
+        what, _, morph = track.property.partition(".")
+        if (number := property_number(track)) != WEIGHTS or what == "weights":
+            if (node := self.node_of(track)) is None:
+                return ()
+            return (
+                [3 * node + number]
+                if number != WEIGHTS
+                else self.morph_slots[node][int(morph or 0) :]
+            )
+        if (key := self._property_of(track)) and key not in self.property_slots:
+            first, width = len(self.nodes), track.values.shape[-1]
+            node = self.surfaces[key.holders[0]][0] if what == "material" else key.holders[0]
+            self.property_slots[key] = range(first, first + width)
+            self.nodes = np.append(self.nodes, [node] * width)
+            self.properties = np.append(self.properties, [WEIGHTS] * width)
+        return self.property_slots[key] if key else ()
 
     def require_match(self, clip: Clip, entity: int) -> None:
         """Raise if a clip would move nothing here."""
-        if clip.tracks and all(self.node_of(track) is None for track in clip.tracks):
+        if clip.tracks and not any(map(self._slots_of, clip.tracks)):
             raise ValueError(
                 f"no track of clip {clip.name!r} matches anything on entity {entity}: "
                 f"it moves {_some(track.target for track in clip.tracks)}, "
@@ -103,16 +149,11 @@ class ClipTargets:
 
     def bind(self, clip: Clip) -> ClipBinding:
         curves = curves_of(clip)
-        nodes = [self.node_of(track) for track in clip.tracks]
+        by_track = [self._slots_of(track) for track in clip.tracks]
         found: dict[int, int] = {}  # A channel for each slot. Of two, the later wins.
         for channel, (track, part) in enumerate(curves.sources):
-            node, what = nodes[track], PROPERTIES.index(clip.tracks[track].property)
-            if node is None:
-                continue
-            if what != WEIGHTS:
-                found[3 * node + what] = channel
-            elif part < len(self.morph_slots[node]):
-                found[self.morph_slots[node][part]] = channel
+            if part < len(by_track[track]):
+                found[by_track[track][part]] = channel
         slots = np.array(sorted(found), np.intp)
         channels = curves.channels[:, [found[slot] for slot in slots.tolist()]]
         return ClipBinding(curves, np.vstack([channels, slots]), frozenset(found))

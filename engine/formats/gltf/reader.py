@@ -11,6 +11,7 @@ from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.clips import read_clips
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.extensions import (
+    animation_pointer,
     draco,
     image_formats,
     instancing,
@@ -34,6 +35,7 @@ SUPPORTED = frozenset(
         *image_formats.NAMES,
         *meshopt.NAMES,
         UNLIT,
+        animation_pointer.NAME,
         draco.NAME,
         instancing.NAME,
         lights.NAME,
@@ -84,7 +86,7 @@ def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
             parts[use.mesh].append(Part(mesh, looks[use.primitive.material], others))
     tree.attach(parts)
     progress(0.9, "reading clips")
-    clips = read_clips(document, accessors, tree)
+    clips = read_clips(document, accessors, tree, looks)
     owners = (document.json, selection.scene, document.json.asset)
     extras = next((document.extras(o, "extras") for o in owners if o.extras is not None), None)
     return Model(

@@ -214,7 +214,7 @@ class Scene(Item):
     nodes: list[Index] = []
 
 
-class ChannelTarget(Struct):
+class ChannelTarget(Item):
     path: str
     node: Index | None = None
 

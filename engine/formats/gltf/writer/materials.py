@@ -18,7 +18,7 @@ _CORE_SETTINGS = ("normal_map", "occlusion_map", "emissive_map", "emissive")
 class MaterialWriter:
     def __init__(self, output: Output) -> None:
         self._output, self.textures = output, TextureWriter(output)
-        self._indices: dict[Material, int] = {}
+        self._indices = output.materials
 
     def index(self, material: Material) -> int:
         if material not in self._indices:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.formats.gltf import container, schema
+from engine.model import Material
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ class Output:
         self.path = path
         self.json = schema.Gltf(schema.Asset("2.0", generator="scene-engine"))
         self.notes: dict[str, None] = {}
+        self.materials: dict[Material, int] = {}  # The index of each that has been written.
         self._pieces: list[bytes | memoryview] = []
         self._size = 0
         self._accessors: dict[object, int] = {}
