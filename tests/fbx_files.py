@@ -88,9 +88,13 @@ class Fbx:
         self.add("Video", file, "Clip", names + data, texture)
         return texture
 
-    def skin(self, mesh, bones, method="Linear"):
+    def skin(self, mesh, bones, method="Linear", dual_shares=None):
         """`bones` maps a node to its position at bind time and {vertex: weight}."""
-        skin = self.add("Deformer", "", "Skin", f'SkinningType: "{method}"\n', mesh)
+        body = f'SkinningType: "{method}"\n'
+        if dual_shares:
+            body += array("Indexes", list(dual_shares))
+            body += array("BlendWeights", list(dual_shares.values()))
+        skin = self.add("Deformer", "", "Skin", body, mesh)
         for bone, (position, weights) in bones.items():
             bind = np.eye(4)
             bind[3, :3] = position

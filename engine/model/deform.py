@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.geometry import rotations
-from engine.geometry.arrays import Floats
+from engine.geometry.arrays import Floats, Ints
 from engine.model.mesh import Mesh
 
 
@@ -21,8 +21,19 @@ def skinned(mesh: Mesh, positions: Floats, palette: Floats, dual_quaternion: boo
     joints, weights = mesh.joints, mesh.weights
     assert joints is not None and weights is not None
     if not dual_quaternion:
-        blended = np.einsum("nk,nkij->nij", weights, palette[:, :3][joints])
-        return np.asarray(np.einsum("nij,nj->ni", blended[..., :3], positions) + blended[..., 3])
+        return _linear(joints, weights, positions, palette)
+    dual = _dual(joints, weights, positions, palette)
+    if (share := mesh.arrays.get("linear_share")) is not None:
+        dual += share * (_linear(joints, weights, positions, palette) - dual)
+    return dual
+
+
+def _linear(joints: Ints, weights: Floats, positions: Floats, palette: Floats) -> Floats:
+    blended = np.einsum("nk,nkij->nij", weights, palette[:, :3][joints])
+    return np.asarray(np.einsum("nij,nj->ni", blended[..., :3], positions) + blended[..., 3])
+
+
+def _dual(joints: Ints, weights: Floats, positions: Floats, palette: Floats) -> Floats:
     bones = dual_quaternions(palette)[joints]  # (n, k, 3, 4)
     turns = bones[:, :, 0]
     heaviest = turns[np.arange(len(joints)), weights.argmax(axis=1)]

@@ -36,7 +36,8 @@ class Mesh:
     Arrays are copied in and read-only; `update` changes them. With no `indices`, vertices are
     taken in order. Missing normals are made smooth, unless `flat` shades each face as a plane.
     UV (0, 0) is a texture's top left. `colors` are sRGB unless `linear_colors` says otherwise.
-    `joints` and `weights` are (n, k): the bones that move each vertex, and by how much.
+    `joints` and `weights` are (n, k): the bones that move each vertex, and by how much. Under a
+    dual-quaternion skin, `linear_share` (n, 1) says how far each is skinned linearly instead.
     `copy=False` adopts arrays that nothing else will write to.
     """
 
@@ -54,6 +55,7 @@ class Mesh:
         *,
         tangents: ArrayLike | None = None,
         uvs2: ArrayLike | None = None,
+        linear_share: ArrayLike | None = None,
         morphs: Sequence[MorphTarget] = (),
         topology: Topology = "triangles",
         flat: bool = False,
@@ -67,7 +69,7 @@ class Mesh:
         given = {
             "positions": positions, "indices": indices, "normals": normals, "uvs": uvs,
             "colors": colors, "joints": joints, "weights": weights, "tangents": tangents,
-            "uvs2": uvs2,
+            "uvs2": uvs2, "linear_share": linear_share,
         }  # fmt: skip
         self._arrays, self._morphs = checked_arrays({}, given, morphs, topology, copy)
         self._derived: dict[object, Any] = {}

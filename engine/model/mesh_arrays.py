@@ -15,7 +15,7 @@ from engine.geometry.arrays import Floats, Ints, normalized
 CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 _WIDTHS = {
     "positions": (3,), "normals": (3,), "tangents": (4,), "uvs": (2,), "uvs2": (2,),
-    "colors": (3, 4), "weights": range(1, 65), "joints": range(1, 65),
+    "colors": (3, 4), "weights": range(1, 65), "joints": range(1, 65), "linear_share": (1,),
 }  # fmt: skip
 
 

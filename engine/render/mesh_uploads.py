@@ -17,6 +17,7 @@ from engine.render.variants import Layout
 MOST_INFLUENCES = 8
 
 _LOCATIONS = {"positions": 0, "normals": 1, "tangents": 2, "uvs": 3, "uvs2": 4, "colors": 5}
+_LOCATIONS["linear_share"] = 10
 
 
 class GpuMesh:
@@ -46,6 +47,7 @@ class GpuMesh:
             "colors" in arrays,
             joints.shape[1],
             self._upload_morphs(device, mesh),
+            "linear_share" in arrays,
         )
 
     def _upload_morphs(self, device: Device, mesh: Mesh) -> int:

@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     colors: bool = False
     influences: int = 0
     morph_texels: int = 0
+    linear_share: bool = False
 
 
 class Purpose(NamedTuple):
@@ -82,6 +83,7 @@ def variant_of(look: Look, layout: Layout, skinning: int, purpose: Purpose) -> V
         f"MORPHS {layout.morph_texels}": layout.morph_texels,
         f"INFLUENCES {layout.influences}": skinning != STATIC,
         "DUAL_QUATERNIONS": skinning == DUAL,
+        "LINEAR_SHARE": skinning == DUAL and layout.linear_share,
         "USER_SURFACE": surface,
         "USER_VERTEX": vertex,
         "OCCLUDED": colored

@@ -134,6 +134,17 @@ def test_a_dual_quaternion_skin_keeps_its_volume(tmp_path, method, radius):
     assert_same_points(load(fbx.save(tmp_path / "twist.fbx")), expected)
 
 
+def test_each_vertex_has_its_own_blend_of_the_two_skinnings(tmp_path):
+    fbx = Fbx()
+    halves = (0, 0, 0), dict.fromkeys(range(4), 0.5)
+    bones = {fbx.bone("still"): halves, fbx.bone("turned", Lcl_Rotation=(0, 0, 90)): halves}
+    fbx.skin(fbx.mesh(fbx.node("body")), bones, "Blend", {2: 0.25, 1: 1})
+    radii = np.interp([[0], [1], [0.25], [0]], [0, 1], [0.5**0.5, 1])
+    model = load(fbx.save(tmp_path / "twist.fbx"))
+    assert_same_points(model, metres(SQUARE) @ turn((0, 0, 45)).T * radii)
+    assert not model.warnings
+
+
 def test_in_between_shapes_are_passed_through(tmp_path):
     fbx = Fbx()
     shapes = {25: {0: (0, 0, 100)}, 100: {0: (-100, 0, 0)}}

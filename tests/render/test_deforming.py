@@ -53,7 +53,11 @@ def skinned_model(bones, influences, dual, random, morphs=0):
         shape.positions, shape.indices, joints=joints, weights=random.random(joints.shape) + 0.1,
         morphs=targets,
     )  # fmt: skip
-    skin = Skin(np.arange(bones) + 1, np.tile(np.eye(4, dtype=np.float32), (bones, 1, 1)), dual)
+    if dual == "blended":
+        mesh.update(linear_share=random.random((count, 1)))
+    skin = Skin(
+        np.arange(bones) + 1, np.tile(np.eye(4, dtype=np.float32), (bones, 1, 1)), bool(dual)
+    )
     nodes = [
         Node("body", parts=[Part(mesh, PAINT)], skin=skin, weights=tuple(random.random(morphs)))
     ]
@@ -66,7 +70,7 @@ def skinned_model(bones, influences, dual, random, morphs=0):
 @pytest.mark.parametrize(
     ("bones", "influences", "dual", "morphs"),
     [(3, 1, False, 0), (6, 4, False, 0), (6, 4, True, 0), (12, 8, False, 0), (12, 8, True, 0),
-     (1500, 4, False, 0), (6, 4, False, 3)],
+     (1500, 4, False, 0), (6, 4, False, 3), (12, 6, "blended", 0)],
 )  # fmt: skip
 def test_skinned_silhouettes(bones, influences, dual, morphs):
     model = skinned_model(bones, influences, dual, np.random.default_rng(bones), morphs)

@@ -29,8 +29,8 @@ def describe_mesh(mesh: Any, warnings: list[str]) -> Tree:
             absent = np.full((1, _WIDTHS[kind]), kind == "colors", np.float32)
             attributes[kind] = np.vstack([values, absent])[np.minimum(indices, len(values))]
     skin = _skin_of(mesh)
-    if skin and 0.01 < _dual_share(skin, mesh) < 0.99:
-        warnings.append(f"mesh {name!r}: its blend of two skinning methods uses the stronger alone")
+    if skin and 0 < (shares := _dual_shares(skin, mesh)).mean() < 1:
+        attributes["linear_share"] = 1 - shares[integers(mesh.vertex_indices)[corners], None]
     return {
         "name": name,
         "positions": numbers(mesh.vertices).reshape(-1, 3),
@@ -68,15 +68,19 @@ def describe_skin(node: Any, places: dict[int, int]) -> Tree | None:
     return {
         "joints": np.array([places[bone.typed_id] for bone in bones], np.int32),
         "inverse_binds": binds,
-        "dual_quaternion": _dual_share(skin, node.mesh) > 0.5,
+        "dual_quaternion": bool(_dual_shares(skin, node.mesh).any()),
     }
 
 
-def _dual_share(skin: Any, mesh: Any) -> float:
-    """How much of the skinning is by dual quaternions, from 0 to 1."""
+def _dual_shares(skin: Any, mesh: Any) -> Floats:
+    """For each vertex, how much of its skinning is by dual quaternions, from 0 to 1."""
+    dual = skin.skinning_method == ufbx.SkinningMethod.DUAL_QUATERNION
+    shares = np.full(max(mesh.num_vertices, 1), dual, np.float32)
     if skin.skinning_method == ufbx.SkinningMethod.BLENDED_DQ_LINEAR:
-        return float(numbers(skin.dq_weights).sum() / max(mesh.num_vertices, 1))
-    return float(skin.skinning_method == ufbx.SkinningMethod.DUAL_QUATERNION)
+        vertices, weights = integers(skin.dq_vertices), numbers(skin.dq_weights)
+        known = vertices < len(shares)
+        shares[vertices[known]] = np.nan_to_num(weights[known]).clip(0, 1)
+    return shares
 
 
 def _skin_of(mesh: Any) -> Any:
