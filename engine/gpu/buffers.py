@@ -97,12 +97,3 @@ class Geometry(Resource):
 def screen_triangle(device: Device) -> Geometry:
     """One triangle that covers the target."""
     return Geometry(device, {0: np.array([(-1, -1), (3, -1), (-1, 3)])}, np.arange(3))
-
-
-def unit_quad(device: Device) -> Geometry:
-    corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
-    return Geometry(device, {0: corners}, np.array([0, 1, 2, 2, 1, 3]))
-
-
-def unit_line(device: Device) -> Geometry:
-    return Geometry(device, {0: np.array([(0, 0), (1, 0)])}, np.arange(2), "lines")

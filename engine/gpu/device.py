@@ -39,9 +39,7 @@ class Device:
         self._sample_counts: dict[int, int] = {}
         self._lock, self._process = threading.RLock(), os.getpid()
         with self.active():
-            self.capabilities = found = read_capabilities()
-            self.max_texture_size, self.max_layers = found.max_texture_size, found.max_layers
-            self.max_samples = found.max_samples
+            self.capabilities = read_capabilities()
             self._set_up()
 
     def _set_up(self) -> None:
@@ -221,9 +219,6 @@ class Device:
         self._set("glPolygonMode", gl.GL_FRONT_AND_BACK, gl.GL_LINE if on else gl.GL_FILL)
         if on:
             self._set("glPolygonOffset", -1.0, -2.0)
-
-    be_plain, aside, delete_doomed = reset_state, saved_state, delete_pending
-    screen, casting = screen_blend, slope_bias
 
 
 class Resource:

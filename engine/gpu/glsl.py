@@ -55,7 +55,6 @@ def header(es: bool, hardware_anisotropy: bool = False) -> str:
 
 def complete(head: str, source: str, stage: int, emulation: Emulation | None = None) -> str:
     """The text to compile for stage 0 (vertex) or 1 (fragment). Lines keep their numbers."""
-    source = source.removeprefix("#version 330 core")
     if emulation and (main := _MAINS[emulation][stage]):
         return f"{head}#define main own_main\n#line 1\n{source}\n#undef main\n{main}"
     return f"{head}#line 1\n{source}"

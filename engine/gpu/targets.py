@@ -14,7 +14,7 @@ from engine.gpu.linking import integers
 from engine.gpu.textures import FORMATS, GpuTexture, MultisampledTexture, stored_format
 
 _DTYPES = {gl.GL_UNSIGNED_BYTE: np.uint8, gl.GL_UNSIGNED_INT: np.uint32, gl.GL_FLOAT: np.float32}
-_CHANNELS = {gl.GL_RED: 1, gl.GL_RG: 2, gl.GL_RG_INTEGER: 2}
+_CHANNELS = {gl.GL_RED: 1, gl.GL_RG_INTEGER: 2}
 
 
 class Renderbuffer(Resource):
@@ -99,11 +99,6 @@ class Target(Resource):
         """Copy one colour attachment, averaging its samples, onto all or part of another target."""
         x, y, width, height = box or (0, 0, *other.size)
         self.blit(other.name, (x, y, x + width, y + height), attachment, smooth)
-
-    def show(self, size: tuple[int, int]) -> None:
-        """Copy onto the window's back buffer, which is bottom row first."""
-        self.blit(0, (0, size[1], size[0], 0), 0, smooth=size != self.size)
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
 
     def blit(
         self, name: int, corners: Rectangle, attachment: int = 0, smooth: bool = False

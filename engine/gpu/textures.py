@@ -19,7 +19,6 @@ FORMATS = {
     "srgba8": (gl.GL_SRGB8_ALPHA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE),
     "rgba16f": (gl.GL_RGBA16F, gl.GL_RGBA, gl.GL_FLOAT),
     "r32f": (gl.GL_R32F, gl.GL_RED, gl.GL_FLOAT),
-    "rg32f": (gl.GL_RG32F, gl.GL_RG, gl.GL_FLOAT),
     "rgba32f": (gl.GL_RGBA32F, gl.GL_RGBA, gl.GL_FLOAT),
     "rg32ui": (gl.GL_RG32UI, gl.GL_RG_INTEGER, gl.GL_UNSIGNED_INT),
     "rgba32ui": (gl.GL_RGBA32UI, gl.GL_RGBA_INTEGER, gl.GL_UNSIGNED_INT),
@@ -167,9 +166,9 @@ class Table:
         """Make it hold (n, channels) `texels`, of which only [start, stop) can have changed."""
         rows, old = -(-len(texels) // TABLE_WIDTH), self.texture
         if rows > old.size[1]:
-            if rows > old.device.max_texture_size:
+            if rows > old.device.capabilities.max_texture_size:
                 raise MemoryError(f"a table of {len(texels)} entries is more than this GPU holds")
-            height = min(max(rows, 2 * old.size[1]), old.device.max_texture_size)
+            height = min(max(rows, 2 * old.size[1]), old.device.capabilities.max_texture_size)
             self.texture = GpuTexture(old.device, (TABLE_WIDTH, height), old.format, smooth=False)
             start, stop = 0, None
         stop = len(texels) if stop is None else stop

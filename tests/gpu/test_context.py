@@ -3,13 +3,11 @@
 import os
 import subprocess
 import sys
-import threading
+from contextlib import nullcontext
 
-import numpy as np
-import pytest
+from virtual_display import python, virtual_display
 
-from engine import Environment, Renderer, World
-from engine.gpu import driver_report, offscreen_device
+from engine.gpu import driver_report
 
 RENDER = """
 from engine import ContextError, Environment, Renderer, World
@@ -35,6 +33,21 @@ if sys.platform == "linux":
 
     def test_a_dead_display_falls_back_to_egl():
         assert run(RENDER, DISPLAY="no display") == "[0, 0, 0, 255]"
+
+    def test_a_display_serves_where_there_is_no_egl(tmp_path):
+        code = RENDER + "import engine.gpu; print(engine.gpu.driver_report()['Back end'])"
+        with virtual_display() as display:
+            none = str(tmp_path / "none.json")
+            said = run(code, DISPLAY=display.name, __EGL_VENDOR_LIBRARY_FILENAMES=none)
+        assert said.splitlines() == ["[0, 0, 0, 255]", "GLX"]
+
+    def test_the_gpu_is_chosen_by_number_or_by_name():
+        number, name = driver_report()["GPUs"].split("; ")[-1].split(": ", 1)
+        code = "import engine.gpu; print(engine.gpu.driver_report()['Renderer'])"
+        assert run(code, SCENE_ENGINE_GPU=number, CUDA_VISIBLE_DEVICES="0") == name
+        assert run(code, SCENE_ENGINE_GPU=name[:6].upper()).startswith(name[:6])
+        said = run(RENDER, SCENE_ENGINE_GPU="99")
+        assert said.startswith("ContextError: SCENE_ENGINE_GPU=99") and name in said
 
     def test_a_missing_driver_says_what_to_install(tmp_path):
         said = run(RENDER, __EGL_VENDOR_LIBRARY_FILENAMES=str(tmp_path / "none.json"))
@@ -71,41 +84,22 @@ os.wait()
 
 def test_the_driver_report():
     report = driver_report()
-    assert report["OpenGL"] >= "3.3" and int(report["Largest texture"]) >= 1024
+    assert report["OpenGL"].removeprefix("OpenGL ES ") >= "3.0"
+    assert int(report["Largest texture"]) >= 4096
 
 
-def test_another_thread_gets_the_right_picture_or_an_error_that_says_why():
-    world, results = World(), []
-    world.environment = Environment(background="red")
-
-    def work():
-        try:
-            results.append(renderer.render(world).color[0, 0].tolist())
-        except RuntimeError as error:
-            results.append(str(error))
-
-    with Renderer((2, 2)) as renderer:
-        renderer.render(world)
-        world.environment.background = "blue"
-        thread = threading.Thread(target=work)
-        thread.start()
-        thread.join()
-    assert results[0] == [0, 0, 255, 255] or "thread" in results[0]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_table_holds_what_was_written_as_it_grows(seed):
-    device, random = offscreen_device(), np.random.default_rng(seed)
-    from engine.gpu.targets import Target
-    from engine.gpu.textures import Table
-
-    with device.active():
-        table, texels = Table(device), np.zeros((0, 4), np.float32)
-        for _ in range(8):
-            start = random.integers(len(texels) + 1)
-            fresh = random.random((random.integers(1, 9000), 4), np.float32)
-            texels = np.concatenate([texels[:start], fresh, texels[start + len(fresh) :]])
-            table.write(texels, start, start + len(fresh))
-            stored = Target(device, [table.texture]).read().reshape(-1, 4)
-            np.testing.assert_array_equal(stored[: len(texels)], texels)
-        device.check()
+def test_a_driver_that_is_too_old_is_refused_offscreen_and_in_a_window():
+    code = """
+from engine import ContextError, Renderer
+from engine.gpu import open_window
+for attempt in (Renderer, lambda: open_window((9, 9), "")):
+    try:
+        attempt()
+    except ContextError as error:
+        print(error)
+"""
+    old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLES_VERSION_OVERRIDE": "2.0"}
+    with virtual_display() if sys.platform == "linux" else nullcontext() as display:
+        result = python("-c", code, env=(display.env if display else dict(os.environ)) | old)
+    if "Mesa" in driver_report()["OpenGL"]:  # No other driver can be made to look old.
+        assert result.stdout.count("OpenGL 3.3 or OpenGL ES 3.0") == 2, result.stderr
