@@ -18,6 +18,11 @@ T = TypeVar("T")
 Rectangle = tuple[int, int, int, int]  # x, y, width, height
 
 _KINDS = ("Buffer", "Framebuffer", "Renderbuffer", "Sampler", "Texture", "VertexArray")
+_BLENDS = {
+    "over": (gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA),
+    "screen": (gl.GL_ONE, gl.GL_ONE_MINUS_SRC_COLOR),
+    "multiply": (gl.GL_ZERO, gl.GL_SRC_COLOR),
+}
 _GENERATE = {kind: f"glGen{kind}s" for kind in _KINDS}
 _DELETE = {kind: f"glDelete{kind}s" for kind in _KINDS}
 
@@ -160,7 +165,8 @@ class Device:
         self.encode_srgb(True)
         self.write_color(True)
         self.alpha_to_coverage(False)
-        for turn in (self.screen_blend, self.clamp_depth, self.slope_bias, self.wireframe):
+        self.blend_as()
+        for turn in (self.clamp_depth, self.slope_bias, self.wireframe):
             turn(False)
 
     def draw_on(self, framebuffer: int, size: tuple[int, int]) -> None:
@@ -179,8 +185,15 @@ class Device:
         self._set("glColorMask", on, on, on, on)
 
     def alpha_to_coverage(self, on: bool) -> None:
-        """Let a fragment's alpha choose how many of its pixel's samples it covers."""
+        """Let a fragment's alpha choose how many of its pixel's samples it covers.
+
+        Those become opaque; but on ES, which has no such switch, they keep the alpha that they had.
+        """
         self._set("GL_SAMPLE_ALPHA_TO_COVERAGE", on)
+        if self.capabilities.es:
+            self._set("glColorMask", True, True, True, not on)
+        else:
+            self._set("GL_SAMPLE_ALPHA_TO_ONE", on)
 
     def faces(self, shown: Literal["front", "back", "both"], mirrored: bool = False) -> None:
         """Which sides of triangles are drawn."""
@@ -189,10 +202,9 @@ class Device:
         # Drawing top row first turns the picture upside down, which reverses every winding.
         self._set("glFrontFace", gl.GL_CCW if mirrored else gl.GL_CW)
 
-    def screen_blend(self, on: bool) -> None:
-        """Blend so that no channel gets darker; or else over, as premultiplied colours do."""
-        factor = gl.GL_ONE_MINUS_SRC_COLOR if on else gl.GL_ONE_MINUS_SRC_ALPHA
-        self._set("glBlendFunc", gl.GL_ONE, factor)
+    def blend_as(self, kind: Literal["over", "screen", "multiply"] = "over") -> None:
+        """Over, as premultiplied colours do; or so that no channel gets darker, or lighter."""
+        self._set("glBlendFunc", *_BLENDS[kind])
 
     def clamp_depth(self, on: bool) -> None:
         """Keep what lies outside near and far. Call it before `Program.use`."""

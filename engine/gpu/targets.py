@@ -100,6 +100,15 @@ class Target(Resource):
         x, y, width, height = box or (0, 0, *other.size)
         self.blit(other.name, (x, y, x + width, y + height), attachment, smooth)
 
+    def copy_depth_to(self, other: Target, shift: tuple[int, int] = (0, 0)) -> None:
+        """Onto a target of the same size and format, moved by whole pixels."""
+        (x, y), (width, height) = shift, self.size
+        corners = max(x, 0), max(y, 0), width + min(x, 0), height + min(y, 0)
+        source = corners[0] - x, corners[1] - y, corners[2] - x, corners[3] - y
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.name)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, other.name)
+        gl.glBlitFramebuffer(*source, *corners, gl.GL_DEPTH_BUFFER_BIT, gl.GL_NEAREST)
+
     def blit(
         self, name: int, corners: Rectangle, attachment: int = 0, smooth: bool = False
     ) -> None:

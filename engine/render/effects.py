@@ -40,11 +40,11 @@ def bloom(frame: FrameContext) -> None:
     ):
         defines = ["BRIGHT"] * (step == 0) + ["ONTO_FRAME"] * (target is targets.picture)
         device.mode("off", blend=step >= len(down))
-        device.screen_blend(target is targets.picture)
+        device.blend_as("screen" if target is targets.picture else "over")
         target.use()
         inputs = {"u_source": source.texture, "u_strength": weight}
         fill_target(device, screen("bloom.frag", *defines), inputs)
-    device.screen_blend(False)
+    device.blend_as()
 
 
 def apply_user_effects(frame: FrameContext) -> None:
