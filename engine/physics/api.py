@@ -88,7 +88,6 @@ class Physics:
         self._scene.get(entity, Transform)
         space, row = self._running(), self._scene.row(entity)
         space.sync()
-        space.poses.watch(row)
         return glm.vec3(space.poses.placement(row).position)
 
     def _query(self, layers: Layers | None, ignore: Entities, triggers: bool) -> Query:
@@ -190,7 +189,7 @@ class Physics:
                 )
                 steps[self._scene.row(entity)] = ends
             space.poses.resume(steps)
-            space.restore_supports()
+            space.resume()
 
 
 class _TruePoses(EngineSystem[Scene]):

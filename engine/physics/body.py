@@ -39,10 +39,10 @@ class RigidBody(Tuned):
     a fast body from passing through others. Vectors are in world space.
     """
 
-    __slots__ = ("_held", "_native")
+    __slots__ = ("_force", "_held", "_native", "_torque")
 
     requires = (Transform,)
-    motion = ("velocity", "angular_velocity", "sleeping")
+    motion = ("velocity", "angular_velocity", "sleeping", "_force", "_torque")
 
     kind: Setting[BodyKind] = Setting(_kind)
     mass: Setting[float] = Setting(values.positive)
@@ -69,6 +69,8 @@ class RigidBody(Tuned):
     ) -> None:
         super().__init__()
         self._native: Any = None
+        self._force: Any = (0.0, 0.0, 0.0)  # For the next fixed step.
+        self._torque: Any = (0.0, 0.0, 0.0)
         self._held: dict[str, Any] = {"is_sleeping": False}  # Motion, under the solver's names.
         self.kind, self.mass, self.gravity_scale, self.ccd = kind, mass, gravity_scale, ccd
         self.damping, self.angular_damping = damping, angular_damping
@@ -101,7 +103,7 @@ class RigidBody(Tuned):
         return self._held[name]
 
     def _write(self, name: str, value: tuple[float, ...]) -> None:
-        self._held[name] = value
+        self._held[name], self._held["is_sleeping"] = value, False
         if self._native is not None and self._native.is_dynamic:
             setattr(self._native, name, value)
             self._native.wake_up()
@@ -139,14 +141,16 @@ class RigidBody(Tuned):
     @property
     def sleeping(self) -> bool:
         """Whether it has come to rest. It then costs nothing until something disturbs it."""
-        return bool(self._read("is_sleeping"))
+        return bool(self._held["is_sleeping"] or self._read("is_sleeping"))
 
     @sleeping.setter
     def sleeping(self, value: bool) -> None:
-        if self._native is None:
-            self._held["is_sleeping"] = values.flag(value, "sleeping")
-        else:
-            self._native.sleep() if values.flag(value, "sleeping") else self._native.wake_up()
+        if values.flag(value, "sleeping"):
+            self.velocity = self.angular_velocity = (0, 0, 0)
+        self._held["is_sleeping"] = bool(value)
+        if self._native is not None:
+            self._native.wake_up()
+            self._space.drowsy[self._entity] = None
             self._space.disturbed = True
 
     def _pushed(self) -> Any:
@@ -157,7 +161,7 @@ class RigidBody(Tuned):
         self._space.sync()
         if self._native is None:
             raise ValueError(f"entity {self._entity} is moved by its CharacterController")
-        self._space.disturbed = True
+        self._space.disturbed, self._held["is_sleeping"] = True, False
         return self._native
 
     def apply_impulse(self, impulse: Vector, at: Vector | None = None) -> None:
@@ -175,12 +179,14 @@ class RigidBody(Tuned):
     def apply_force(self, force: Vector, at: Vector | None = None) -> None:
         """Push, in newtons, for the `dt` of the calling system: call it each time that runs."""
         body = self._pushed()
-        force = self._space.lasting(self._entity, vector(force, "a force"))
-        if at is None:
-            body.add_force(force)
-        else:
-            body.add_force_at_point(force, vector(at, "a point"))
+        push = glm.dvec3(self._space.lasting(self._entity, vector(force, "a force")))
+        if at is not None:
+            arm = glm.dvec3(vector(at, "a point")) - glm.dvec3(body.center_of_mass.to_tuple())
+            self._torque = tuple(glm.dvec3(self._torque) + glm.cross(arm, push))
+        self._force = tuple(glm.dvec3(self._force) + push)
 
     def apply_torque(self, torque: Vector) -> None:
         """Twist, in newton metres, for the `dt` of the calling system."""
-        self._pushed().add_torque(self._space.lasting(self._entity, vector(torque, "a torque")))
+        self._pushed()
+        twist = self._space.lasting(self._entity, vector(torque, "a torque"))
+        self._torque = tuple(glm.dvec3(self._torque) + glm.dvec3(twist))

@@ -22,7 +22,18 @@ class CharacterController(Tuned):
     Collider, and cannot share its entity with a RigidBody.
     """
 
-    __slots__ = ("_actual", "_drift", "_ground", "_jump", "_normal", "_rise", "_walk")
+    __slots__ = (
+        "_actual",
+        "_drift",
+        "_ground",
+        "_jump",
+        "_normal",
+        "_offset",
+        "_rise",
+        "_room",
+        "_shove",
+        "_walk",
+    )
 
     requires = (Transform,)
     blocks_camera = False
@@ -33,12 +44,24 @@ class CharacterController(Tuned):
     max_slope: Setting[float] = Setting(values.number(0, 89))
     origin_height: Setting[float] = Setting(values.signed)
     gravity_scale: Setting[float] = Setting(values.signed)
+    mass: Setting[float] = Setting(values.positive)
     push_force: Setting[float] = Setting(values.not_negative)
     layer: Setting[Layer] = Setting(values.layer)
     collides_with: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
     ignores: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
 
-    motion = ("_walk", "vertical_speed", "_actual", "_drift", "_ground", "_jump", "_normal")
+    motion = (
+        "_walk",
+        "vertical_speed",
+        "_actual",
+        "_drift",
+        "_ground",
+        "_jump",
+        "_normal",
+        "_offset",
+        "_room",
+        "_shove",
+    )
 
     def __init__(
         self,
@@ -50,6 +73,7 @@ class CharacterController(Tuned):
         origin_height: float = 0.0,
         gravity_scale: float = 1.0,
         push_force: float = 300.0,
+        mass: float = 80.0,
         layer: Layer = "default",
         collides_with: Layers | None = None,
         ignores: Layers | None = None,
@@ -59,9 +83,12 @@ class CharacterController(Tuned):
         if height < 2 * radius:
             raise ValueError("a character's height must be at least twice its radius")
         self.step_height, self.max_slope = step_height, max_slope
-        self.gravity_scale, self.push_force = gravity_scale, push_force
+        self.gravity_scale, self.push_force, self.mass = gravity_scale, push_force, mass
         self.layer, self.collides_with, self.ignores = layer, collides_with, ignores
+        self._offset: Any = (0.0, 0.0, 0.0)
+        self._shove: Any = (0.0, 0.0, 0.0)
         self._walk = self._actual = (0.0, 0.0, 0.0)
+        self._room = 0.0  # The height of its capsule, once it has one.
         self._drift = (0.0, 0.0, 0.0)  # The velocity of the platform that it last stood on.
         self._normal = (0.0, 1.0, 0.0)
         self._rise = self._jump = 0.0
@@ -71,7 +98,7 @@ class CharacterController(Tuned):
     def from_state(cls, state: dict[str, Any]) -> Self:
         """A new controller from what `state` gave."""
         character = super().from_state(state)
-        for name in ("_walk", "_actual", "_drift", "_normal"):
+        for name in ("_walk", "_actual", "_drift", "_normal", "_offset", "_shove"):
             setattr(character, name, vector(getattr(character, name), name))
         character._jump = values.not_negative(character._jump, "a jump's height")
         character._ground = character._ground and int(character._ground)
@@ -80,6 +107,13 @@ class CharacterController(Tuned):
     def move(self, velocity: Vector) -> None:
         """Walk at this world velocity, in metres a second, until told otherwise."""
         self.move_velocity = velocity
+
+    def displace(self, offset: Vector) -> None:
+        """Add this many metres, in world space, to the next fixed step's walk.
+
+        An Animator's root motion arrives here, so walls stop it.
+        """
+        self._offset = tuple(glm.dvec3(self._offset) + glm.dvec3(vector(offset, "an offset")))
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Leap `height` metres if `grounded`, or anyway if `in_air`. Returns whether it does."""
@@ -108,8 +142,19 @@ class CharacterController(Tuned):
 
     @property
     def velocity(self) -> glm.vec3:
-        """How it really moved in the last fixed step, not counting its platform's part."""
-        return glm.vec3(self._actual)
+        """How it really moved in the last fixed step, not counting its platform's part.
+
+        Set it to launch the character or knock it back. The ground then brakes it.
+        """
+        return live(self, "velocity", *self._actual)
+
+    @velocity.setter
+    def velocity(self, velocity: Vector) -> None:
+        old, self._actual = glm.vec3(self._actual), vector(velocity, "a velocity")
+        change = glm.vec3(self._actual) - old
+        self._shove = self._shove[0] + change.x, 0.0, self._shove[2] + change.z
+        if change.y:
+            self._rise = self._actual[1] - self._walk[1]
 
     @property
     def grounded(self) -> bool:

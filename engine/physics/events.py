@@ -81,10 +81,17 @@ class Touches:
         begun = [p for p in changed if p in self._counts and p not in self.announced]
         self.announced.difference_update(ended)
         self.announced.update(begun)
-        for a, b, trigger in ended:
-            emit(TriggerExited(a, b) if trigger else CollisionEnded(a, b))
-        for a, b, trigger in begun:
-            emit(TriggerEntered(a, b) if trigger else CollisionStarted(a, b))
+        events: list[object]
+        events = [(TriggerExited if trigger else CollisionEnded)(a, b) for a, b, trigger in ended]
+        events += [(TriggerEntered if t else CollisionStarted)(a, b) for a, b, t in begun]
+        errors = []
+        for event in events:
+            try:
+                emit(event)
+            except Exception as error:  # A faulty handler must not cost the other events.
+                errors.append(error)
+        if errors:
+            raise errors[0]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,10 @@ from engine.geometry.arrays import Bools, Floats, Ints, any_per_row, as_slice, g
 from engine.geometry.rotations import multiply
 from engine.scene.tree import NO_PARENT, Tree
 
+T = TypeVar("T")
+_World: TypeAlias = tuple[glm.dvec3, glm.dquat, glm.dmat3x3]  # Position, rotation, linear part.
+
+_ORIGIN: _World = (glm.dvec3(), glm.dquat(), glm.dmat3())
 _POSE = ("position", "rotation")
 _LOCAL = (*_POSE, "scale", "parent")
 _NO_ROWS: Ints = np.zeros(0, np.intp)
@@ -25,6 +30,19 @@ class Placement(NamedTuple):
     position: glm.dvec3
     rotation: glm.dquat
     stretch: glm.dmat3x3
+
+
+def fold_down(tree: Tree, row: int, known: dict[int, T], top: T, step: Callable[[T, int], T]) -> T:
+    """A value that each row derives from its parent's. `known` keeps a long chain linear."""
+    pending = []
+    for above in tree.ancestry(row):
+        if above in known:
+            top = known[above]
+            break
+        pending.append(above)
+    for below in reversed(pending):
+        top = known[below] = step(top, below)
+    return top
 
 
 def _take(column: NDArray[Any], where: Ints | slice) -> NDArray[Any]:
@@ -50,6 +68,7 @@ class Poses:
         self._where: Ints | slice = _NO_ROWS
         self._smoothed_rows: list[Ints] = []
         self._dropped: list[int] = []
+        self._placed: dict[int, _World] = {}  # Until anything moves.
         self._blend = 1.0  # How far from `before` to `true` the tree is.
         tree.on_grown.append(self._grow)
         tree.on_moved.append(self._note)
@@ -63,17 +82,16 @@ class Poses:
     def _note(self, rows: Ints, turned: bool) -> None:
         self._propagated[rows] = True
 
-    def watch(self, row: int) -> None:
-        for above in self.tree.ancestry(row):
-            if not self.watched[above]:
-                self.watched[above] = True
-                for columns in (self.seen, self.true, self.before):
-                    for name, column in columns.items():
-                        column[above] = getattr(self.tree, name)[above]
+    def _watch(self, row: int) -> None:
+        self.watched[row] = True
+        for columns in (self.seen, self.true, self.before):
+            for name, column in columns.items():
+                column[row] = getattr(self.tree, name)[row]
 
     def release(self, row: int) -> None:
         """Stop moving a row, which stays as it is shown."""
         self._dropped.append(row)
+        self._placed.clear()
         self.smoothed[row] = 0
         for name in _POSE:
             self.true[name][row] = self.before[name][row] = self.seen[name][row]
@@ -103,6 +121,7 @@ class Poses:
                 self.before[name][changed] = self.seen[name][changed]
         if not written:
             return [], []
+        self._placed.clear()
         edited = np.unique(np.concatenate(list(written.values())))
         return edited.tolist(), written.get("parent", _NO_ROWS).tolist()
 
@@ -119,16 +138,20 @@ class Poses:
             self._moving, self._where = rows, as_slice(rows)
 
     def placement(self, row: int) -> Placement:
-        """A watched row's true place in the world."""
-        position, rotation, linear = glm.dvec3(), glm.dquat(), glm.dmat3()
-        for above in self.tree.ancestry(row):
-            x, y, z, w = self.true["rotation"][above].tolist()
-            turn = glm.normalize(glm.dquat(w, x, y, z))
-            x, y, z = self.seen["scale"][above].tolist()
-            local = glm.mat3_cast(turn) * glm.dmat3(x, 0, 0, 0, y, 0, 0, 0, z)
-            position = local * position + glm.dvec3(self.true["position"][above].tolist())
-            rotation, linear = turn * rotation, local * linear
+        """A row's true place in the world. From now on, writes to it and above it are noticed."""
+        position, rotation, linear = fold_down(self.tree, row, self._placed, _ORIGIN, self._place)
         return Placement(position, rotation, glm.mat3_cast(glm.conjugate(rotation)) * linear)
+
+    def _place(self, parent: _World, row: int) -> _World:
+        if not self.watched[row]:
+            self._watch(row)
+        position, rotation, linear = parent
+        x, y, z, w = self.true["rotation"][row].tolist()
+        turn = glm.normalize(glm.dquat(w, x, y, z))
+        x, y, z = self.seen["scale"][row].tolist()
+        local = glm.mat3_cast(turn) * glm.dmat3(x, 0, 0, 0, y, 0, 0, 0, z)
+        offset = linear * glm.dvec3(self.true["position"][row].tolist())
+        return position + offset, rotation * turn, linear * local
 
     def begin_step(self) -> None:
         """Put the true poses in the tree."""
@@ -143,6 +166,7 @@ class Poses:
         `families` has each parent, from the top down, with the places in `rows` of its children.
         """
         self._prune()
+        self._placed.clear()
         self._set_moving(rows)
         put_rows(self.true["rotation"], self._where, poses[:, :4])
         put_rows(self.true["position"], self._where, poses[:, 4:])
@@ -183,11 +207,12 @@ class Poses:
         """Take back what `last_step` gave."""
         columns = [ends[name] for ends in (self.before, self.true) for name in _POSE]
         for row, ends in steps.items():
-            self.watch(row)
+            self.placement(row)
             for column, value in zip(columns, ends, strict=True):
                 column[row] = value
         self._set_moving(np.array(sorted(steps), np.intp))
         self._blend = -1.0
+        self._placed.clear()
 
     def families(self, rows: Ints) -> list[tuple[int, Ints]]:
         """For `end_step`."""
@@ -198,7 +223,10 @@ class Poses:
         places = places[np.argsort(parents[places], kind="stable")]
         distinct, firsts = np.unique(parents[places], return_index=True)
         groups = zip(distinct.tolist(), np.split(places, firsts[1:]), strict=True)
-        return sorted(groups, key=lambda group: len(list(self.tree.ancestry(group[0]))))
+        depths: dict[int, int] = {}
+        return sorted(
+            groups, key=lambda g: fold_down(self.tree, g[0], depths, 0, lambda n, _: n + 1)
+        )
 
 
 def _between(start: Floats, end: Floats, blend: float) -> Floats:

@@ -14,6 +14,7 @@ from engine.physics.collider import Collider
 from engine.physics.events import Contact
 from engine.physics.layers import EVERY_BIT, QUERY_BIT
 from engine.physics.space import Space
+from engine.physics.sweeps import Sweeper
 from engine.scene.queries import Hit
 
 
@@ -38,6 +39,11 @@ class Query:
             return space.owners[handle][0] not in skipped
 
         self.filter = rapier.QueryFilter(flags, groups, predicate=wanted if skipped else None)
+        self._accepts: Any = {
+            "flags": flags,
+            "groups": groups,
+            "wanted": wanted if skipped else None,
+        }
 
     def ray(self, origin: Vector, direction: Vector, limit: float) -> Hit | None:
         start, way = values.vector(origin, "an origin"), _unit(direction)
@@ -53,13 +59,10 @@ class Query:
         self, shape: Collider, at: Vector, turn: Rotation | None, direction: Vector, limit: float
     ) -> Hit | None:
         (native, pose), way = _posed(shape, at, turn), _unit(direction)
-        options = rapier.ShapeCastOptions(_reach(limit))
-        found = self.index.cast_shape(pose, (way.x, way.y, way.z), native, options, self.filter)
-        if found is None:
-            return None
-        handle, hit = found
-        point, normal = glm.vec3(*hit.witness1), glm.vec3(*hit.normal1)
-        return self._hit(handle, point, normal, hit.time_of_impact)
+        radius = max(min(native.compute_aabb(rapier.Isometry3()).half_extents), 0.05)
+        sweeper = Sweeper(self.space.solver, self.space.faces, radius, **self._accepts)
+        hit = sweeper.cast(native, pose, (way.x, way.y, way.z), _reach(limit), True)
+        return hit and self._hit(hit.handle, glm.vec3(hit.point), glm.vec3(hit.normal), hit.travel)
 
     def overlap(self, shape: Collider, at: Vector, turn: Rotation | None) -> list[int]:
         (native, pose), handles = _posed(shape, at, turn), list[Any]()

@@ -31,9 +31,6 @@ class BodyRecord:
     parts: dict[int, ColliderRecord] = field(default_factory=dict)  # By entity.
     simulated: bool = False  # Whether the solver, and not the Transform, says where it is.
     movable: bool = True  # Whether it can be awake.
-    # A character's:
-    capsule: Any = None  # The solver's collider.
-    support: tuple[Any, Any] | None = None  # The collider underfoot, and its pose a step ago.
 
 
 @dataclass(eq=False, slots=True)
@@ -70,6 +67,7 @@ def configure(actor: BodyRecord, body: RigidBody) -> None:
     native.enabled_translations = x, y, z
     x, y, z = (axis not in body.lock_rotation for axis in "xyz")
     native.enabled_rotations = x, y, z
+    native.allow_fast_rotation = True
     if actor.simulated:
         native.linvel, native.angvel = held["linvel"], held["angvel"]
     native.wake_up()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, cast
 
 import numpy as np
 import rapier3d as rapier
@@ -18,6 +19,12 @@ from engine.scene.scene import Scene
 _THINNEST = 1e-4  # Metres: every shape has some volume.
 _FLOOR_DEPTH = 0.1  # Of the box that is fitted under a level plane.
 _KEPT_PER_MESH = 16
+_LONGEST_EDGE = 500.0  # Metres. Round bodies sink into triangles that are many times this.
+_FLAT_FACED = (
+    rapier.ShapeType.CUBOID,
+    rapier.ShapeType.CYLINDER,
+    rapier.ShapeType.CONVEX_POLYHEDRON,
+)
 _TRIANGLE_FLAGS = (
     rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | rapier.TriMeshFlags.MERGE_DUPLICATE_VERTICES
 )
@@ -145,11 +152,21 @@ def _hull(points: Floats) -> rapier.SharedShape:
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T
     widths = np.ptp(centred @ axes.T, axis=0)
-    least = max(_THINNEST, 1e-4 * float(np.abs(points).max()))
+    reach = float(np.abs(points).max())
+    least = max(_THINNEST, 2e-7 * reach)
     for axis in axes[widths < least]:
         points = np.concatenate([points - axis * least, points + axis * least])
     try:
-        return rapier.SharedShape.convex_hull(np.ascontiguousarray(points, np.float32))
+        if widths.min() > 1e-4 * reach:
+            return rapier.SharedShape.convex_hull(np.ascontiguousarray(points, np.float32))
+        # The solver would take so thin a hull for a plane: find its faces while it is plump.
+        middle, sizes = points.mean(axis=0), np.maximum(widths, least)
+        axes[2] = np.cross(axes[0], axes[1])
+        plump = np.ascontiguousarray((points - middle) @ axes.T / sizes, np.float32)
+        hull = cast(Any, rapier.SharedShape.convex_hull(plump).as_convex_polyhedron())
+        corners, faces = hull.to_trimesh()
+        thin = np.ascontiguousarray(corners * sizes @ axes + middle, np.float32)
+        return rapier.SharedShape.convex_mesh(thin, faces)
     except rapier.MeshConversionError:  # A needle or a speck: too thin for its form to matter.
         x, y, z = np.maximum(widths / 2, least).tolist()
         axes[2] = np.cross(axes[0], axes[1])
@@ -161,10 +178,17 @@ def _triangles(mesh: Mesh, stretch: glm.dmat3x3) -> rapier.SharedShape | None:
     points = _stretched(mesh.positions, stretch).astype(np.float32)
     a, b, c = (points[corners] for corners in mesh.triangles.T)
     faces = mesh.triangles[np.cross(b - a, c - a).any(axis=1)]
-    return rapier.SharedShape.trimesh(points, faces, _TRIANGLE_FLAGS) if len(faces) else None
+    if not len(faces):
+        return None
+    size = float(np.ptp(points, axis=0).max())
+    if size > _LONGEST_EDGE:
+        corners = split_triangles(points[faces], max(_LONGEST_EDGE, size / 32))
+        points = corners.reshape(-1, 3).astype(np.float32)
+        faces = np.arange(len(points)).reshape(-1, 3)
+    return rapier.SharedShape.trimesh(points, faces, _TRIANGLE_FLAGS)
 
 
-def mass_properties(parts: list[Any], mass: float) -> rapier.MassProperties:
+def mass_properties(parts: Iterable[Any], mass: float) -> rapier.MassProperties:
     """`mass` spread evenly through the solver's colliders `parts`."""
     total = None
     for part in parts:
@@ -181,3 +205,50 @@ def mass_properties(parts: list[Any], mass: float) -> rapier.MassProperties:
     inertia = total.principal_inertia * (mass * total.inv_mass)
     frame = total.principal_inertia_local_frame
     return rapier.MassProperties(total.local_com.coords, mass, inertia, frame)
+
+
+def span_of(shape: rapier.SharedShape) -> float:
+    """The width of a shape's largest face; 0 for those that sweeps get right at any size."""
+    if shape.shape_type == rapier.ShapeType.TRIMESH:
+        corners = triangles_of(shape)
+        return float(np.abs(corners - np.roll(corners, 1, axis=1)).max())
+    if shape.shape_type in _FLAT_FACED:
+        return 2 * max(shape.compute_aabb(rapier.Isometry3()).half_extents)
+    return 0.0
+
+
+def triangles_of(shape: rapier.SharedShape) -> Floats:
+    """The (n, 3, 3) corners of a mesh's, a hull's or a cylinder's surface."""
+    if mesh := shape.as_trimesh():
+        points, faces = mesh.vertices, mesh.indices
+    elif cylinder := shape.as_cylinder():
+        points, faces = cylinder.to_trimesh(1024)
+    else:
+        points, faces = cast(Any, shape.as_convex_polyhedron()).to_trimesh()
+    return np.asarray(points[faces])
+
+
+def split_triangles(corners: Floats, longest: float, box: Any = (-np.inf, np.inf)) -> Floats:
+    """Halve (n, 3, 3) triangles until no edge is past `longest`, dropping those outside `box`."""
+    done = [corners[:0]]
+    while len(corners):
+        inside = (corners.max(axis=1) >= box[0]) & (corners.min(axis=1) <= box[1])
+        corners = corners[inside.all(axis=1)].astype(np.float64)
+        edges = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
+        long = edges.max(axis=1) > longest
+        done.append(corners[~long])
+        order = (edges[long].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(corners[long], order[:, :, None], 1).swapaxes(0, 1)
+        middle = (a + b) / 2
+        corners = np.concatenate([np.stack([a, middle, c], 1), np.stack([middle, b, c], 1)])
+    return np.concatenate(done)
+
+
+def index_of(collider: rapier.ColliderBuilder | None) -> rapier.QueryPipeline:
+    """A spatial index that holds just one collider, or nothing."""
+    bodies, colliders = rapier.RigidBodySet(), rapier.ColliderSet()
+    if collider is not None:
+        colliders.insert(collider.density(0))
+    index = rapier.QueryPipeline(rapier.BroadPhaseBvh(), rapier.NarrowPhase(), bodies, colliders)
+    index.update(bodies, colliders)
+    return index

@@ -10,14 +10,17 @@ import rapier3d as rapier
 
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.threads import WORKERS
-from engine.physics.character import CharacterController
+from engine.physics.body import RigidBody
 from engine.physics.events import Pair, Touches, solid_pair
+from engine.physics.forces import apply_forces
+from engine.physics.hooks import ContactHooks, find_seams
 from engine.physics.layers import LayerBits
 from engine.physics.sync import SolverSync
-from engine.physics.walking import Walk
+from engine.physics.values import MOST
 from engine.scene.scene import Scene
 
 _INDEX, _POSE = attrgetter("index"), attrgetter("position")
+_WARM_UP_STEPS = 4
 _WORTH_THREADS = 200  # Awake bodies. With fewer, waking the workers takes longer than the work.
 
 
@@ -37,15 +40,16 @@ class Space(SolverSync):
         self.solver.event_handler = cast(Any, self._collector)
         self.solver.set_num_threads(1)
         self._threaded = False
-        self._forced: set[int] = set()
-        self._walked_into: set[Pair] = set()
+        self.solver.integration_parameters.normalized_max_linear_velocity = MOST
+        self._hooks = ContactHooks(self.capsules)
+        self._walked_into: dict[int, tuple[set[Any], list[Pair]]] = {}  # By character.
         self._listed_version = -1
         self._awake: list[int] | None = None  # The solver's indices, or None for all.
         self._reading: tuple[list[Any], Ints, list[tuple[int, Ints]]] | None = None
 
     def lasting(self, entity: int, force: tuple[float, float, float]) -> tuple[float, float, float]:
         """A force for one fixed step that does what this one would over the caller's `dt`."""
-        self._forced.add(entity)
+        self.forced[entity] = None
         clock, share = self.scene.clock, 1.0
         if self.scene._in_step and not self.in_fixed:
             share = 0.0 if clock.paused else clock.real_dt * clock.time_scale / clock.fixed_dt
@@ -59,14 +63,26 @@ class Space(SolverSync):
             self.index_stale = False
         return self.solver.query_pipeline
 
-    def restore_supports(self) -> None:
-        """Let characters that were saved on a platform go along with its next move."""
-        self.sync()
-        for actor in self.characters.values():
-            assert isinstance(actor.component, CharacterController)
-            part = self.parts.get(actor.component.ground or 0)
-            if part and part.native:
-                actor.support = part.handle, part.native.position
+    def resume(self) -> None:
+        """Regain what a saved scene does not hold: contacts, their forces, and what is underfoot.
+
+        The solver takes a few steps that are each undone. Otherwise it would take every contact
+        for a new one, wake what slept, and let it sag.
+        """
+        self.queries()
+        self._find_seams()
+        natives = [actor.native for actor in self.actors.values() if actor.simulated]
+        motions = [(n, n.position, n.linvel, n.angvel) for n in natives]
+        self.solver.integration_parameters.dt = self.scene.clock.fixed_dt
+        for left in reversed(range(_WARM_UP_STEPS)):
+            self.solver.step() if left else self._step_solver()
+            for native, position, linear, angular in motions:
+                if not native.is_sleeping:
+                    native.position, native.linvel, native.angvel = position, linear, angular
+        self.solver.update_query_pipeline()
+        for walker in self.characters.values():
+            if part := self.parts.get(walker.character.ground or 0):
+                walker.stand_on(part.handle)
 
     def begin_step(self) -> None:
         self.sync()
@@ -85,13 +101,22 @@ class Space(SolverSync):
             self._solve(dt, awake)
         self._walk(dt)
         bodies, rows, families = self._to_read()
-        self.poses.end_step(rows, _read_poses(bodies), families)
+        poses = _read_poses(bodies)
+        if len(rows):
+            farthest = int(np.abs(poses[:, 4:]).argmax()) // 3
+            self.check_distance(
+                self.scene.tree.entity[rows[farthest]], poses[farthest, 4:].tolist()
+            )
+        self.poses.end_step(rows, poses, families)
         for actor in self.nested.values():
             if not actor.simulated:
                 self.place(actor)
         self.touches.announce(self.scene.emit)
 
     def _solve(self, dt: float, awake: int) -> None:
+        if 16 * len(self.unjoined) > len(self.parts):  # A few can wait for the step's own index.
+            self.queries()
+            self._find_seams()
         for entity, start in self.kinematic_starts.items():
             native = self.actors[entity].native  # It arrived early, for queries to find it.
             end, native.position = native.position, start
@@ -101,13 +126,53 @@ class Space(SolverSync):
             self._threaded = not self._threaded
             self.solver.set_num_threads(min(WORKERS, 8) if self._threaded else 1)
         self.solver.integration_parameters.dt = dt
-        self.solver.step()
+        forced = self._apply_forces(dt)
+        self.solver.physics_hooks = cast(Any, self._hooks)
+        try:
+            self._step_solver()
+        finally:
+            self.solver.physics_hooks = None  # The garbage collector cannot see this reference.
+        self._hooks.end_step()
         self.disturbed = self.index_stale = False
-        for entity in self._forced & self.actors.keys():
-            self.actors[entity].native.reset_forces(False)
-            self.actors[entity].native.reset_torques(False)
-        self._forced.clear()
+        for native in forced:
+            native.reset_forces(False)
+            native.reset_torques(False)
+        self._find_seams()
         self._count_touches()
+
+    def _step_solver(self) -> None:
+        """Step, and let the bodies that were told to sleep drop off by the solver's own rule.
+
+        One that is simply put to sleep loses its contacts, and falls into the floor.
+        """
+        bodies = [self.actors[entity].component for entity in self.drowsy if entity in self.actors]
+        drowsy = [b for b in bodies if isinstance(b, RigidBody) and b._held["is_sleeping"]]
+        self.drowsy.clear()
+        for body in drowsy:
+            at_once = rapier.RigidBodyActivation()
+            at_once.time_until_sleep = 0
+            at_once.linear_threshold = at_once.angular_threshold = MOST
+            body._native.activation, body._native.gravity_scale = at_once, 0
+        self.solver.step()
+        for body in drowsy:
+            usual = rapier.RigidBodyActivation()
+            usual.sleeping = body._native.is_sleeping
+            body._native.gravity_scale = body.gravity_scale
+            body._native.activation, body._held["is_sleeping"] = usual, False
+
+    def _apply_forces(self, dt: float) -> list[Any]:
+        actors = [self.actors[entity] for entity in self.forced if entity in self.actors]
+        self.forced.clear()
+        for actor in actors:
+            body = cast(RigidBody, actor.component)
+            apply_forces(self.solver, actor.native, body._force, body._torque, dt)
+            body._force = body._torque = (0.0, 0.0, 0.0)
+        return [actor.native for actor in actors]
+
+    def _find_seams(self) -> None:
+        for handle in self.unjoined:
+            find_seams(self.solver.query_pipeline, self.solver.colliders, handle)
+        self.unjoined.clear()
 
     def _count_touches(self) -> None:
         owners, count = self.owners, self.touches.count
@@ -125,20 +190,29 @@ class Space(SolverSync):
         self.removed_handles.clear()
 
     def _walk(self, dt: float) -> None:
-        met: set[Pair] = set()
+        gravity, known = self.solver.gravity.y, self._walked_into
+        for entity in known.keys() - self.characters.keys():
+            self._meet(entity, set())
+            del known[entity]
         for entity in sorted(self.characters):
-            actor = self.characters[entity]
-            character, was = actor.component, actor.native.position
-            assert isinstance(character, CharacterController)
-            walk = Walk(self.solver, actor, character, dt)
-            ground = walk.run(self.solver.gravity.y)
-            character._ground = None if ground is None else self.owners[ground][0]
-            met.update(solid_pair(entity, self.owners[handle][0]) for handle in walk.met)
-            if len(walk.met) > 1 or not was.bitwise_equal(actor.native.position):
+            walker = self.characters[entity]
+            ground = walker.ground
+            if walker.step(dt, gravity):
                 self.disturbed = self.index_stale = True
-        for pair in met ^ self._walked_into:
-            self.touches.count(pair, 1 if pair in met else -1)
-        self._walked_into = met
+            if walker.ground is not ground or ground is None:
+                walker.character._ground = walker.ground and self.owners[walker.ground][0]
+            if entity not in known or walker.met is not known[entity][0]:
+                self._meet(entity, walker.met)
+
+    def _meet(self, entity: int, handles: set[Any]) -> None:
+        """Count what a character now touches, in place of what it did."""
+        old = self._walked_into.get(entity, (None, []))[1]
+        new = [solid_pair(entity, self.owners[handle][0]) for handle in handles]
+        self._walked_into[entity] = handles, new
+        if new != old:
+            for pairs, change in ((new, 1), (old, -1)):
+                for pair in pairs:
+                    self.touches.count(pair, change)
 
     def _to_read(self) -> tuple[list[Any], Ints, list[tuple[int, Ints]]]:
         """The bodies that may have moved, by row, with their rows and `Poses.families`."""
@@ -167,5 +241,5 @@ class Space(SolverSync):
         self._natives = np.fromiter(map(attrgetter("native"), actors), object)
         self._index_limit = max(map(_INDEX, everyone), default=0) + 1
         self._movable = sum(map(attrgetter("movable"), everyone))
-        carried = [actor.row for actor in (*self.nested.values(), *self.characters.values())]
+        carried = list(map(self.scene.row, (*self.nested, *self.characters)))
         self._always = np.isin(self._rows, carried)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import rapier3d as rapier
@@ -12,15 +14,22 @@ from engine.physics import shapes
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
+from engine.physics.hooks import MODIFY
 from engine.physics.layers import LayerBits
-from engine.physics.poses import SMOOTH_POSITION, SMOOTH_ROTATION, Placement, Poses
+from engine.physics.poses import SMOOTH_POSITION, SMOOTH_ROTATION, Placement, Poses, fold_down
 from engine.physics.records import BodyRecord, ColliderRecord, builder, configure
+from engine.physics.sweeps import Faces
 from engine.physics.values import Tuned
+from engine.physics.walking import Walker
+from engine.scene import Hidden
 from engine.scene.assets import ModelSource
 from engine.scene.instance import ModelInstance
+from engine.scene.movers import Movers
 from engine.scene.scene import Scene
 
 _SKIN_MATERIAL = Collider()
+_PHYSICAL = (Collider, RigidBody, CharacterController)
+_FARTHEST = 10_000.0  # Metres. Here, neighbouring 32-bit numbers are a millimetre apart.
 
 
 class SolverSync:
@@ -31,9 +40,14 @@ class SolverSync:
         self.solver = rapier.PhysicsWorld()
         self.actors: dict[int, BodyRecord] = {}  # By entity, as are the next three.
         self.parts: dict[int, ColliderRecord] = {}
-        self.characters: dict[int, BodyRecord] = {}
+        self.characters: dict[int, Walker] = {}
         self.nested: dict[int, BodyRecord] = {}  # Those below another actor.
         self.owners: dict[Any, tuple[int, bool]] = {}  # By handle: entity, and if it is a trigger.
+        self.capsules: dict[Any, Walker] = {}  # By handle, as is the next.
+        self.faces: dict[Any, Faces] = {}
+        self.unjoined: dict[Any, None] = {}  # Handles that have yet to be checked for seams.
+        self.forced: dict[int, None] = {}  # Entities that have a force for the next step.
+        self.drowsy: dict[int, None] = {}  # Entities that are to fall asleep in the next step.
         self.removed_handles: list[Any] = []  # Handles whose last events are still to come.
         self.kinematic_starts: dict[int, Any] = {}  # Their poses as the last step ended.
         self.saved_fits: dict[int, Mesh] = {}  # From `outdated_fits`, for the next fitting.
@@ -45,7 +59,10 @@ class SolverSync:
         self._stale_parts: dict[int, None] = {}
         self._stale_masses: dict[BodyRecord, None] = {}
         self._unfitted: dict[int, ColliderRecord] = {}  # Those that found no mesh.
+        self._waiting: dict[int, ColliderRecord] = {}  # Of those, the ones whose model is loading.
         self._fitted_as_of = (-1, -1)
+        self._actors_over: dict[int, BodyRecord | None] = {}  # By row, during a `sync`.
+        self._warned_of_distance = False
         self._mesh_edits = Mesh.edits
         self._bodies = scene.kind(RigidBody).components
         self._controllers = scene.kind(CharacterController).components
@@ -59,6 +76,8 @@ class SolverSync:
             component._space = self
             self._drop_actor(entity)
             self._stale_actors[entity] = None
+            if isinstance(component, CharacterController):
+                self.scene.resource(Movers)[entity] = component.displace
         else:
             self._stale_parts[entity] = None
 
@@ -66,6 +85,8 @@ class SolverSync:
         if isinstance(component, Tuned):
             self._drop_actor(entity)
             component._space = None
+            if isinstance(component, CharacterController):
+                self.scene.resource(Movers).pop(entity, None)
             self._stale_actors[entity] = None
         else:
             self._drop_part(entity)
@@ -96,6 +117,7 @@ class SolverSync:
             if entity in self.actors:
                 self.place(self.actors[entity])
         both = [e for e in self._stale_actors if e in self._controllers and e in self._bodies]
+        self._actors_over.clear()
         self._make_actors()
         self._make_parts(moved)
         if both:
@@ -104,16 +126,33 @@ class SolverSync:
                 "move it: remove the other"
             )
 
+    def _rows_under(self, rows: Iterable[int]) -> list[int]:
+        """`rows` and all below them, once each."""
+        children, pending, found = self.scene.tree.children, list(rows)[::-1], dict[int, None]()
+        while pending:
+            if (row := pending.pop()) not in found:
+                found[row] = None
+                pending += reversed(children.get(row, {}))
+        return list(found)
+
     def _physical_under(self, rows: list[int]) -> dict[int, None]:
-        tree, found = self.scene.tree, dict[int, None]()
+        """The entities with records at or below `rows`. Rows with none are no longer watched."""
+        if not rows:
+            return {}
+        tree, needed = self.scene.tree, dict[int, bool]()
+        entity_at = tree.cells.entity
+        physical = [
+            row
+            for row in self._rows_under(rows)
+            if entity_at[row] in self.actors or entity_at[row] in self.parts
+        ]
+        for row in physical:
+            fold_down(tree, row, needed, True, lambda *_: True)
         for row in rows:
-            below = map(tree.cells.entity.__getitem__, tree.subtree(row))
-            physical = [e for e in below if e in self.actors or e in self.parts]
-            found.update(dict.fromkeys(physical))
-            if not physical:
+            if row not in needed:
                 self.poses.release(row)
                 self.poses.watched[row] = False
-        return found
+        return dict.fromkeys(entity_at[row] for row in physical)
 
     def _notice_meshes(self) -> None:
         if self._mesh_edits != Mesh.edits:
@@ -123,50 +162,56 @@ class SolverSync:
         if self._unfitted:
             as_of = self.scene.drawables.makeup, self.scene.tree.links
             changed, self._fitted_as_of = as_of != self._fitted_as_of, as_of
-            for entity, part in self._unfitted.items():
+            for entity, part in (self._unfitted if changed else self._waiting).items():
                 if part.waiting != self._loading(entity) or (changed and self._shows(entity)):
                     self._stale_parts[entity] = None
 
-    def _below(self, entity: int) -> list[int]:
-        """`entity` and its descendants."""
-        return [entity, *self.scene.descendants(entity)]
+    def _fitted_entities(self, entity: int) -> Iterator[int]:
+        """`entity` and those below it, but for branches with physics of their own."""
+        tree, pending = self.scene.tree, [self.scene.row(entity)]
+        while pending:
+            below = tree.cells.entity[row := pending.pop()]
+            if below == entity or not any(self.scene.has(below, kind) for kind in _PHYSICAL):
+                pending += tree.children.get(row, ())
+                if below:
+                    yield below
 
     def _loading(self, entity: int) -> bool:
-        sources = (self.scene.try_get(below, ModelSource) for below in self._below(entity))
+        sources = (self.scene.try_get(e, ModelSource) for e in self._fitted_entities(entity))
         return any(source and source.state == "loading" for source in sources)
 
     def _shows(self, entity: int) -> bool:
-        return any(self.scene.has(below, Mesh) for below in self._below(entity))
+        return any(self.scene.has(below, Mesh) for below in self._fitted_entities(entity))
 
     def _actor_over(self, row: int) -> BodyRecord | None:
         tree = self.scene.tree
-        above = map(tree.cells.entity.__getitem__, tree.ancestry(row))
-        return next(filter(None, map(self.actors.get, above)), None)
+
+        def nearest(above: BodyRecord | None, row: int) -> BodyRecord | None:
+            return self.actors.get(tree.cells.entity[row], above)
+
+        return fold_down(tree, row, self._actors_over, None, nearest)
 
     def _make_actors(self) -> None:
         stale = [entity for entity in self._stale_actors if self.scene.exists(entity)]
         self._stale_actors = {}
-        affected: dict[int, None] = {}
         for entity in stale:
             if component := self._controllers.get(entity) or self._bodies.get(entity):
                 self._make_actor(entity, component)
-            affected.update(dict.fromkeys(self._below(entity)))
-        for entity in affected:
+        cells = self.scene.tree.cells
+        for row in self._rows_under(map(self.scene.row, stale)):
+            entity = cells.entity[row]
             if actor := self.actors.get(entity):
-                self.poses.watch(actor.row)
                 self.nested.pop(entity, None)
-                if self._actor_over(self.scene.tree.cells.parent[actor.row]):
+                if self._actor_over(cells.parent[row]):
                     self.nested[entity] = actor
-            if part := self.parts.get(entity):
-                self.poses.watch(row := self.scene.row(entity))
-                if part.actor is not self._actor_over(row):
-                    self._stale_parts[entity] = None
+            if (part := self.parts.get(entity)) and part.actor is not self._actor_over(row):
+                self._stale_parts[entity] = None
 
     def _make_actor(self, entity: int, component: RigidBody | CharacterController) -> None:
         actor = self.actors.get(entity)
         was = actor and (actor.simulated, actor.movable)
         if actor is None:
-            self.poses.watch(row := self.scene.row(entity))
+            row = self.scene.row(entity)
             pose = shapes.isometry(*self.poses.placement(row)[:2])
             handle = self.solver.add_body(
                 rapier.RigidBody.kinematic_position_based().position(pose)
@@ -177,6 +222,8 @@ class SolverSync:
             )
         if isinstance(component, RigidBody):
             configure(actor, component)
+            if any((*component._force, *component._torque)):
+                self.forced[entity] = None
             self._stale_masses[actor] = None
             steered = component.kind == "kinematic" and not actor.simulated
             self.poses.smoothed[actor.row] = SMOOTH_POSITION | SMOOTH_ROTATION if steered else 0
@@ -188,35 +235,38 @@ class SolverSync:
         self.structure_version += was != (actor.simulated, actor.movable)
 
     def _give_capsule(self, actor: BodyRecord, character: CharacterController) -> None:
-        shape = shapes.capsule(min(character.radius, character.height / 2), character.height)
-        groups = shapes.groups(*self.layers.of(character._settings))
-        if actor.capsule is None:
-            handle = self.solver.add_collider(builder(shape, groups, _SKIN_MATERIAL), actor.handle)
-            self.owners[handle] = actor.entity, False
-            actor.capsule, actor.simulated = self.solver.colliders[handle], True
-            self.characters[actor.entity] = actor
-        actor.capsule.shape, actor.capsule.collision_groups = shape, groups
-        self._stand_upright(actor, character)
-
-    def _stand_upright(self, actor: BodyRecord, character: CharacterController) -> None:
-        undo = actor.native.rotation.inverse()
-        middle = undo.transform_vector((0, character.height / 2 - character.origin_height, 0))
-        actor.capsule.position_wrt_parent = rapier.Isometry3(middle, undo)
+        if actor.entity not in self.characters:
+            made = builder(shapes.capsule(1, 2), shapes.groups(0, 0), _SKIN_MATERIAL)
+            handle = self.solver.add_collider(made.active_hooks(MODIFY), actor.handle)
+            self.owners[handle], actor.simulated = (actor.entity, False), True
+            walker = Walker(self.solver, self.faces, actor, handle)
+            self.characters[actor.entity] = self.capsules[handle] = walker
+        self.characters[actor.entity].configure(*self.layers.of(character._settings))
 
     def place(self, actor: BodyRecord) -> None:
         """Put a body where its Transform says."""
-        self.poses.watch(actor.row)
         native, pose = actor.native, shapes.isometry(*self.poses.placement(actor.row)[:2])
         if native.is_kinematic and not actor.simulated:
             self.kinematic_starts.setdefault(actor.entity, native.position)
         teleported = (pose.translation - native.translation).norm() > 1e-4
         native.position = pose
         native.wake_up()
-        if isinstance(actor.component, CharacterController):
-            self._stand_upright(actor, actor.component)
+        if walker := self.characters.get(actor.entity):
+            walker.stand_upright()
             if teleported:
-                actor.support, actor.component._drift = None, (0.0, 0.0, 0.0)
+                walker.teleported()
         self.disturbed = self.index_stale = True
+
+    def check_distance(self, entity: int, position: Any) -> None:
+        """Warn, once for a world, of something that is too far out to be simulated well."""
+        if not self._warned_of_distance and max(map(abs, position)) > _FARTHEST:
+            self._warned_of_distance = True
+            logging.getLogger("engine").warning(
+                "entity %d is more than %g km from the origin, where positions are rounded to "
+                "over a millimetre: move the level nearer, or despawn what has fallen out of it",
+                entity,
+                _FARTHEST / 1000,
+            )
 
     def _make_parts(self, moved: dict[int, None]) -> None:
         stale, self._stale_parts = self._stale_parts, {}
@@ -237,12 +287,14 @@ class SolverSync:
 
     def _failed(self, entity: int) -> bool:
         """Whether a ModelFailed event has told of the missing mesh."""
-        return any(self.scene.has(below, ModelSource) for below in self._below(entity))
+        return any(self.scene.has(below, ModelSource) for below in self._fitted_entities(entity))
 
     def _fit(self, entity: int, row: int) -> Mesh | None:
         mesh = self.scene.try_get(entity, Mesh)
-        if mesh is None and row in self.scene.tree.children:
-            return shapes.merged_meshes(self.scene, row, (Collider, RigidBody, CharacterController))
+        if mesh is None and self._shows(entity):
+            # If every part is hidden, they are there to be collided with.
+            shown = shapes.merged_meshes(self.scene, row, (*_PHYSICAL, Hidden))
+            return shown or shapes.merged_meshes(self.scene, row, _PHYSICAL)
         return mesh
 
     def outdated_fits(self) -> dict[int, Mesh]:
@@ -265,6 +317,8 @@ class SolverSync:
             part.mesh = self.saved_fits.pop(entity, None) or self._fit(entity, row)
             if part.mesh is None:
                 self._unfitted[entity], part.waiting = part, self._loading(entity)
+                if part.waiting:
+                    self._waiting[entity] = part
         part.version = part.mesh.version if part.mesh else 0
         if part.actor:
             part.actor.parts[entity] = part
@@ -273,8 +327,9 @@ class SolverSync:
         return part
 
     def _place_part(self, part: ColliderRecord) -> None:
-        self.poses.watch(row := self.scene.row(part.entity))
+        row = self.scene.row(part.entity)
         placed, old = self.poses.placement(row), part.placed
+        self.check_distance(part.entity, placed.position)
         if part.actor:
             origin, turn, _ = (
                 placed if part.actor.row == row else self.poses.placement(part.actor.row)
@@ -302,31 +357,45 @@ class SolverSync:
         else:
             if reshaped:
                 part.native.shape = shape
-            setattr(part.native, "position_wrt_parent" if part.actor else "position", pose)
+            if part.actor:
+                part.native.position_wrt_parent = pose
+            part.native.position = part.actor.native.position * pose if part.actor else pose
         if part.actor:
             self._stale_masses[part.actor] = None
+        elif not part.collider.trigger:
+            self.unjoined[part.handle] = None
+        if reshaped:
+            self.faces[part.handle] = Faces(shape)
 
     def _update_mass(self, actor: BodyRecord, body: RigidBody) -> None:
         parts = actor.parts.values()
-        solid = [part.native for part in parts if part.native and not part.collider.trigger]
-        actor.native.set_additional_mass_properties(shapes.mass_properties(solid, body.mass))
+        solid = {p.handle: p.native for p in parts if p.native and not p.collider.trigger}
+        actor.native.set_additional_mass_properties(
+            shapes.mass_properties(solid.values(), body.mass)
+        )
         actor.native.recompute_mass_properties_from_colliders(self.solver.colliders)
+        for collider in solid.values():
+            collider.active_hooks = rapier.ActiveHooks.NONE if body.kind == "dynamic" else MODIFY
+        if body.kind != "dynamic":
+            self.unjoined.update(dict.fromkeys(solid))
         # With no shape yet, it would fall through the floor.
         actor.native.is_enabled = not any(part.waiting for part in parts)
         if body._held["is_sleeping"]:
-            body._held["is_sleeping"] = False
-            actor.native.sleep()
+            self.drowsy[actor.entity] = None
 
     def _remove_collider(self, part: ColliderRecord) -> None:
         if part.native is not None:
             self.solver.remove_collider(part.handle)
             self.removed_handles.append(part.handle)
+            self.unjoined.pop(part.handle, None)
+            del self.faces[part.handle]
             part.handle = part.native = None
             self.disturbed = True
 
     def _drop_part(self, entity: int) -> None:
         if part := self.parts.pop(entity, None):
             self._unfitted.pop(entity, None)
+            self._waiting.pop(entity, None)
             self._remove_collider(part)
             if part.actor:
                 del part.actor.parts[entity]
@@ -344,7 +413,9 @@ class SolverSync:
             body._native, body._held["is_sleeping"] = None, False
         self.removed_handles += actor.native.colliders
         self.solver.remove_body(actor.handle)
-        for by_entity in (self.characters, self.nested, self.kinematic_starts):
+        if walker := self.characters.pop(entity, None):
+            del self.capsules[walker.handle]
+        for by_entity in (self.nested, self.kinematic_starts, self.forced):
             by_entity.pop(entity, None)
         self._stale_masses.pop(actor, None)
         self.poses.release(actor.row)

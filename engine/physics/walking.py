@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import rapier3d as rapier
 from pyglm import glm
@@ -12,52 +12,172 @@ from engine.physics import shapes
 from engine.physics.character import CharacterController
 from engine.physics.layers import QUERY_BIT
 from engine.physics.records import BodyRecord
+from engine.physics.sweeps import Faces, Sweeper, SweepHit
 
-_UP, _LEVEL = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 1)
+_UP, _LEVEL, _DOWN = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 1), rapier.Vec3(0, -1, 0)
+_STILL = (0.0, 0.0, 0.0)
 _SLIDES = 5
 _SKIN = 0.04  # Of the radius. The swept capsule is this much thinner, and keeps that far off.
+_FOOTING = 8.0  # Metres a second squared: how quickly a shove dies away on the ground.
+_SOLIDS = rapier.QueryFilterFlags.EXCLUDE_SENSORS
+_EXACT_RAYS = (rapier.ShapeType.CUBOID, rapier.ShapeType.TRIMESH)
 
 
-class SweepHit(NamedTuple):
-    handle: Any
-    travel: float  # How far the sweep can go; negative if it starts inside the skin.
-    point: glm.dvec3
-    normal: glm.dvec3
+class Walker:
+    """Moves one character's capsule through the solver's colliders.
 
-
-class Walk:
-    """`met` gathers the handles of the colliders that the character touched."""
+    `SolverSync` keeps one for as long as an entity has a CharacterController. After each `step`,
+    `met` has the handles of the colliders that it touched.
+    """
 
     def __init__(
-        self,
-        solver: rapier.PhysicsWorld,
-        actor: BodyRecord,
-        character: CharacterController,
-        dt: float,
+        self, solver: rapier.PhysicsWorld, faces: dict[Any, Faces], actor: BodyRecord, handle: Any
     ) -> None:
-        self.solver, self.actor, self.character, self.dt = solver, actor, character, dt
+        """`handle` is the capsule's."""
+        assert isinstance(actor.component, CharacterController)
+        self.solver, self.faces, self.actor, self.character = solver, faces, actor, actor.component
+        self.index, self.handle, self.capsule = (
+            solver.query_pipeline,
+            handle,
+            solver.colliders[handle],
+        )
         self.met: set[Any] = set()
+        self.ground: Any = None  # The handle of the collider underfoot.
+        self._support: Any = None  # That collider, unless the character has been teleported.
+        self._support_pose: Any = None  # As it was a step ago.
+        self._open_ground: Sweeper | None = None
+        self._pinned = False  # Whether it could not get out of something.
+        self._hits: list[tuple[int, Any, Any, Any, glm.dvec3, float]] = []
+        self.at = glm.dvec3()  # The capsule's middle, during a step.
+        self.dt = self.height = self.origin_height = 0.0
+
+    def configure(self, own: int, meets: int) -> None:
+        """Take in the character's settings, and its layers as bits."""
+        character, native = self.character, self.actor.native
         self.radius = min(character.radius, character.height / 2)
         self.skin = _SKIN * self.radius
-        self.shape = shapes.capsule(self.radius - self.skin, character.height - 2 * self.skin)
         self.flattest_wall = math.cos(math.radians(character.max_slope + 0.1))
-        layers = actor.capsule.collision_groups
-        self.groups = shapes.groups(layers.memberships.bits, layers.filter.bits & ~QUERY_BIT)
-        self.filter = self._filter(None)
-        self.lift = _UP * (character.height / 2 - character.origin_height)
-        self.at = glm.dvec3(*actor.native.translation) + self.lift  # The capsule's middle.
+        self.capsule.collision_groups = shapes.groups(own, meets)
+        self._groups = shapes.groups(own, meets & ~QUERY_BIT)
+        self.filter = rapier.QueryFilter(_SOLIDS, self._groups, None, self.actor.handle)
+        self.sweeper = self._all = self._sweeper()
+        self._immovable = self._sweeper(_SOLIDS | rapier.QueryFilterFlags.EXCLUDE_DYNAMIC)
+        if self._support is not None:  # The feet stay on the ground.
+            native.translation += (0, character.origin_height - self.origin_height, 0)
+            self.stand_on(self.ground)
+        self.origin_height, self.full_height = character.origin_height, character.height
+        room = character._room or character.height  # It grows in a step, as far as there is room.
+        self._resize(max(min(room, character.height), 2 * self.radius))
 
-    def _filter(self, excluded: Any) -> rapier.QueryFilter:
-        flags = rapier.QueryFilterFlags.EXCLUDE_SENSORS
-        return rapier.QueryFilter(flags, self.groups, excluded, self.actor.handle)
+    def _sweeper(self, flags: Any = _SOLIDS, without: Any = None) -> Sweeper:
+        return Sweeper(
+            self.solver,
+            self.faces,
+            self.radius,
+            flags=flags,
+            groups=self._groups,
+            exclude_collider=without,
+            exclude_rigid_body=self.actor.handle,
+        )
 
-    def run(self, gravity: float) -> Any:
-        """Move. Gives the handle of the collider underfoot, or None."""
-        character, dt, native = self.character, self.dt, self.actor.native
-        origin, yaw = glm.dvec3(self.at), self._ride()
-        self._escape()
-        start, walk = glm.dvec3(self.at), glm.dvec3(character._walk)
+    def _resize(self, height: float) -> None:
+        """The feet stay where they are."""
+        self.at.y += (height - self.height) / 2
+        self.height = self.character._room = height
+        self.shape = shapes.capsule(self.radius - self.skin, height - 2 * self.skin)
+        self.capsule.shape = shapes.capsule(self.radius, height)
+        self.stand_upright()
+
+    def stand_upright(self) -> None:
+        """Undo the entity's rotation for the capsule."""
+        pose = self.actor.native.position
+        undo = pose.rotation.inverse()
+        middle = undo.transform_vector((0, self.height / 2 - self.origin_height, 0))
+        self.capsule.position_wrt_parent = own = rapier.Isometry3(middle, undo)
+        self.capsule.position = pose * own
+
+    def teleported(self) -> None:
+        """Leave behind the platform that it was on."""
+        self._support, self.character._drift = None, _STILL
+
+    def stand_on(self, handle: Any) -> None:
+        """Go along with this collider's next move, or with nothing."""
+        self.ground, self._open_ground = handle, None
+        self._support = None if handle is None else self.solver.colliders.get(handle)
+        self._support_pose = self._support and self._support.position
+
+    def step(self, dt: float, gravity: float) -> bool:
+        """Move, and say whether anything changed."""
+        character, self.dt = self.character, dt
+        walk: Any = character._walk
+        if character._offset != _STILL:
+            walk = tuple(glm.dvec3(walk) + glm.dvec3(character._offset) / dt)
+            character._offset = _STILL
         gravity *= character.gravity_scale
+        if self._support is not None and self.ground not in self.solver.colliders:
+            self._support = None
+        busy = self._hits or character._jump or character._rise or character._shove != _STILL
+        if self._support is None or busy or not self._cross_open_ground(walk, gravity):
+            return self._step_with_care(glm.dvec3(walk), gravity)
+        return character._actual != _STILL
+
+    def _cross_open_ground(self, walk: tuple[float, ...], gravity: float) -> bool:
+        """The usual step, over still and even ground with nothing in the way: one ray, one sweep.
+
+        Gives False, having changed nothing, if it is not such a step.
+        """
+        character, dt, radius, height = self.character, self.dt, self.radius, self.height
+        if walk[1] + gravity * dt / 2 > 0 or height != self.full_height:
+            return False
+        if not self._support.position.bitwise_equal(self._support_pose):
+            return False
+        x, y, z = self.actor.native.translation.to_tuple()
+        dx, dz, feet = walk[0] * dt, walk[2] * dt, y - self.origin_height
+        ray = rapier.Ray((x + dx, feet + radius, z + dz), _DOWN)
+        found = self.index.cast_ray_and_get_normal(ray, 3 * radius, True, self.filter)
+        if found is None or found[0] != self.ground:
+            return False
+        normal = nx, ny, nz = found[1].normal.to_tuple()
+        sweeper = self._open_ground or self._choose_open_ground()
+        if ny < self.flattest_wall or sweeper is None:
+            return False
+        dy = radius / ny - found[1].toi  # On a slope, a capsule touches beside its lowest point.
+        run = math.hypot(dx, dz)
+        if abs(dy + (dx * nx + dz * nz) / ny) > 0.25 * (self.skin + run):
+            return False
+        if abs(dy) < 0.05 * self.skin and (not run or ny == 1):
+            dy = 0.0
+        length = math.hypot(run, dy)
+        way = (dx / length, dy / length, dz / length) if length else (0.0, 1.0, 0.0)
+        start = rapier.Isometry3.from_translation(x, feet + height / 2, z)
+        if sweeper.cast(self.shape, start, way, length + 2 * self.skin if length else 1e-6, True):
+            return False
+        if length:
+            self.actor.native.translation = rapier.Vec3(x + dx, y + dy, z + dz)
+        character._actual, character._normal = (walk[0], dy / dt, walk[2]), normal
+        character._drift, self._pinned = _STILL, False
+        if len(self.met) != 1:
+            self.met = {self.ground}
+        return True
+
+    def _choose_open_ground(self) -> Sweeper | None:
+        kind, faces = self._support.shape.shape_type, self.faces.get(self.ground)
+        huge = faces is not None and faces.span > self._all.largest
+        if kind in _EXACT_RAYS or not huge:
+            # A box cannot rise through the plane of its own face, so a huge one needs no sweep.
+            skip = huge and kind == rapier.ShapeType.CUBOID
+            self._open_ground = self._sweeper(without=self.ground) if skip else self._all
+        return self._open_ground
+
+    def _step_with_care(self, walk: glm.dvec3, gravity: float) -> bool:
+        character, dt, native = self.character, self.dt, self.actor.native
+        origin, height = glm.dvec3(native.translation.to_tuple()), self.height
+        self.at = origin + _UP * (height / 2 - self.origin_height)
+        self.met, self._walk = set(), walk
+        yaw = self._ride()
+        self._exchange_momentum()
+        self._make_room()
+        start, shove = glm.dvec3(self.at), glm.dvec3(character._shove)
         if character._jump:
             character._rise = math.sqrt(2 * abs(gravity or 9.81) * character._jump)
             character._jump = 0.0
@@ -65,76 +185,150 @@ class Walk:
         standing = character.grounded and climb <= 0
         character._rise += gravity * dt
         if standing:
-            self._stride(walk * _LEVEL * dt)
+            walls = self._stride((walk + shove) * _LEVEL * dt)
         else:
-            self._slide((walk + glm.dvec3(character._drift)) * _LEVEL * dt, level=True)
-        ground = self._settle(character.step_height + glm.length(walk) * dt) if standing else None
-        ground = ground or self._fly(climb)
-        self.actor.support = None
+            walls = self._slide((walk + shove + glm.dvec3(character._drift)) * _LEVEL * dt, True)
+        reach = character.step_height + glm.length(walk + shove) * dt
+        ground = (self._settle(reach) if standing else None) or self._fly(climb)
+        self.stand_on(ground and ground.handle)
         if ground:
             self.met.add(ground.handle)
-            self.actor.support = ground.handle, self.solver.colliders[ground.handle].position
             x, y, z = ground.normal
             character._rise, character._normal = 0.0, (x, y, z)
+        if character._shove != _STILL:
+            self._brake(shove, walls, ground is not None or not gravity)
         x, y, z = (self.at - start) / dt
         character._actual = x, y, z
-        if glm.distance(self.at, origin) > 1e-3 * self.skin:
-            x, y, z = self.at - self.lift
+        x, y, z = end = self.at - _UP * (self.height / 2 - self.origin_height)
+        moved = glm.distance(end, origin) > 1e-3 * self.skin
+        if moved:
             native.translation = rapier.Vec3(x, y, z)
         if yaw:
             native.rotation = rapier.Rotation3.from_axis_angle((0, 1, 0), yaw) * native.rotation
-        return ground and ground.handle
+        return moved or bool(yaw) or len(self.met) > 1 or height != self.height
 
     def _ride(self) -> float:
         """Go along with what is underfoot. Gives the radians that it turned about Y."""
-        if self.actor.support is None:
+        if self._support is None:
             return 0.0
-        handle, was = self.actor.support
-        platform, self.character._drift = self.solver.colliders.get(handle), (0.0, 0.0, 0.0)
-        if platform is None or platform.position.bitwise_equal(was):
+        self.character._drift = _STILL
+        if self._support.position.bitwise_equal(self._support_pose):
             return 0.0
-        motion = platform.position * was.inverse()
-        x, y, z = feet = self.at - _UP * self.character.height / 2
+        motion = self._support.position * self._support_pose.inverse()
+        x, y, z = feet = self.at - _UP * self.height / 2
         carried = glm.dvec3(*motion.transform_point((x, y, z))) - feet
-        self.filter = self._filter(handle)
-        self._slide(carried)
-        self.filter = self._filter(None)
+        lift = _UP * max(carried.y, 0)  # No ceiling may leave the feet inside a rising floor.
+        self.at += lift
+        self.sweeper = self._sweeper(without=self.ground)
+        self._slide(carried - lift)
+        self.sweeper = self._all
         self.character._drift = carried.x / self.dt, 0.0, carried.z / self.dt
         return float(motion.rotation.scaled_axis.y)
 
+    def take_hit(self, contact: rapier.ContactModificationContext) -> None:
+        """Take from the solver a contact with a body that is heavy enough to shove the character.
+
+        To the solver the capsule is immovable, which is right only where it has nowhere to go.
+        """
+        first = contact.collider1 == self.handle
+        other = contact.collider2 if first else contact.collider1
+        parent = contact.rigid_body2 if first else contact.rigid_body1
+        normal = glm.dvec3(contact.normal.to_tuple()) * (-1 if first else 1)
+        points = contact.solver_contacts
+        if not points or parent is None or self._pinned or abs(normal.y) > 0.9:
+            return
+        body, normal = contact.bodies[parent], glm.normalize(normal * _LEVEL)
+        if other == self.ground or body.mass < self.character.mass / 10:
+            return
+        point = points[0].point.to_tuple()
+        if self._closing(body, point, normal) > 0.05:
+            self._hits.append((other.index, other, parent, point, normal, contact.restitution))
+            contact.clear_solver_contacts()
+
+    def _closing(self, body: Any, point: Any, normal: glm.dvec3) -> float:
+        own = glm.dvec3(self.character._shove) + glm.dvec3(self.character._drift)
+        return glm.dot(glm.dvec3(body.velocity_at_point(point).to_tuple()) - own, normal)
+
+    def _exchange_momentum(self) -> None:
+        hits, self._hits = sorted(self._hits, key=lambda hit: hit[0]), []
+        for _, handle, parent, point, normal, bounce in hits:
+            body, mass = self.solver.rigid_bodies[parent], self.character.mass
+            closing = max(self._closing(body, point, normal), 0)
+            impulse = normal * (1 + bounce) * closing / (1 / mass + 1 / body.mass)
+            body.apply_impulse(list(-impulse))
+            self.character._shove = tuple(glm.dvec3(self.character._shove) + impulse / mass)
+            self.met.add(handle)
+
+    def _brake(self, shove: glm.dvec3, walls: list[glm.dvec3], has_footing: bool) -> None:
+        for wall in walls:
+            shove -= wall * min(glm.dot(shove, wall), 0)
+        speed = glm.length(shove)
+        left = max(speed - _FOOTING * self.dt * has_footing, 0)
+        self.character._shove = tuple(shove * left / speed) if left else _STILL
+
     def _cast(self, start: glm.dvec3, way: glm.dvec3, reach: float, inside: bool) -> Any:
-        options = rapier.ShapeCastOptions(reach, 0.0, inside, True)
-        pose = rapier.Isometry3((start.x, start.y, start.z))
-        queries = self.solver.query_pipeline
-        return queries.cast_shape(pose, (way.x, way.y, way.z), self.shape, options, self.filter)
+        pose = rapier.Isometry3.from_translation(start.x, start.y, start.z)
+        return self.sweeper.cast(self.shape, pose, (way.x, way.y, way.z), reach, inside)
 
     def _sweep(self, start: glm.dvec3, way: glm.dvec3, length: float) -> SweepHit | None:
-        found = self._cast(start, way, length + 2 * self.skin, False)
-        if found is None:
+        """The hit's `travel` leaves room for the skin, and is negative if it starts inside that."""
+        hit = self._cast(start, way, length + 2 * self.skin, False)
+        if hit is None:
             return None
-        handle, hit = found
-        normal = glm.dvec3(*hit.normal1)
-        travel = hit.time_of_impact - self.skin / max(-glm.dot(normal, way), 0.25)
-        if not travel <= length:
-            return None
-        return SweepHit(handle, travel, glm.dvec3(*hit.witness1), normal)
+        travel = hit.travel - self.skin / max(-glm.dot(hit.normal, way), 0.25)
+        return SweepHit(hit.handle, travel, *hit[2:]) if travel <= length else None
 
-    def _escape(self) -> None:
-        """Get out of whatever moved into the capsule, or whatever it was put inside."""
+    def _make_room(self) -> None:
+        """Get out of whatever overlaps the capsule; if that cannot be done, duck under it."""
+        overlap = self._cast(self.at, _UP, 1e-6, True)
+        if overlap and self._support is None:
+            self._step_out_of_floor()
+        self._pinned = overlap is not None and not self._escape()
+        if not self._pinned and self.height == self.full_height:
+            return
+        self.sweeper = self._immovable  # The solver moves dynamic bodies out of the way.
+        overlap = self._cast(self.at, _UP, 1e-6, True)
+        if overlap and abs(overlap.normal.y) > 0.5:
+            self._resize(2 * self.radius)
+            self._escape()
+        if missing := self.full_height - self.height:
+            ceiling = self._sweep(self.at, _UP, missing)
+            if ceiling is None:
+                self._resize(self.full_height)
+            elif ceiling.travel > 0.05 * self.skin:
+                self._resize(self.height + ceiling.travel)
+        self.sweeper = self._all
+
+    def _step_out_of_floor(self) -> None:
+        """Lift feet that were put below a floor, where the shortest way out might be down."""
+        ray = rapier.Ray(list(self.at), _DOWN)
+        found = self.index.cast_ray_and_get_normal(ray, self.height / 2, True, self.filter)
+        if found and found[1].toi and found[1].normal.y >= self.flattest_wall:
+            lift = self.height / 2 - found[1].toi
+            self.at.y += lift + self.radius * (1 / found[1].normal.y - 1)
+
+    def _escape(self) -> bool:
+        """Leave each overlap by the shortest way, but through nothing else. Says if it is free."""
         for _ in range(_SLIDES):
-            found = self._cast(self.at, _UP, 1e-6, True)
-            if found is None:
-                return
-            handle, hit = found
-            normal, own = glm.dvec3(*hit.normal1), self.at + glm.dvec3(*hit.witness2)
-            depth = glm.dot(glm.dvec3(*hit.witness1) - own, normal)
+            hit = self._cast(self.at, _UP, 1e-6, True)
+            if hit is None:
+                return True
+            depth = glm.dot(hit.point - self.at - hit.own_point, hit.normal)
             if not math.isfinite(depth):
-                return
-            self.met.add(handle)
-            self.at += normal * (max(depth, 0) + self.skin)
+                break
+            self.met.add(hit.handle)
+            start = glm.dvec3(self.at)
+            way_out = hit.normal * (max(depth, 0) + self.skin)
+            if self.height < min(self.full_height, 2.01 * self.radius) and hit.normal.y > 0.5:
+                self.at += way_out  # It can duck no further, and a floor outranks a ceiling.
+            else:
+                self._slide(way_out)
+            if glm.distance(start, self.at) < 0.05 * self.skin:
+                break
+        return False
 
-    def _slide(self, motion: glm.dvec3, level: bool = False, push: bool = True) -> bool:
-        """Move, and say whether a wall was in the way. A `level` move climbs no steep slope."""
+    def _slide(self, motion: glm.dvec3, level: bool = False, push: bool = True) -> list[glm.dvec3]:
+        """Move, and give the normals of the walls in the way. `level` climbs no steep slope."""
         walls: list[glm.dvec3] = []
         wanted = glm.dvec3(motion)
         for _ in range(_SLIDES):
@@ -165,25 +359,26 @@ class Walk:
             walls.append(normal)
             if glm.dot(motion, wanted) <= 2e-3 * length * length:
                 break
-        return bool(walls)
+        return walls
 
     def _push(self, contact: SweepHit, normal: glm.dvec3) -> None:
         parent = self.solver.colliders[contact.handle].parent
         body = None if parent is None else self.solver.rigid_bodies[parent]
         if body is not None and body.is_dynamic:
-            closing = glm.dot(glm.dvec3(*body.linvel) - glm.dvec3(self.character._walk), normal)
+            closing = glm.dot(glm.dvec3(*body.linvel) - self._walk, normal)
             impulse = min(max(closing, 0) * body.mass, self.character.push_force * self.dt)
             x, y, z = -normal * impulse
             body.apply_impulse((x, y, z))
 
-    def _stride(self, motion: glm.dvec3) -> None:
-        """Walk along the ground, and over a step if that gets further."""
+    def _stride(self, motion: glm.dvec3) -> list[glm.dvec3]:
+        """Walk along the ground, and over a step if that gets further. Gives the walls met."""
         start, highest = glm.dvec3(self.at), self.character.step_height
-        if not self._slide(motion, level=True) or not highest:
-            return
+        walls = self._slide(motion, level=True)
+        if not walls or not highest:
+            return walls
         blocked, met = self.at, set(self.met)
         underfoot = self._sweep(start, -_UP, self.skin)
-        floor = underfoot.point.y if underfoot else start.y - self.character.height / 2
+        floor = underfoot.point.y if underfoot else start.y - self.height / 2
         ceiling = self._sweep(start, _UP, highest)
         rise = max(ceiling.travel, 0) if ceiling else highest
         self.at = start + _UP * rise
@@ -191,8 +386,10 @@ class Walk:
         landing = self._settle(rise + self.skin)
         gain = glm.dot(self.at - blocked, motion)
         self.met = met
-        if not (landing and landing.point.y - floor <= highest + self.skin and gain > 1e-9):
-            self.at = blocked
+        if landing and landing.point.y - floor <= highest + self.skin and gain > 1e-9:
+            return []
+        self.at = blocked
+        return walls
 
     def _footing(self, contact: SweepHit) -> SweepHit | None:
         """The contact with its surface's normal, if that can be stood on.
@@ -202,8 +399,8 @@ class Walk:
         if contact.normal.y < 0.05:
             return None
         x, y, z = contact.point - contact.normal * _LEVEL * self.skin + _UP * 4 * self.skin
-        ray, queries = rapier.Ray((x, y, z), (0, -1, 0)), self.solver.query_pipeline
-        found = queries.cast_ray_and_get_normal(ray, 8 * self.skin, True, self.filter)
+        ray = rapier.Ray((x, y, z), _DOWN)
+        found = self.index.cast_ray_and_get_normal(ray, 8 * self.skin, True, self.filter)
         normals = [glm.dvec3(*found[1].normal)] if found else []
         level = (n for n in (*normals, contact.normal) if n.y >= self.flattest_wall)
         return next((contact._replace(normal=normal) for normal in level), None)

@@ -42,5 +42,4 @@ def test_it_opens_whole_and_plays_on(tmp_path, saved_again):
     events = play_on(world)
     later = {k: v for k, v in (EXPECTED["now"] | EXPECTED["later"]).items() if v != "gone"}
     wrong += differences(report(world) | {"events": events}, later, 5e-3, "later")
-    wrong = [line for line in wrong if not line.startswith("later/2 sleeper")]  # A load wakes it.
     assert not wrong, "\n".join(wrong)

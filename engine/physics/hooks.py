@@ -1,0 +1,101 @@
+"""Corrections to contacts, which the solver asks for between finding and solving them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import rapier3d as rapier
+
+from engine.physics.walking import Walker
+
+MODIFY = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
+
+_GRAZE = 0.005  # Metres. The solver lets resting bodies sink in this far.
+_SAME_WAY = 0.99999  # The cosine between normals that count as one.
+_FLUSH = 0.02  # Metres between colliders that count as neighbours.
+
+
+class ContactHooks:
+    """Lets bodies cross the seams between flush colliders, and shove characters.
+
+    A `Space` has one, and lends it to the solver for each step. It may be called on any thread,
+    and cannot query or change the solver.
+    """
+
+    def __init__(self, walkers: dict[Any, Walker]) -> None:
+        self._walkers = walkers  # By the capsule's handle.
+        self._sunk: dict[Any, float] = {}  # By collider, how deep a recent landing drove it.
+        self._landings: list[tuple[Any, float]] = []
+
+    def modify_solver_contacts(self, contact: rapier.ContactModificationContext) -> None:
+        first, second = contact.collider1, contact.collider2
+        if walker := self._walkers.get(first) or self._walkers.get(second):
+            walker.take_hit(contact)
+            return
+        # A manifold keeps its `user_data`, so a lasting contact is judged once.
+        normal = contact.local_n1
+        mark = hash((round(normal.x * 200), round(normal.y * 200), round(normal.z * 200)))
+        mark = mark & 0x7FFFFFFF | 1
+        if contact.user_data != mark and contact.num_solver_contacts():
+            if self._on_seam(contact):
+                contact.clear_solver_contacts()
+            else:
+                contact.user_data = mark
+
+    def end_step(self) -> None:
+        """Remember the step's landings, and let older ones fade as the solver undoes them."""
+        if self._sunk or self._landings:
+            self._sunk = {key: depth * 0.9 for key, depth in self._sunk.items() if depth > _GRAZE}
+            for handle, depth in self._landings:
+                self._sunk[handle] = max(self._sunk.get(handle, 0.0), depth)
+            self._landings.clear()
+
+    def _on_seam(self, contact: rapier.ContactModificationContext) -> bool:
+        """Whether a body that only grazes one side of a tile is being stopped by another."""
+        ends = [(contact.collider1, contact.rigid_body1), (contact.collider2, contact.rigid_body2)]
+        normal = contact.normal
+        if ends[0][1] is not None and contact.bodies[ends[0][1]].is_dynamic:
+            ends, normal = ends[::-1], -normal
+        (tile_handle, carrier), (handle, body) = ends
+        if body is None or (carrier is not None and contact.bodies[carrier].is_dynamic):
+            return False
+        tile, collider = contact.colliders[tile_handle], contact.colliders[handle]
+        to_tile = tile.position.inverse()
+        box = tile.shape.compute_aabb(rapier.Isometry3())
+        other = collider.shape.compute_aabb(to_tile * collider.position)
+        normal = to_tile.transform_vector(normal)
+        sunk = self._sunk.get(handle, 0.0)
+        for axis in range(3):
+            depths = (box.maxs[axis] - other.mins[axis], other.maxs[axis] - box.mins[axis])
+            slack = min(_GRAZE, 0.1 * other.half_extents[axis]) + sunk
+            for sign, depth in zip((1, -1), depths, strict=True):
+                if depth < slack and sign * normal[axis] < _SAME_WAY:
+                    return True
+        depth = -min(point.dist for point in contact.solver_contacts)
+        if depth > _GRAZE:
+            self._landings.append((handle, depth))
+        return False
+
+
+def find_seams(index: rapier.QueryPipeline, colliders: rapier.ColliderSet, handle: Any) -> None:
+    """Ask for `ContactHooks` on a collider and its neighbours, where they could form a seam."""
+    collider, near = colliders[handle], list[Any]()
+    box = collider.compute_aabb()
+    around = rapier.Aabb(box.mins + (-_FLUSH,) * 3, box.maxs + (_FLUSH,) * 3)
+    flags = rapier.QueryFilterFlags.EXCLUDE_SENSORS | rapier.QueryFilterFlags.EXCLUDE_DYNAMIC
+    index.intersect_aabb_conservative(around, near.append, rapier.QueryFilter(flags))
+    for other in map(colliders.__getitem__, (each for each in near if each != handle)):
+        if collider.active_hooks.is_empty() or other.active_hooks.is_empty():
+            other_box = other.compute_aabb()
+            if not _holds(box, other_box):
+                collider.active_hooks = MODIFY
+            if not _holds(other_box, box):
+                other.active_hooks = MODIFY
+
+
+def _holds(box: rapier.Aabb, other: rapier.Aabb) -> bool:
+    """Whether `other` stands on `box` away from its edges, as a prop does on a floor."""
+    return all(
+        box.mins[axis] + _FLUSH < other.mins[axis] and other.maxs[axis] < box.maxs[axis] - _FLUSH
+        for axis in (0, 2)
+    )

@@ -1,0 +1,219 @@
+"""Bodies in levels that are tiled, huge, deeply nested or far away."""
+
+import numpy as np
+import pytest
+
+from engine import Collider, CollisionStarted, Hidden, Mesh, RigidBody, Stage, Transform, World
+from engine.physics import poses
+from engine.testing import run
+
+BODIES = {
+    "cube": Collider.cube(1, friction=0),
+    "ball": Collider.sphere(0.5),
+    "cylinder": Collider.cylinder(0.5, 1, friction=0),
+    "hull": Collider.hull(Mesh.cube(), friction=0),
+}
+
+
+def slide(tiles, shape, body, speed, height=0.5, euler=(0, 0, 0), carrier=()):
+    """The path of a body along 16 metres of floor that is cut into `tiles`."""
+    world, mesh = World(), Mesh.cube((2, 1, 16 / tiles))
+    floor = world.spawn(Transform(euler=euler), *carrier)
+    for z in (np.arange(tiles) + 0.5) * 16 / tiles - 2:
+        for x in (-1, 1) if tiles > 1 else (0,):
+            place = Transform((x, -0.5, z), scale=(1 if x else 2, 1, 1))
+            world.spawn(mesh, Collider(shape, friction=0), place, parent=floor)
+    place = Transform((0.2, height, 0))
+    velocity = world.get(floor, Transform).rotation * Transform((0, 0, speed)).position
+    world.spawn(BODIES[body], RigidBody(velocity=velocity), place, parent=floor)
+    return np.array([world.step() or tuple(place.position) for _ in range(60)])
+
+
+@pytest.mark.parametrize("speed", [1.5, 12])
+@pytest.mark.parametrize("body", BODIES)
+@pytest.mark.parametrize("shape", ["cube", "mesh", "hull"])
+def test_flush_tiles_are_one_slab(shape, body, speed):
+    tiled, whole = (slide(tiles, shape, body, speed) for tiles in (16, 1))
+    assert np.abs(tiled - whole).max() < 0.02
+
+
+@pytest.mark.parametrize("body", ["cube", "ball"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"euler": (30, 10, 0)},
+        {"height": 1.3},
+        {"height": 2.1},
+        {"carrier": "kinematic"},
+    ],
+)
+def test_tiles_that_slope_are_landed_on_or_belong_to_a_body(case, body):
+    def path(tiles):
+        carrier = {"carrier": [RigidBody.kinematic()]} if "carrier" in case else {}
+        return slide(tiles, "cube", body, 9, **case | carrier)
+
+    assert np.abs(path(16) - path(1)).max() < 0.1
+
+
+def test_a_kerb_among_tiles_still_stops_a_crate_and_a_resting_one_can_be_pushed():
+    world = World()
+    for z in range(8):
+        world.spawn(Collider.cube((4, 1, 1), friction=0), Transform((0, -0.5 + 0.02 * (z > 4), z)))
+    body, place = RigidBody(lock_rotation=True), Transform((0, 0.5, 0))
+    world.spawn(BODIES["cube"], body, place)
+    run(world, 1)
+    assert body.sleeping
+    body.velocity = (0, 0, 1)
+    run(world, 5)
+    assert place.z == pytest.approx(4, abs=0.02)
+
+
+@pytest.mark.parametrize("shape", ["cube", "mesh"])
+def test_bodies_and_casts_on_a_floor_of_ten_kilometres(shape):
+    world = World()
+    world.spawn(Mesh.plane(1e4), Collider(shape))
+    place = Transform((7, 1, 5), euler=(0, 0, 90))
+    world.spawn(Collider.capsule(0.5, 1.5), RigidBody(velocity=(0, 0, 3)), place)
+    assert min(world.step() or place.y for _ in range(200)) > 0.47
+    for height in (0.31, 0.5, 80, 3000):
+        hit = world.physics.shapecast(Collider.capsule(0.1, 0.6), (40, height, 9), (0, -1, 0))
+        assert hit.distance == pytest.approx(height - 0.3, abs=2e-3)
+    assert not world.physics.shapecast(Collider.sphere(0.3), (40, 0.35, 9), (1, 0, 0), 300)
+
+
+@pytest.mark.parametrize("gravity", [0, -9.81])
+def test_springs_keep_their_energy(gravity):
+    world, body, place = World(), RigidBody(mass=2), Transform((0, 1, 0), euler=(30, 0, 0))
+    world.physics.gravity = (0, gravity, 0)
+    world.spawn(Collider.cube(1), body, place)
+
+    def springs(world, dt):
+        body.apply_force(place.position * -60)
+        body.apply_torque((0, -0.1 * place.yaw, 0))
+
+    world.add_system(springs, Stage.FIXED)
+    path = np.array([world.step() or (place.y, place.yaw) for _ in range(900)])
+    assert path[-150:].max(axis=0) == pytest.approx((1, 30), rel=0.01)
+
+
+def test_steady_forces_hover_and_meet_friction_as_they_should():
+    world = World()
+    world.spawn(Collider.cube((99, 1, 99), bounce=0.8), Transform((0, -0.5, 0)))
+    forces = [(0, 9.81, 0), (0, 0, 4), (0, 0, 6), (0, 8, 0)]  # Friction holds 4.9 N.
+    bodies = [RigidBody() for _ in forces]
+    places = [Transform((3 * i, 0.5 if i else 3, 0)) for i in range(4)]
+    for body, place in zip(bodies, places, strict=True):
+        world.spawn(Collider.cube(1), body, place)
+    for step in range(125):
+        if step == 5:  # By now they touch the floor.
+            for body in bodies[1:]:
+                body.velocity = (0, 0, 0)
+        for body, force in zip(bodies, forces, strict=True):
+            body.apply_force(force)
+        world.step()
+    speeds = [tuple(body.velocity) for body in bodies[1:]]
+    assert speeds == [pytest.approx((0, 0, z), abs=0.03) for z in (0, 2 * (6 - 4.905), 0)]
+    assert (places[1].z, places[3].y) == pytest.approx((0, 0.5), abs=0.01)
+    assert places[0].y == pytest.approx(3, abs=1e-3)
+
+
+def test_nothing_caps_a_bullet_or_a_top():
+    world, body = World(), RigidBody(velocity=(900, 0, 0), angular_velocity=(0, 9000, 0))
+    world.spawn(Collider.sphere(0.1), body)
+    run(world, 0.1)
+    assert (body.velocity.x, body.angular_velocity.y) == pytest.approx((900, 9000), rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["dynamic", "kinematic", "fixed"])
+def test_queries_see_a_part_of_a_body_move_and_grow(kind):
+    world, place = World(), Transform()
+    world.spawn(Collider(), place, parent=world.spawn(RigidBody(kind, gravity_scale=0)))
+    world.step()
+    place.x, place.scale = 5, 2
+    assert world.physics.raycast((0, 9, 0), (0, -1, 0)) is None
+    assert world.physics.raycast((5, 9, 0), (0, -1, 0)).point.y == pytest.approx(1)
+
+
+def test_hidden_parts_are_fitted_only_if_nothing_else_is_there():
+    world = World()
+    roots = [world.spawn(Collider(), Hidden(), Transform((x, 0, 0))) for x in (0, 5)]
+    world.spawn(Mesh.cube(), parent=roots[0])
+    for root in roots:
+        world.spawn(Mesh.cube(), Transform((0, 3, 0)), parent=world.spawn(Hidden(), parent=root))
+    tops = [world.physics.raycast((x, 9, 0), (0, -1, 0)).point.y for x in (0, 5)]
+    assert tops == pytest.approx([0.5, 3.5])
+
+
+@pytest.mark.parametrize("kind", [None, "kinematic", "dynamic"])
+def test_a_chain_of_colliders_costs_in_proportion_to_its_length(kind, monkeypatch):
+    def rows_visited(length):
+        world, parent, visits = World(), None, []
+        for _ in range(length):
+            bodies = [RigidBody(kind)] if kind else []
+            parent = world.spawn(Collider(), Transform((2, 0, 0)), *bodies, parent=parent)
+        tree_type = poses.Tree
+        with monkeypatch.context() as patch:
+            for name in ("ancestry", "subtree"):
+                walk = getattr(tree_type, name)
+                counted = lambda *args, walk=walk: (visits.append(0) or r for r in walk(*args))  # noqa: E731
+                patch.setattr(tree_type, name, counted)
+            world.step()
+            world.get(1, Transform).y = 1
+            world.step()
+        assert world.physics.position(parent).x == pytest.approx(2 * length)
+        return len(visits)
+
+    assert rows_visited(200) < 2.2 * rows_visited(100)
+
+
+@pytest.mark.parametrize("moving", [False, True])
+def test_going_past_ten_kilometres_is_reported_once(moving, caplog):
+    world, place = World(), Transform((9990, 0, 0))
+    entity = world.spawn(Collider(), place, *[RigidBody(velocity=(20, 0, 0))] * moving)
+    run(world, 0.3)
+    assert not caplog.records
+    if not moving:
+        place.x = 10_010
+    run(world, 1)
+    (record,) = caplog.records
+    assert f"entity {entity} is more than 10 km from the origin" in record.getMessage()
+
+
+def test_a_handler_that_raises_costs_no_event():
+    world, heard = World(), []
+    world.spawn(Mesh.plane(40), Collider())
+    for x in range(4):
+        world.spawn(Collider(), RigidBody(), Transform((3 * x, 0.5, 0)))
+    world.on(CollisionStarted, lambda event: heard.append(event) or 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        world.step()
+    run(world, 0.2)
+    assert len(heard) == 4
+
+
+@pytest.mark.parametrize("seconds", [0.3, 2])
+def test_a_loaded_stack_goes_on_as_the_original(seconds, tmp_path):
+    world = World()
+    world.spawn(Collider.cube((39, 1, 39)), Transform((0, -1, 0)))
+    places = [Transform((0.1 * i, 1.01 * i, 0)) for i in range(5)] + [Transform((8, 0, 0))]
+    crates = [world.spawn(RigidBody(), Collider(), place) for place in places]
+    world.step(seconds)
+    world.get(crates[-1], RigidBody).apply_force((0, 0, 200))
+    world.save(tmp_path / "stack.scene")
+    worlds = world, World.load(tmp_path / "stack.scene")
+    ends = [[w.step(0.2) or tuple(w.physics.position(e)) for e in crates] for w in worlds]
+    assert np.array(ends[1]) == pytest.approx(np.array(ends[0]), abs=2e-3)
+
+
+@pytest.mark.parametrize("height", [0, 3])
+def test_a_body_that_is_put_to_sleep_stays_until_it_is_woken(height):
+    world, body, place = World(), RigidBody(), Transform((0, height, 0))
+    world.spawn(Collider.cube((9, 1, 9)), Transform((0, -1, 0)))
+    world.spawn(body, Collider(), place)
+    world.step()
+    body.sleeping = True
+    run(world, 0.2)
+    assert body.sleeping and place.y == pytest.approx(height, abs=3e-3)
+    body.sleeping = False
+    run(world, 2)
+    assert tuple(place.position) == pytest.approx((0, 0, 0), abs=0.02)
