@@ -99,7 +99,8 @@ for attempt in (Renderer, lambda: open_window((9, 9), "")):
         print(error)
 """
     old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLES_VERSION_OVERRIDE": "2.0"}
+    if sys.platform != "linux":  # Only Mesa can be made old.
+        code = "from engine.gpu.api import gl; gl.glGetString = lambda _: b'2.1'" + code
     with virtual_display() if sys.platform == "linux" else nullcontext() as display:
         result = python("-c", code, env=(display.env if display else dict(os.environ)) | old)
-    if "Mesa" in driver_report()["OpenGL"]:  # No other driver can be made to look old.
-        assert result.stdout.count("OpenGL 3.3 or OpenGL ES 3.0") == 2, result.stderr
+    assert result.stdout.count("OpenGL 3.3 or OpenGL ES 3.0") == 2, result.stderr
