@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.animation.blending import ChannelBlender
-from engine.animation.curves import POSITION, PROPERTIES, ROTATION, SLOT, WEIGHTS, WIDTHS, CurvePool
 from engine.animation.playback import (
     GAIN,
     TIME,
@@ -19,9 +18,10 @@ from engine.animation.playback import (
 from engine.animation.properties import AnimatedProperty
 from engine.animation.rig import AnimationRig
 from engine.animation.root_motion import RootMotion
-from engine.animation.sampler import CurveSampler
 from engine.animation.stack import BoundPlayback
 from engine.geometry.arrays import Floats, Ints, put_rows
+from engine.model.curves import POSITION, PROPERTIES, ROTATION, SLOT, WEIGHTS, WIDTHS, CurvePool
+from engine.model.sampler import CurveSampler
 from engine.scene.scene import Scene
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.animation.sampler import slerp
 from engine.geometry.arrays import Floats, Ints
+from engine.model.sampler import slerp
 
 
 @dataclass

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.animation.batch import PoseBatch
-from engine.animation.curves import CurvePool
 from engine.animation.events import ClipEnded, MarkPassed
 from engine.animation.stack import AnimationContext, BoundPlayback, LayerStack
+from engine.model.curves import CurvePool
 from engine.scene.hierarchy import Name
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform

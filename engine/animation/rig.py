@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.curves import PROPERTIES, WEIGHTS, WIDTHS
 from engine.animation.properties import AnimatedProperty, PropertyKey
 from engine.animation.targets import ClipTargets
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import IDENTITY
+from engine.model.curves import PROPERTIES, WEIGHTS, WIDTHS
 from engine.model.material import Material
 from engine.model.model import Model
 from engine.scene.instance import ModelInstance

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 from pyglm import glm
 
-from engine.animation.curves import CurvePool, Curves
 from engine.animation.playback import GAIN, PACE, SPEED, TIME, WEIGHT, laps_and_times
-from engine.animation.sampler import CurveSampler
 from engine.animation.targets import ClipBinding, ClipTargets
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import compose, rotate
-from engine.model.clip import Clip, Track
+from engine.model.clip import Clip
+from engine.model.curves import CurvePool, Curves
+from engine.model.sampler import CurveSampler, sample_tracks
+from engine.model.track import Track
 from engine.scene.movers import Movers
 from engine.scene.scene import Scene
 from engine.scene.transform import world_matrix
@@ -38,11 +39,9 @@ def bind_in_place(targets: ClipTargets, clip: Clip, bone: str | bool) -> ClipBin
     stay = track.values - path @ np.linalg.pinv(to_entity).T
     pinned = Track(track.target, "position", track.times, stay, track.interpolation, track.node)
     binding = targets.bind(Clip(clip.name, [pinned if t is track else t for t in clip.tracks]))
-    travel = Curves(Clip("", [Track("", "position", track.times, path, track.interpolation)]))
-    end = CurveSampler(CurvePool(), [travel], [travel.channels]).sample(np.array([clip.duration]))[
-        0
-    ]
-    binding.travel, binding.stride = travel, tuple(end[:, 0].tolist())
+    travel = Track("", "position", track.times, path, track.interpolation)
+    binding.travel = Curves([travel])
+    binding.stride = tuple(sample_tracks([travel], np.array([clip.duration]))[0][0].tolist())
     return binding
 
 

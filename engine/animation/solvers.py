@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.animation.sampler import slerp
 from engine.geometry.arrays import Floats, normalized
-from engine.geometry.rotations import multiply, rotate
+from engine.geometry.rotations import about, arc, axis_and_angle, multiply, rotate
+from engine.model.sampler import slerp
 
 _TINY = 1e-12
 
@@ -20,8 +20,8 @@ def look_at(
 ) -> Floats:
     """(n, 4) rotations that point `axes` at the targets, by the shortest turn."""
     position, rotation, scale = (values[0] for values in pose)
-    axis, angle = _arc(rotate(rotation, axes * scale), targets - position)
-    return multiply(_turn(axis, np.minimum(angle, limits) * weights), rotation)
+    axis, angle = axis_and_angle(rotate(rotation, axes * scale), targets - position)
+    return multiply(about(axis, np.minimum(angle, limits) * weights), rotation)
 
 
 def two_bones(pose: Sequence[Floats], targets: Floats, poles: Floats, weights: Floats) -> Floats:
@@ -33,18 +33,18 @@ def two_bones(pose: Sequence[Floats], targets: Floats, poles: Floats, weights: F
     poles = np.where(np.isfinite(poles), poles - positions[0], 0)
 
     # Bend the middle joint about its hinge until the limb is as long as the reach.
-    hinge, bend = _arc(upper, lower)
+    hinge, bend = axis_and_angle(upper, lower)
     a, b = _length(upper), _length(lower)
     cosine = (_dot(reach, reach) - a * a - b * b) / np.maximum(2 * a * b, _TINY)
-    flex = _turn(hinge, np.arccos(np.clip(cosine, -1, 1)) - bend)
+    flex = about(hinge, np.arccos(np.clip(cosine, -1, 1)) - bend)
     limb = upper + rotate(flex, lower)
 
     # Swing the limb onto the target, then roll it until the middle joint faces the pole.
-    swing = _turn(*_arc(limb, reach))
+    swing = arc(limb, reach)
     line = normalized(reach, (0, 1, 0))
     facing, wanted = np.cross(line, rotate(swing, upper)), np.cross(line, poles)
     roll = np.arctan2(_dot(np.cross(facing, wanted), line), _dot(facing, wanted) + _TINY)
-    first = multiply(multiply(_turn(line, roll), swing), rotations[0])
+    first = multiply(multiply(about(line, roll), swing), rotations[0])
 
     local_flex = multiply(multiply(rotations[0] * (-1, -1, -1, 1), flex), rotations[0])
     signs = np.where(scales[0] < 0, -1, 1)  # Under a mirror, the same turn has another axis.
@@ -60,20 +60,3 @@ def _dot(a: Floats, b: Floats) -> Floats:
 
 def _length(vectors: Floats) -> Floats:
     return np.sqrt(_dot(vectors, vectors))
-
-
-def _arc(start: Floats, end: Floats) -> tuple[Floats, Floats]:
-    """The unit axis and the angle of the shortest turn from one direction to another."""
-    axes = np.cross(start, end)
-    sines = _length(axes)
-    angles = np.arctan2(sines, _dot(start, end) + 0.0)
-    in_line = sines <= 1e-6 * _length(start) * _length(end)
-    if in_line.any():  # Any axis at right angles would do: take the one nearest to up.
-        along = normalized(start[in_line], (0, 0, 1))
-        hint = np.where(np.abs(along[:, 1:2]) < 0.9, (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
-        axes[in_line] = hint - along * _dot(hint, along)[:, None]
-    return normalized(axes, (0, 1, 0)), angles
-
-
-def _turn(axes: Floats, angles: Floats) -> Floats:
-    return np.column_stack([axes * np.sin(angles / 2)[:, None], np.cos(angles / 2)])

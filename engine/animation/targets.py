@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import functools
 import itertools
-import re
+import warnings
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.animation.curves import SLOT, WEIGHTS, Curves, curves_of, property_number
 from engine.animation.properties import PropertyKey
 from engine.errors import EntityError, nearest
 from engine.geometry.arrays import Floats, Ints
-from engine.model.clip import Clip, Track
+from engine.model.clip import Clip
+from engine.model.curves import SLOT, WEIGHTS, Curves, property_number
 from engine.model.material import Material
+from engine.model.track import Track, bare_name
 from engine.scene.skeleton import Pose
 
 Mask = tuple[tuple[str, float], ...]  # Bones' names, each with a weight.
 
-# What exporters put before a joint's name: "Armature|", "mixamorig1:", "mixamorig_".
-_PREFIX = re.compile(r"^(.*[:|])?(mixamorig\d*_?)?", re.DOTALL)
+_curves: weakref.WeakKeyDictionary[Clip, Curves] = weakref.WeakKeyDictionary()
 
 
 @dataclass(eq=False)
@@ -73,13 +73,14 @@ class ClipTargets:
         for node, name in enumerate(names):
             if name:
                 self._named.setdefault(name, []).append(node)
-                self._bare.setdefault(_PREFIX.sub("", name), []).append(node)
+                self._bare.setdefault(bare_name(name), []).append(node)
+        self._matched: weakref.WeakSet[Clip] = weakref.WeakSet()
         # By clip, then by the choice of root motion.
         self.bindings: weakref.WeakKeyDictionary[Clip, dict[str | bool, ClipBinding]]
         self.bindings = weakref.WeakKeyDictionary()
 
     def called(self, name: str) -> list[int]:
-        return self._named.get(name) or self._bare.get(_PREFIX.sub("", name), [])
+        return self._named.get(name) or self._bare.get(bare_name(name), [])
 
     def find(self, name: str) -> int:
         for node in self.called(name):
@@ -139,16 +140,27 @@ class ClipTargets:
         return self.property_slots[key] if key else ()
 
     def require_match(self, clip: Clip, entity: int) -> None:
-        """Raise if a clip would move nothing here."""
-        if clip.tracks and not any(map(self._slots_of, clip.tracks)):
+        """Raise if a clip would move nothing here. Warn if most of it, and of the rig, is idle."""
+        if clip in self._matched:
+            return
+        found = {track.target for track in clip.tracks if self._slots_of(track)}
+        lost = dict.fromkeys(track.target for track in clip.tracks if track.target not in found)
+        advice = "For a clip of another rig, use clip.retarget(source, target)."
+        if lost and not found:
             raise ValueError(
-                f"no track of clip {clip.name!r} matches anything on entity {entity}: "
-                f"it moves {_some(track.target for track in clip.tracks)}, "
-                f"and the entity has {_some(filter(None, self.names))}"
+                f"no track of clip {clip.name!r} matches anything on entity {entity}: it moves "
+                f"{_some(lost)}, and the entity has {_some(filter(None, self.names))}. {advice}"
             )
+        if len(found) < min(len(lost), self.root / 2):
+            warnings.warn(
+                f"clip {clip.name!r} barely matches: it finds {len(found)} of its "
+                f"{len(found) + len(lost)} targets, and not {_some(lost)}. {advice}",
+                stacklevel=5,
+            )
+        self._matched.add(clip)
 
     def bind(self, clip: Clip) -> ClipBinding:
-        curves = curves_of(clip)
+        curves = _curves[clip] = _curves.get(clip) or Curves(clip.tracks)
         by_track = [self._slots_of(track) for track in clip.tracks]
         found: dict[int, int] = {}  # A channel for each slot. Of two, the later wins.
         for channel, (track, part) in enumerate(curves.sources):

@@ -78,3 +78,25 @@ def rotate(rotations: Floats, vectors: Floats) -> Floats:
 def transform_points(matrices: Floats, points: Floats) -> Floats:
     """(n, 3) points under one (4, 4) matrix, or under each of (k, 4, 4) as (k, n, 3)."""
     return np.asarray(points @ matrices[..., :3, :3].swapaxes(-1, -2) + matrices[..., None, :3, 3])
+
+
+def about(axes: Floats, angles: Floats) -> Floats:
+    """(n, 4) turns about unit axes, by radians."""
+    return np.column_stack([axes * np.sin(angles / 2)[:, None], np.cos(angles / 2)])
+
+
+def axis_and_angle(start: Floats, end: Floats) -> tuple[Floats, Floats]:
+    """The unit axes and the angles of the shortest turns between (n, 3) directions."""
+    axes = np.cross(start, end)
+    sines, cosines = np.linalg.norm(axes, axis=1), np.einsum("ni,ni->n", start, end) + 0.0
+    in_line = sines <= 1e-6 * np.abs(cosines)
+    if in_line.any():  # Any axis at right angles would do: take the one nearest to up.
+        along = normalized(start[in_line], (0, 0, 1))
+        hint = np.where(np.abs(along[:, 1:2]) < 0.9, (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
+        axes[in_line] = hint - along * (hint * along).sum(axis=1, keepdims=True)
+    return normalized(axes, (0, 1, 0)), np.arctan2(sines, cosines)
+
+
+def arc(start: Floats, end: Floats) -> Floats:
+    """(n, 4): the shortest turns between (n, 3) directions."""
+    return about(*axis_and_angle(start, end))

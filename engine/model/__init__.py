@@ -1,6 +1,6 @@
 """Asset data that needs no GL: meshes, materials, textures, clips and whole models."""
 
-from engine.model.clip import Clip, Track
+from engine.model.clip import Clip
 from engine.model.color import Color
 from engine.model.format_table import register_format
 from engine.model.material import Material
@@ -10,6 +10,7 @@ from engine.model.model import Model
 from engine.model.nodes import CameraData, LightData, Node, Part, Skin
 from engine.model.shader import Effect, Shader
 from engine.model.texture import Texture
+from engine.model.track import Track
 from engine.model.vectors import Bounds
 
 __all__ = [

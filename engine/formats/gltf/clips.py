@@ -12,7 +12,7 @@ from engine.formats.gltf.extensions import animation_pointer as pointers
 from engine.formats.gltf.extensions import lights
 from engine.formats.gltf.nodes import Tree
 from engine.model import Clip, Material, Model, Track
-from engine.model.clip import width_of
+from engine.model.track import width_of
 
 _TRACK_BYTES = 500  # Roughly, besides its keys.
 _POINTER = re.compile(r"/(.+?)/([0-9]{1,12})/(.+)")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.formats.gltf import schema
 from engine.formats.gltf.extensions import lights, texture_transform
 from engine.formats.gltf.extensions.materials import BLOCKS, MAP_FACTORS
-from engine.model.clip import width_of
+from engine.model.track import width_of
 
 NAME = "KHR_animation_pointer"
 LIGHTS = f"extensions/{lights.NAME}/lights"

@@ -8,14 +8,14 @@ for each segment and a row for each coefficient, so that sampling works on long 
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.geometry.arrays import Floats, Ints
-from engine.model.clip import Clip, Track
+from engine.model.track import Track
 
 PROPERTIES = ("position", "rotation", "scale", "weights")
 POSITION, ROTATION, SCALE, WEIGHTS = range(4)
@@ -44,14 +44,14 @@ def search_keys(timelines: Ints, times: Floats) -> Ints:
 class Curves:
     """One clip's tables. Tracks with the same key times share a timeline."""
 
-    def __init__(self, clip: Clip) -> None:
+    def __init__(self, tracks: Sequence[Track]) -> None:
         timelines: dict[bytes, tuple[int, int]] = {}  # Its number and its first segment.
         spans: list[Floats] = []
         ends: dict[int, list[Floats]] = {}
         sizes = dict.fromkeys([*range(KEYS), SPANS], 0)
         channels = []
         self.sources: list[tuple[int, int]] = []  # Each channel's track, and place in its row.
-        for number, track in enumerate(clip.tracks):
+        for number, track in enumerate(tracks):
             for part, (method, segments) in enumerate(_channels(track)):
                 kind = METHODS * property_number(track) + method
                 timeline = first = 0
@@ -75,15 +75,6 @@ class Curves:
             self.tables[SPANS] = np.concatenate(spans, axis=1)
             owners = np.repeat(self.timelines, [span.shape[1] for span in spans])
             self.tables[KEYS] = search_keys(owners, self.tables[SPANS][0])[None]
-
-
-_compiled: weakref.WeakKeyDictionary[Clip, Curves] = weakref.WeakKeyDictionary()
-
-
-def curves_of(clip: Clip) -> Curves:
-    if clip not in _compiled:
-        _compiled[clip] = Curves(clip)
-    return _compiled[clip]
 
 
 def _spans(times: Floats) -> Floats:

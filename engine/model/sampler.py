@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.animation import curves as c
 from engine.geometry.arrays import Floats, Ints
+from engine.model import curves as c
+from engine.model.track import Track
 
 
 @dataclass
@@ -79,6 +80,16 @@ class CurveSampler:
         segments = self._pool.keys.searchsorted(wanted, "right") - 1
         starts, lengths = self._pool.tables[c.SPANS].take(segments, axis=1)
         return segments, (times - starts) / lengths
+
+
+def sample_tracks(tracks: Sequence[Track], times: Floats) -> list[Floats]:
+    """The (times, width) values of each of some position, rotation and scale tracks."""
+    curves = c.Curves(tracks)
+    sampler = CurveSampler(c.CurvePool(), [curves] * len(times), [curves.channels] * len(times))
+    values = np.zeros((len(times) * len(tracks), 4), np.float32)
+    for group, lanes in zip(sampler.groups, sampler.sample(times), strict=True):
+        values[group.members, : len(lanes)] = lanes.T
+    return [values[n :: len(tracks), : track.values.shape[-1]] for n, track in enumerate(tracks)]
 
 
 def _evaluate(kind: int, coefficients: Floats, fractions: Floats) -> Floats:

@@ -1,0 +1,111 @@
+"""The keys of one animated property."""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.errors import nearest
+from engine.geometry.arrays import Floats, normalized
+from engine.geometry.rotations import IDENTITY
+from engine.model.color import Color
+from engine.model.material import Material
+from engine.model.texture import require_choice
+from engine.model.vectors import QUATS, xyzw
+
+Interpolation: TypeAlias = Literal["linear", "step", "cubic"]
+
+_WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "visible": 1, "light.color": 3}
+_WIDTHS |= {f"light.{name}": 1 for name in ("intensity", "range", "inner_angle", "outer_angle")}
+_WIDTHS |= {f"camera.{name}": 1 for name in ("fov", "near", "far", "height")}
+_TEXTURE_WIDTHS = {"offset": 2, "scale": 2, "rotation": 1}
+_PLAIN = Material()
+_PREFIX = re.compile(r"^(.*[:|])?(mixamorig\d*_?)?", re.DOTALL)
+
+
+def bare_name(name: str) -> str:
+    """A bone's name without what exporters put first: "Armature|", "mixamorig1:", "mixamorig_"."""
+    return _PREFIX.sub("", name)
+
+
+@functools.lru_cache(512)
+def width_of(property: str) -> int:
+    """How many numbers a key has; 0 for "weights", which varies, and for what is no property."""
+    match property.split("."):
+        case ["weights", target]:
+            return int(target.isdecimal())
+        case ["material", name]:
+            value = getattr(_PLAIN, name, None)
+            return (
+                3 + (name == "color") if isinstance(value, Color) else int(isinstance(value, float))
+            )
+        case ["material", name, part] if name.endswith("_map") and hasattr(Material, name):
+            return _TEXTURE_WIDTHS.get(part, 0)
+    return _WIDTHS.get(property, 0)
+
+
+class Track:
+    """Keys for one property of the node, bone or material named `target`.
+
+    `property` is "position", "rotation", "scale", "weights", "weights.2" for one morph target,
+    "visible", or a field such as "light.intensity", "camera.fov", "material.color" or
+    "material.color_map.offset". `times` are ascending seconds. `values` has a row per key: numbers,
+    a rotation (a `glm.quat` or x, y, z, w), or a colour (a name, a `Color`, or linear numbers).
+    For "cubic" it is (keys, 3, width): in-tangent, value and out-tangent, as in glTF. `node` is the
+    target's index in the nodes or materials of the clip's model, which tells namesakes apart.
+    """
+
+    def __init__(
+        self,
+        target: str,
+        property: str,
+        times: ArrayLike,
+        values: Any,
+        interpolation: Interpolation = "linear",
+        node: int | None = None,
+    ) -> None:
+        width = width_of(property)
+        if not width and property != "weights":
+            known = ["weights", *_WIDTHS, *(f"material.{name}" for name in dir(Material))]
+            hint = nearest(property, filter(width_of, known))
+            raise ValueError(f"a track has no property {property!r}{hint}")
+        require_choice("interpolation", interpolation, get_args(Interpolation))
+        self.target, self.property, self.interpolation = target, property, interpolation
+        self.node = node
+        if not isinstance(values, np.ndarray):
+            values = [_numbers(value, width) for value in values]
+        self.times: Floats = np.array(times, np.float32).reshape(-1)
+        self.values: Floats = np.array(values, np.float32)
+        if width <= 1 and self.values.ndim == 1:
+            self.values = self.values[:, None]
+        self._check()
+        if property == "visible":
+            keys = self.values[:, 1] if interpolation == "cubic" else self.values
+            self.values, self.interpolation = (keys != 0).astype(np.float32), "step"
+        if property == "rotation" and interpolation != "cubic":
+            self.values = normalized(self.values.astype(np.float64), IDENTITY).astype(np.float32)
+        self.times.flags.writeable = self.values.flags.writeable = False
+
+    def _check(self) -> None:
+        what = f"the {self.property} track of {self.target!r}"
+        if not len(self.times):
+            raise ValueError(f"{what} has no keys")
+        width = (width_of(self.property),) if self.property != "weights" else self.values.shape[-1:]
+        shape = (len(self.times), *[3] * (self.interpolation == "cubic"), *width)
+        if self.values.shape != shape:
+            raise ValueError(f"{what} needs values of shape {shape}, not {self.values.shape}")
+        if not (np.isfinite(self.times).all() and np.isfinite(self.values).all()):
+            raise ValueError(f"{what} has a key that is not finite")
+        if self.times[0] < 0 or (self.times[1:] < self.times[:-1]).any():
+            raise ValueError(f"{what} needs times that ascend from 0 or later")
+
+
+def _numbers(value: Any, width: int) -> Any:
+    if isinstance(value, Color | str):
+        color = Color.of(value)
+        return (*color.linear, color.a)[:width]
+    return xyzw(value) if isinstance(value, QUATS) else value
