@@ -1,12 +1,16 @@
 // Fills a Surface, lets the user's function change it, then does what the pass asks.
+#if defined(GL_ARB_sample_shading) && defined(ALPHA_MASK)
+#extension GL_ARB_sample_shading : enable
+#endif
 #define VARYING in
 #include "common.glsl"
 #include "view.glsl"
 #include "material.glsl"
 #include "varyings.glsl"
-#include "anisotropic.glsl"
+#include "lookups.glsl"
 #include "maps"
 #include "surface.glsl"
+#include "cutout.glsl"
 #include "user"
 
 #if defined(PASS_COLOR)
@@ -28,23 +32,30 @@ layout(location = 0) out uvec2 o_geometry;  // Bare ES 3.0 cannot draw on 32-bit
 uniform sampler2D u_ambient_occlusion;
 #endif
 
+// A blended mesh is drawn twice: first what is solid, as if opaque, and in the late pass the rest.
+uniform bool u_late;
+const float SOLID = 0.99;  // render/batches.py has the same.
+
 void main() {
     Surface s = read_surface();
 #ifdef USER_SURFACE
     surface(s);
     s.normal = unit(s.normal);
 #endif
-#if defined(ALPHA_MASK)
-    if (s.alpha < numbers(4).z) discard;
-#elif defined(ALPHA_BLEND) && defined(PASS_SHADOW)
-    if (s.alpha < 0.5) discard;
-#elif defined(ALPHA_BLEND) && defined(PASS_GEOMETRY)
-    if (s.alpha < 0.004) discard;
-#endif
-#ifdef ALPHA_BLEND
-    float alpha = saturate(s.alpha);
-#else
     float alpha = 1.0;
+#if defined(ALPHA_MASK)
+    alpha = cutout(s.alpha, alpha_factor, map_alpha, numbers(4).z);
+    if (alpha <= 0.0) discard;
+#elif defined(ALPHA_BLEND) && !defined(SHOW_EDGES) && !defined(FRAME_LINES)
+    alpha = s.alpha < SOLID ? s.alpha : 1.0;
+#ifndef REFRACTS
+    if (u_late ? alpha == 1.0 : alpha < 1.0) discard;
+#endif
+    if (alpha < 0.002) discard;
+#endif
+#ifdef ALPHA_MASK
+    float cover = alpha;
+    alpha = 1.0;
 #endif
 
 #if defined(PASS_GEOMETRY)
@@ -67,5 +78,8 @@ void main() {
     prepare(s);
     vec3 light = all_lights(s) + indirect(s) + emitted(s);
     write_color(tone_map(light), light, alpha, fog(path_length(v_offset)));
+#endif
+#if defined(ALPHA_MASK) && defined(PASS_COLOR)
+    o_color.a = cover_samples(cover);
 #endif
 }

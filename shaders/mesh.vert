@@ -70,6 +70,9 @@ void main() {
 #endif
 #ifdef UVS
     v_uv = v.uv;
+#ifdef CENTROID
+    v_inner_uv = vec3(v.uv, step(0.0, a_instance.y));  // A plain 1 would be optimised away.
+#endif
 #endif
 #ifdef UVS2
     v_uv2 = a_uv2;

@@ -30,6 +30,8 @@ struct Surface {
     vec3 face_normal;  // Before any normal map.
 };
 
+float alpha_factor, map_alpha;  // Their product is the alpha that `read_surface` gives.
+
 vec4 numbers(int texel) { return material_numbers(int(v_rows.x), texel); }
 
 // Tangent, bitangent and normal of the side that is seen.
@@ -105,12 +107,14 @@ Surface read_surface() {
     s.position = v_offset + u_eye;
     s.view = unit(mix(-u_forward, -v_offset, u_perspective));
     s.uv = UV0;
-    vec4 color = v_color * COLOR_MAP;
+    vec4 color = v_color, texel = vec4(COLOR_MAP);
 #if defined(COLORS) || defined(USER_VERTEX)
     color *= max(v_tint, 0.0);
 #endif
-    s.color = color.rgb;
-    s.alpha = color.a * OPACITY_MAP;
+    s.color = color.rgb * texel.rgb;
+    alpha_factor = color.a;
+    map_alpha = texel.a * OPACITY_MAP;
+    s.alpha = alpha_factor * map_alpha;
     s.metallic = v_finish.x * METALLIC_MAP;
     s.roughness = v_finish.y * ROUGHNESS_MAP;
     s.occlusion = mix(1.0, OCCLUSION_MAP, v_finish.w);

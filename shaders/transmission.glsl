@@ -1,11 +1,6 @@
 // What shows through a surface: the opaque scene so far, bent, blurred and absorbed.
 uniform sampler2D u_behind;
 
-// The path through the volume, in world space.
-vec3 refracted_path(Surface s) {
-    return refract(-s.view, s.normal, 1.0 / s.ior) * s.thickness * v_scale;
-}
-
 // Beer's law.
 vec3 absorption(Surface s) {
     vec3 tint = max(numbers(7).rgb, 1e-20);
@@ -15,8 +10,9 @@ vec3 absorption(Surface s) {
 // Matched indices of refraction blur nothing, however rough the surface.
 float refracted_roughness(Surface s) { return s.roughness * saturate(2.0 * s.ior - 2.0); }
 
-vec3 transmitted(Surface s) {
-    vec4 exit = u_to_clip * vec4(v_offset + refracted_path(s), 1.0);
+vec3 seen_through(Surface s, float ior) {
+    vec3 path = refract(-s.view, s.normal, 1.0 / ior) * s.thickness * v_scale;
+    vec4 exit = u_to_clip * vec4(v_offset + path, 1.0);
     vec2 uv = 0.5 + 0.5 * exit.xy / exit.w;
     float level = max(-log2(u_pixel.x) * refracted_roughness(s), 0.0);
     // Four taps hide the blocks of a coarse mipmap.
@@ -26,5 +22,16 @@ vec3 transmitted(Surface s) {
         vec2 corner = vec2(tap & 1, tap >> 1) * 2.0 - 1.0;
         sum += textureLod(u_behind, uv + corner * reach, max(level - 0.5, 0.0)).rgb;
     }
-    return sum / 4.0 * absorption(s);
+    return sum / 4.0;
+}
+
+vec3 transmitted(Surface s) {
+    vec3 light = seen_through(s, s.ior);
+#ifdef DISPERSION
+    // KHR_materials_dispersion: it is 20 over the Abbe number, and the ior is green's.
+    float spread = (s.ior - 1.0) * 0.025 * numbers(8).w;
+    light.r = seen_through(s, max(s.ior - spread, 1.0)).r;
+    light.b = seen_through(s, s.ior + spread).b;
+#endif
+    return light * absorption(s);
 }

@@ -18,6 +18,11 @@ VARYING vec2 v_uv;
 #ifdef UVS2
 VARYING vec2 v_uv2;
 #endif
+#if defined(CENTROID) && defined(UVS)
+// Never outside the triangle, and so never in an atlas's next tile. Its z is 1, to divide by: llvmpipe
+// corrects it for the perspective at the pixel's centre.
+centroid VARYING vec3 v_inner_uv;
+#endif
 #if defined(COLORS) || defined(USER_VERTEX)
 VARYING vec4 v_tint;
 #endif

@@ -103,11 +103,14 @@ class Pixels:
     @cached_property
     def alpha_mode(self) -> str:
         """What the alpha channel asks for: "opaque", "mask" (a cut-out) or "blend"."""
-        alpha = self.array[..., 3]
-        if alpha.min() == 255:
+        if self.array[..., 3].min() == 255:
             return "opaque"
-        partial = np.count_nonzero((alpha > 25) & (alpha < 230))
-        return "mask" if partial < 0.1 * alpha.size else "blend"
+        return "mask" if self.is_two_tone("a") else "blend"
+
+    def is_two_tone(self, channel: str) -> bool:
+        """Whether nine tenths of a channel ("r", "g", "b" or "a") are nearly 0 or nearly full."""
+        values = self.array[..., "rgba".index(channel)]
+        return bool(np.count_nonzero((values > 25) & (values < 230)) < 0.1 * values.size)
 
 
 def _rgba(source: ArrayLike | Image.Image, copy: bool = True) -> Bytes:

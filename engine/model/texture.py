@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
@@ -27,7 +28,9 @@ class Texture:
 
     UV (0, 0) is the image's top left. UVs are scaled, turned anticlockwise by `rotation` degrees,
     then offset. `channel` picks what a one-number map reads, in place of glTF's convention. The
-    material's slot decides whether the image is sRGB. Settings are fixed: see `replace`.
+    material's slot decides whether the image is sRGB. `max_mipmap` is the most times that it is
+    halved for distance: 4 keeps an atlas's tiles of 16 pixels apart. Settings are fixed: see
+    `replace`.
     """
 
     def __init__(
@@ -37,6 +40,7 @@ class Texture:
         wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
         filter: Filter = "linear",
         mipmaps: bool = True,
+        max_mipmap: int | None = None,
         uv_set: int = 0,
         offset: tuple[float, float] = (0.0, 0.0),
         scale: float | tuple[float, float] = (1.0, 1.0),
@@ -46,6 +50,7 @@ class Texture:
         self.image = _pixels(source)
         self.wrap = (wrap, wrap) if isinstance(wrap, str) else (wrap[0], wrap[1])
         self.filter, self.mipmaps, self.uv_set, self.channel = filter, mipmaps, uv_set, channel
+        self.max_mipmap = None if max_mipmap is None else operator.index(max_mipmap)
         self.offset = (float(offset[0]), float(offset[1]))
         width, height = np.broadcast_to(scale, 2).tolist()
         self.scale = (float(width), float(height))
@@ -55,6 +60,8 @@ class Texture:
         require_choice("filter", filter, get_args(Filter))
         require_choice("uv_set", uv_set, (0, 1))
         require_choice("channel", channel, (None, *get_args(Channel)))
+        if (self.max_mipmap or 0) < 0:
+            raise ValueError(f"max_mipmap is a number of halvings, or None, not {max_mipmap}")
         if not math.isfinite(sum((*self.offset, *self.scale, rotation))):
             raise ValueError("a texture's offset, scale and rotation must be finite")
         self._fixed = True

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.geometry.arrays import Bytes, Floats, Ints, as_slice, grown, take_rows
+from engine.geometry.arrays import Bools, Bytes, Floats, Ints, as_slice, grown, take_rows
 from engine.model.material_table import TABLE, Look
+from engine.render.variants import refracts
 from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.scene import Scene
 
-BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, _KNOWN = (1 << bit for bit in range(6))
+BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, SURFACE, _KNOWN = (1 << bit for bit in range(7))
+SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
 
 class _LookFlags:
@@ -36,13 +38,13 @@ class _LookFlags:
 
 
 def _flags_of(look: Look) -> int:
-    refracts = "transmission" in look.features and look.shading == "pbr"
     return (
         BLENDED * (look.alpha_mode == "blend")
-        | CASTS * (look.cast_shadows and not refracts)
+        | CASTS * (look.cast_shadows and not refracts(look))
         | CUTOUT * (look.alpha_mode != "opaque")
         | CUSTOM * _shapes_its_shadow(look)
-        | REFRACTS * refracts
+        | REFRACTS * refracts(look)
+        | SURFACE * bool(look.shader and look.shader.surface)
     )
 
 
@@ -77,8 +79,8 @@ class MeshBatch(NamedTuple):
 class DrawList:
     """Tree rows, sorted into batches. It holds until any of them draws something else."""
 
-    rows: Ints  # In the order drawn.
-    opaque: list[MeshBatch]
+    rows: Ints  # In the order drawn. A blended one can come twice.
+    opaque: list[MeshBatch]  # With the solid parts of blended meshes.
     sorted: list[MeshBatch]  # Blended and refracting, farthest first.
     refracts: bool
     tags: Floats  # (n, 4): each one's `a_instance`.
@@ -114,7 +116,8 @@ def draw_list(
     solid = len(rows) - len(late)
     if len(late):
         assert view
-        early = (flags & (BLENDED | REFRACTS) == 0).nonzero()[0]
+        early = has_solid_parts(scene, rows, flags).nonzero()[0]
+        solid = len(early)
         order = np.concatenate(
             [early[keys[early].argsort()], late[_far_first(scene, rows[late], view)]]
         )
@@ -129,6 +132,13 @@ def draw_list(
         bool(len(late) and (flags & REFRACTS).any()),
         _tags(scene, rows),
     )
+
+
+def has_solid_parts(scene: Scene, rows: Ints, flags: Bytes) -> Bools:
+    """Which rows can hide what is behind them."""
+    alphas = TABLE.numbers[scene.drawables.material.take(rows), 3]
+    solid = (flags & BLENDED == 0) | (flags & SURFACE > 0) | (alphas >= SOLID)
+    return np.asarray(solid & (flags & REFRACTS == 0))
 
 
 def _far_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:

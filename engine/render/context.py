@@ -96,11 +96,11 @@ class FrameContext:
 
     def upload(self, image: Pixels, srgb: bool = False) -> GpuTexture:
         """A texture's `image` for `uniforms`, clamped and smooth, and decoded if it is `srgb`."""
-        return self.drawer.images.image(image, srgb)
+        return self.drawer.images.image(image, "srgb" if srgb else "linear")
 
     def sampled(self, texture: Texture, srgb: bool = False) -> Sampled:
         """As `upload`, but wrapped and filtered as the texture says."""
-        return self.drawer.images.sampled(texture, srgb)
+        return self.drawer.images.sampled(texture, "srgb" if srgb else "linear")
 
     def scene_color(self) -> GpuTexture:
         """After "resolve", a copy of the picture so far: linear, tone-mapped and premultiplied."""

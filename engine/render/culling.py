@@ -21,7 +21,7 @@ class VisibleSet:
 
     asked: Viewpoint
     planes: Floats
-    version: int  # Of the drawables.
+    version: tuple[int, int]  # Of the drawables, and of the materials' numbers if any blend.
     structure: tuple[int, int]  # The versions of which row draws what, and of the material keys.
     view: Viewpoint  # With a near and a far.
     rows: Ints
@@ -38,7 +38,8 @@ class Culler:
 
     def cull(self, scene: Scene, asked: Viewpoint) -> VisibleSet:
         drawables, old = scene.drawables, self._last
-        versions = drawables.version, (drawables.makeup, TABLE.look_version)
+        alphas = TABLE.version if old and old.draws.sorted else 0
+        versions = (drawables.version, alphas), (drawables.makeup, TABLE.look_version)
         if old and old.asked is asked and (old.version, old.structure) == versions:
             return old
         planes = old.planes if old and old.asked is asked else asked.planes()

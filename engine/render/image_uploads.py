@@ -13,10 +13,11 @@ from engine.gpu.copies import make_mipmaps
 from engine.gpu.device import Device
 from engine.gpu.targets import Image
 from engine.gpu.textures import GpuTexture, Sampled, Sampler, all_levels
-from engine.model.color import Color
+from engine.model.color import Color, to_linear, to_srgb
 from engine.model.pixels import Pixels
 from engine.model.texture import Texture
 from engine.render.user_names import PREFIX
+from engine.render.variants import Encoding, sharpened
 
 _LARGEST_LAYER = 2048
 
@@ -31,23 +32,25 @@ class ImageUploads:
         self._drawn: weakref.WeakKeyDictionary[Pixels, Image] = weakref.WeakKeyDictionary()
         self._samplers: dict[tuple[Any, ...], Sampler] = {}
 
-    def image(self, pixels: Pixels, srgb: bool, mipmaps: bool = True) -> GpuTexture:
+    def image(self, pixels: Pixels, encoding: Encoding, mipmaps: bool = True) -> GpuTexture:
         if pixels in self._drawn:
             return self._drawn[pixels].texture
         forms = self._images.setdefault(pixels, {})
-        version, uploaded = forms.get((srgb, mipmaps), (None, None))
+        version, uploaded = forms.get((encoding, mipmaps), (None, None))
         if uploaded is None or version != pixels.version:
             largest = self.device.capabilities.max_texture_size
             size = min(pixels.size[0], largest), min(pixels.size[1], largest)
-            array = _resized(pixels.array, size)
+            cut = encoding == "premultiplied" and pixels.alpha_mode != "opaque"
+            array = _resized(_premultiplied(pixels.array) if cut else pixels.array, size)
             if uploaded and uploaded.size == size:
                 uploaded.write(array)
             else:
-                format, levels = "srgba8" if srgb else "rgba8", all_levels(size) if mipmaps else 1
+                format = "rgba8" if encoding == "linear" else "srgba8"
+                levels = all_levels(size) if mipmaps else 1
                 uploaded = GpuTexture(self.device, size, format, array, levels=levels)
             if mipmaps:
                 make_mipmaps(uploaded)
-            forms[srgb, mipmaps] = pixels.version, uploaded
+            forms[encoding, mipmaps] = pixels.version, uploaded
         return uploaded
 
     def _sampler(self, *form: Any) -> Sampler:
@@ -55,11 +58,11 @@ class ImageUploads:
             self._samplers[form] = Sampler(self.device, *form)
         return self._samplers[form]
 
-    def sampled(self, texture: Texture, srgb: bool, anisotropy: int = 1) -> Sampled:
-        sampler = self._sampler(
-            texture.wrap, texture.filter == "linear", texture.mipmaps, anisotropy
-        )
-        return self.image(texture.image, srgb, texture.mipmaps), sampler
+    def sampled(self, texture: Texture, encoding: Encoding, anisotropy: int = 1) -> Sampled:
+        last = 1000 if texture.max_mipmap is None else texture.max_mipmap
+        form = texture.wrap, texture.filter == "linear", texture.mipmaps
+        sampler = self._sampler(*form, anisotropy if sharpened(texture) else 1, last)
+        return self.image(texture.image, encoding, texture.mipmaps), sampler
 
     def layered(self, textures: Sequence[Texture], anisotropy: int) -> Sampled:
         """Several images as one array, all at the size of the largest."""
@@ -101,10 +104,19 @@ class ImageUploads:
         inputs = {prefix + name: value for name, value in uniforms.items()}
         for name, value in inputs.items():
             if isinstance(value, Texture):
-                inputs[name] = self.sampled(value, False, anisotropy)
+                inputs[name] = self.sampled(value, "linear", anisotropy)
             elif isinstance(value, Color | str):
                 inputs[name] = Color.of(value).linear
         return inputs
+
+
+def _premultiplied(array: Bytes) -> Bytes:
+    """sRGB colours times their alpha, in linear light."""
+    steps = np.linspace(0, 1, 256, dtype=np.float32)
+    products = np.rint(255 * to_srgb(np.outer(steps, to_linear(steps)))).astype(np.uint8)
+    result = products.take(array[..., 3:].astype(np.uint16) << 8 | array)
+    result[..., 3] = array[..., 3]
+    return result
 
 
 def _resized(array: Bytes, size: tuple[int, int]) -> Bytes:

@@ -51,14 +51,20 @@ class MeshDrawer:
         purpose: Purpose,
         textures: SceneTextures,
         stand_in: Callable[[Mesh], Mesh] | None = None,
+        late: bool = False,
     ) -> None:
+        """Of blended materials it draws what is solid or, if `late`, the rest."""
         meshes, stats, inputs = scene.drawables.meshes, self.stats, textures.uniforms()
+        inputs["u_late"] = late
         self.device.program = None  # So that the first program is given this pass's inputs.
         look_id, program, bound, shown = 0, None, None, None
         for batch in batches:
             if batch.look != look_id:
                 look_id, look = batch.look, TABLE.looks[batch.look]
-                blended = look.alpha_mode == "blend" and purpose.kind == "color"
+                blended = late and look.alpha_mode == "blend" and purpose.kind == "color"
+                self.device.alpha_to_coverage(
+                    look.alpha_mode == "mask" and purpose.coverage_steps > 1
+                )
                 self.device.mode("test" if blended else "write", blended)
             mesh = meshes[batch.slot]
             assert mesh
@@ -80,13 +86,16 @@ class MeshDrawer:
                 stats.draw_calls += 1
             stats.instances += batch.size
             stats.triangles += batch.size * uploaded.triangles
+        self.device.alpha_to_coverage(False)
 
     def draw_geometry(
         self, scene: Scene, visible: VisibleSet, textures: SceneTextures, solid_only: bool = False
     ) -> None:
         """Depths and tree rows, in place of colours."""
-        batches = visible.draws.opaque + ([] if solid_only else visible.draws.sorted)
-        self.draw(scene, batches, visible.instances, Purpose("geometry"), textures)
+        draws, purpose = visible.draws, Purpose("geometry")
+        self.draw(scene, draws.opaque, visible.instances, purpose, textures)
+        if not solid_only:
+            self.draw(scene, draws.sorted, visible.instances, purpose, textures, late=True)
 
     def draw_custom(
         self,
@@ -135,8 +144,8 @@ class MeshDrawer:
 
     def own_inputs(self, look: Look, variant: Variant) -> dict[str, object]:
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
-        for name, (texture, srgb) in variant.maps.items():
-            own[name] = self.images.sampled(texture, srgb, self.anisotropy)
+        for name, (texture, encoding) in variant.maps.items():
+            own[name] = self.images.sampled(texture, encoding, self.anisotropy)
         if variant.layers:
             own["u_more_maps"] = self.images.layered(variant.layers, self.anisotropy)
         return own | self.images.inputs(

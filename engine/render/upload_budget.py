@@ -95,10 +95,10 @@ class UploadBudget:
         try:
             uploaded = uploads.get(mesh.shaded_by(look))
             variant = variant_of(look, uploaded.layout, batch.skinning, purpose)
-            for texture, srgb in variant.maps.values():
+            for texture, encoding in variant.maps.values():
                 if self._spent + time.perf_counter() - started > _SECONDS_A_FRAME:
                     return False
-                self._device.shared(ImageUploads).sampled(texture, srgb)
+                self._device.shared(ImageUploads).sampled(texture, encoding)
             inputs = textures.uniforms() | self._drawer.own_inputs(look, variant) | uploaded.inputs
             part = DrawState.of(inputs, uploaded.geometry, target, look.alpha_mode == "blend")
             return sys.platform != "linux" or self._warm_up(variant.spec, part)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
 
 from engine.model.material import MAPS
 from engine.model.material_table import TANGENT_MAPS, Look
 from engine.model.texture import Texture
 from engine.render.shader_source import ProgramSpec, user_pieces
 from engine.scene.deformers import DUAL, STATIC
+
+# How an image is stored on the GPU. "premultiplied" is sRGB too: clear texels then tint nothing.
+Encoding: TypeAlias = Literal["linear", "srgb", "premultiplied"]
 
 TEXTURE_UNITS = 16  # All that GL 3.3 promises.
 
@@ -44,6 +47,8 @@ class Purpose(NamedTuple):
     kind: Literal["color", "geometry", "shadow"]
     defines: tuple[str, ...] = ()
     lighting: tuple[str, ...] = ()  # Those that an unlit material can do without.
+    samples: int = 1
+    coverage_steps: int = 1  # How finely a cut-out can cover a pixel.
 
 
 @dataclass
@@ -51,7 +56,7 @@ class Variant:
     """The program for one kind of material, mesh and purpose, and what to give it."""
 
     spec: ProgramSpec
-    maps: dict[str, tuple[Texture, bool]]  # By sampler name, with whether it is sRGB.
+    maps: dict[str, tuple[Texture, Encoding]]  # By sampler name.
     layers: list[Texture]  # Maps past the last unit, which share the array `u_more_maps`.
     uv_matrices: dict[str, object]
 
@@ -73,6 +78,9 @@ def variant_of(look: Look, layout: Layout, skinning: int, purpose: Purpose) -> V
         f"PASS_{purpose.kind.upper()}": True,
         "UNLIT" if unlit else look.shading.upper(): colored,
         f"ALPHA_{look.alpha_mode.upper()}": True,
+        "REFRACTS": look.alpha_mode == "blend" and refracts(look),
+        f"COVERAGE_STEPS {purpose.coverage_steps if look.alpha_mode == 'mask' else 1}": True,
+        "CENTROID": purpose.samples > 1 and maps,
         "DOUBLE_SIDED": look.double_sided and shaded,
         "POINTS": layout.topology == "points",
         "NORMALS": layout.normals and shaded,
@@ -99,55 +107,88 @@ def variant_of(look: Look, layout: Layout, skinning: int, purpose: Purpose) -> V
     user_textures = list(shader.uniforms.types.values()).count("sampler2D") if shader else 0
     units = TEXTURE_UNITS - 1 - user_textures
     units -= sum(_ENGINE_TEXTURES.get(define.split()[0], 0) for define in defines)
-    text, variant = _map_code(maps, units, bool(switches["UVS"]), bool(switches["UVS2"]))
+    # A user's function can set any alpha, so it gets the colour of clear texels too.
+    variant = _map_code(maps, units, defines, "opaque" if surface else look.alpha_mode)
     user = (
         (user_pieces(vertex, shader.uniforms), user_pieces(surface, shader.uniforms))
         if shader
         else ((), ())
     )
-    return Variant(ProgramSpec("mesh.vert", "mesh.frag", tuple(defines), text, user), *variant)
+    variant.spec = replace(variant.spec, user=user)
+    return variant
 
 
-def _map_code(
-    maps: dict[str, Texture], units: int, uvs: bool, uvs2: bool
-) -> tuple[str, tuple[dict[str, tuple[Texture, bool]], list[Texture], dict[str, object]]]:
-    """GLSL that defines an expression for every map: a lookup, or 1 if there is no such map."""
-    distinct = list(dict.fromkeys((texture, MAPS[name].srgb) for name, texture in maps.items()))
-    own = distinct if len(distinct) <= units else distinct[: max(units - 1, 0)]
-    layers = [texture for texture, _ in distinct[len(own) :]]
+def refracts(look: Look) -> bool:
+    return "transmission" in look.features and look.shading == "pbr"
+
+
+def _map_code(maps: dict[str, Texture], units: int, defines: list[str], alpha_mode: str) -> Variant:
+    """With GLSL that defines an expression for every map: a lookup, or 1 if there is none."""
+    encodings: dict[str, Encoding] = {n: "srgb" if MAPS[n].srgb else "linear" for n in maps}
+    if alpha_mode != "opaque":
+        encodings["color_map"] = "premultiplied"
+    used = {name: (texture, encodings[name]) for name, texture in maps.items()}
+    cutting = [name for name in ("color_map", "opacity_map") if name in maps]
+    distinct = list(dict.fromkeys([*(used[name] for name in cutting), *used.values()]))
+    own = distinct if len(distinct) <= units else distinct[: max(units - 1, len(cutting))]
+    first = "v_uv" if "UVS" in defines else "vec2(0.0)"
+    inner = "(v_inner_uv.xy / v_inner_uv.z)"
     lines = [
-        f"#define UV0 {'v_uv' if uvs else 'vec2(0.0)'}",
-        f"#define UV1 {'v_uv2' if uvs2 else 'UV0'}",
+        f"#define UV0 {first}",
+        f"#define UV1 {'v_uv2' if 'UVS2' in defines else 'UV0'}",
+        f"#define INNER_UV0 {inner if {'UVS', 'CENTROID'} <= {*defines} else 'UV0'}",
+        f"#define INNER_UV1 {'UV1' if 'UVS2' in defines else 'INNER_UV0'}",
     ]
-    lines += ["uniform sampler2DArray u_more_maps;"] if layers else []
-    lines += ["vec4 decoded(vec4 c) { return vec4(srgb_to_linear(c.rgb), c.a); }"] if layers else []
-    lookups, matrices = {}, {}
-    for index, (texture, srgb) in enumerate(distinct):
-        uv = f"UV{texture.uv_set}"
+    lines += ["uniform sampler2DArray u_more_maps;"] * (len(own) < len(distinct))
+    lookups, finest = {}, {}
+    matrices: dict[str, object] = {}
+    for index, (texture, encoding) in enumerate(distinct):
+        uv, even = f"INNER_UV{texture.uv_set}", f"UV{texture.uv_set}"
         if texture.uv_matrix is not None:
             matrices[f"u_uv{index}"] = texture.uv_matrix
             lines.append(f"uniform mat3x2 u_uv{index};")
-            uv = f"(u_uv{index} * vec3({uv}, 1.0))"
+            uv, even = (f"(u_uv{index} * vec3({each}, 1.0))" for each in (uv, even))
         if index < len(own):
             lines.append(f"uniform sampler2D u_map{index};")
-            sharpened = srgb and texture.mipmaps and texture.filter == "linear"
-            function = "anisotropic" if sharpened else "plain_lookup"
-            lookups[texture, srgb] = f"{function}(u_map{index}, {uv})"
+            function = (
+                "anisotropic" if encoding != "linear" and sharpened(texture) else "plain_lookup"
+            )
+            lookup = f"{function}(u_map{index}, {uv}, {even})"
+            lookup = f"straightened({lookup})" if encoding == "premultiplied" else lookup
+            finest[texture, encoding] = f"textureLod(u_map{index}, {uv}, 0.0)"
+            if not index:
+                lines.append(f"#define FINE_TEXELS ({even} * vec2(textureSize(u_map0, 0)))")
         else:
             u, v = (
-                _WRAPPED[wrap].format(f"{uv}.{axis}")
+                _WRAPPED[wrap].format(f"{even}.{axis}")
                 for wrap, axis in zip(texture.wrap, "xy", strict=True)
             )
             lookup = f"texture(u_more_maps, vec3({u}, {v}, {index - len(own)}.0), MIP_BIAS)"
-            lookups[texture, srgb] = f"decoded({lookup})" if srgb else lookup
-    for name, slot in MAPS.items():
-        if texture_used := maps.get(name):
-            channels = texture_used.channel if len(slot.channels) == 1 else None
-            lookup = f"{lookups[texture_used, slot.srgb]}.{channels or slot.channels}"
-            lines.append(f"#define {name.upper()} {lookup}")
+            lookup = lookup if encoding == "linear" else f"decoded({lookup})"
+        lookups[texture, encoding] = lookup
+    for name in MAPS:
+        if name in maps:
+            lines.append(f"#define {name.upper()} {lookups[used[name]]}.{_channels(name, maps)}")
         elif name not in TANGENT_MAPS:
             lines.append(f"#define {name.upper()} 1.0")
+    if alpha_mode == "mask" and cutting:
+        alphas = {name: _channels(name, maps)[-1] for name in cutting}
+        fine = " * ".join(f"{finest[used[name]]}.{channel}" for name, channel in alphas.items())
+        lines.append(f"#define FINE_ALPHA {fine}")
+        if all(maps[name].image.is_two_tone(channel) for name, channel in alphas.items()):
+            lines.append("#define HARD_ALPHA")
     frame_set = next((maps[name].uv_set for name in TANGENT_MAPS if name in maps), 0)
     lines.append(f"#define FRAME_UV UV{frame_set}")
+    spec = ProgramSpec("mesh.vert", "mesh.frag", tuple(defines), "\n".join(lines))
     samplers = {f"u_map{index}": entry for index, entry in enumerate(own)}
-    return "\n".join(lines), (samplers, layers, dict(matrices))
+    return Variant(spec, samplers, [texture for texture, _ in distinct[len(own) :]], matrices)
+
+
+def _channels(name: str, maps: dict[str, Texture]) -> str:
+    usual = MAPS[name].channels
+    return maps[name].channel or usual if len(usual) == 1 else usual
+
+
+def sharpened(texture: Texture) -> bool:
+    """Whether it is filtered anisotropically, which would reach across the tiles of an atlas."""
+    return texture.mipmaps and texture.filter == "linear" and texture.max_mipmap is None

@@ -68,7 +68,7 @@ def draw_transparent(frame: FrameContext) -> None:
         frame.target.copy_to(frame.targets.radiance, attachment=1)
         frame.textures.behind = frame.targets.radiance.texture
         copies.make_mipmaps(frame.textures.behind)
-    _draw_batches(frame, frame.visible.draws.sorted)
+    _draw_batches(frame, frame.visible.draws.sorted, late=True)
 
 
 def resolve(frame: FrameContext) -> None:
@@ -92,13 +92,20 @@ _PASSES = (
 )
 
 
-def _draw_batches(frame: FrameContext, batches: list[MeshBatch]) -> None:
+def _draw_batches(frame: FrameContext, batches: list[MeshBatch], late: bool = False) -> None:
     shown = _SHOWN.get(frame.camera.debug or "", ())
-    purpose = Purpose("color", frame.defines + shown, frame.lighting)
+    samples = frame.targets.samples
+    # On ES, alpha to coverage leaves the background's alpha as it was.
+    steps = (
+        1 if frame.drawer.device.capabilities.es and _clear_color(frame.world)[3] < 1 else samples
+    )
+    purpose = Purpose("color", frame.defines + shown, frame.lighting, samples, steps)
     if frame.budget:
         batches = frame.budget.ready(frame.world, batches, purpose, frame.target, frame.textures)
     frame.target.use()
-    frame.drawer.draw(frame.world, batches, frame.visible.instances, purpose, frame.textures)
+    frame.drawer.draw(
+        frame.world, batches, frame.visible.instances, purpose, frame.textures, late=late
+    )
 
 
 def _clear_color(scene: Scene) -> tuple[float, ...]:

@@ -16,7 +16,8 @@ from engine.render.frame_renderer import FrameRenderer
 def as_a_gpu(monkeypatch):
     """The paths that hardware takes, which Mesa's software drivers can run too."""
     device = offscreen_device()
-    hardware = replace(device.capabilities, renderer="GPU", software=False, max_anisotropy=16)
+    most = 16 if "GL_EXT_texture_filter_anisotropic" in device.capabilities.extensions else 1
+    hardware = replace(device.capabilities, renderer="GPU", software=False, max_anisotropy=most)
     monkeypatch.setattr(device, "capabilities", hardware)
     monkeypatch.setattr(device, "_shared", {})
 
@@ -39,7 +40,8 @@ def test_a_gpu_sharpens_a_slanted_normal_map_by_default(as_a_gpu):
         with Renderer((64, 64), 1, **how) as renderer:
             return renderer.render(world).color[32, :, 0].std()
 
-    assert contrast() > 60 > contrast(anisotropy=1)  # Whole stripes give 0.3 * 255.
+    able = offscreen_device().capabilities.max_anisotropy > 1  # Bare 3.3 is not.
+    assert (contrast() > 60, contrast(anisotropy=1) > 60) == (able, False)  # Sharp is 0.3 * 255.
 
 
 @pytest.mark.parametrize("samples", [2, 3, 4])

@@ -35,7 +35,7 @@ def mesh_recipes():
         "void vertex(inout Vertex v) { v.position += v.normal * swell; }",
         {"image": maps["color_map"], "swell": 0.1},
     )
-    full = Purpose("color", ("TONE_ACES", "RADIANCE", "FOG"), (*LIT, "PANORAMA"))
+    full = Purpose("color", ("TONE_ACES", "RADIANCE", "FOG"), (*LIT, "PANORAMA"), 4, 4)
     plain = Purpose("color", (), (*DARK, "ENVIRONMENT"))
     cases = [
         (Material(), Layout(), STATIC, Purpose("color", ("TONE_NEUTRAL",), DARK)),
