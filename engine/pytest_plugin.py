@@ -29,11 +29,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def world() -> World:
-    """A new, empty scene-engine World."""
+def world() -> Iterator[World]:
+    """A new, empty scene-engine World, which plain esper calls reach too."""
     from engine.world import World
 
-    return World()
+    with World().active() as made:
+        yield made
 
 
 @pytest.fixture

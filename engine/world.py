@@ -1,42 +1,44 @@
-"""The public World: the layers below, wired together."""
+"""The public World: a scene, with shortcuts to the built-in plugins."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+import pkgutil
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Self
 
-from engine.ecs.simulation import Stage
-from engine.playable import Playable
-from engine.scene.assets import AssetSystem, Loads
+from pyglm import glm
+
+from engine.ecs import Plugin
+from engine.input.state import Pair, input_of
+from engine.scene.assets import ASSETS, AssetSystem
 from engine.scene.instance import ModelInstance
+from engine.scene.queries import Hit
+from engine.scene.scene import Scene
 
 if TYPE_CHECKING:
     from engine.physics import Physics
+    from engine.tasks import Script, Task
+    from engine.tasks.easing import Ease
 
 __all__ = ["World"]
 
+# Each is the `PLUGIN` of the package of its name, which is imported only once it is used.
+BUILT_IN = ("animation", "audio", "cameras", "particles", "physics", "tasks", "ui")
 
-class World(Playable):
+
+def built_in_plugin(name: str) -> Plugin:
+    return pkgutil.resolve_name(f"engine.{name}.plugin:PLUGIN")  # type: ignore[no-any-return]
+
+
+class World(Scene):
     """Entities, their components, and the systems that run on them. Worlds are isolated."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.resource(Loads)
-        self.add_system(AssetSystem(self), Stage.INPUT, when="before")
-        self._reserve("engine.ui", Stage.INPUT, "before")
-        self._reserve("engine.physics", Stage.FIXED, "before")
-        self._reserve("engine.physics", Stage.FIXED, "after")
-        self._reserve("engine.physics", Stage.UPDATE, "before")
-        self._reserve("engine.tasks", Stage.UPDATE, "before")
-        self._reserve("engine.animation", Stage.LATE, "before")
-        self._reserve("engine.cameras", Stage.LATE, "after")
-        self._reserve("engine.particles", Stage.LATE, "after")
-        self.watch(ModelInstance, lambda *_: self._wake("engine.animation"))  # For its Animator.
-
-    def wait_for_assets(self) -> None:
-        """Block until every `ModelSource` has loaded or failed. Events show in the next step."""
-        AssetSystem(self).process(wait=True)
+        self.input = self.resource(input_of)
+        self.add_plugin(ASSETS)
+        self.registry.hook(ModelInstance, lambda *_: self.add_plugin(built_in_plugin("animation")))
 
     @property
     def physics(self) -> Physics:
@@ -44,6 +46,72 @@ class World(Playable):
         from engine.physics import Physics
 
         return self.resource(Physics)
+
+    def after(
+        self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
+    ) -> Task:
+        """Run `call(*args)` once, this much world time from now, unless `entity` is gone first."""
+        from engine.tasks.timers import Timer
+
+        return Timer(self, seconds, call, args, entity, repeat=False)
+
+    def every(
+        self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
+    ) -> Task:
+        """Run `call(*args)` once for each such span that passes, for as long as `entity` lives."""
+        from engine.tasks.timers import Timer
+
+        return Timer(self, seconds, call, args, entity, repeat=True)
+
+    def tween(
+        self,
+        obj: object,
+        seconds: float,
+        ease: Ease = "linear",
+        *,
+        entity: int | None = None,
+        **targets: Any,
+    ) -> Task:
+        """Move numbers, vectors, colours or rotations of `obj` from their present values.
+
+        It takes over any attribute that an earlier tween was moving, and ends with `entity` or,
+        if `obj` is an owned component, with its own. Angles go the short way round.
+        """
+        from engine.tasks.tweens import Tween
+
+        return Tween(self, obj, seconds, ease, targets, entity)
+
+    def start(self, script: Script, *, entity: int | None = None) -> Task:
+        """Run a generator now, up to its first `yield`, and on from there as its waits end.
+
+        It can yield `wait(seconds)`, `until(condition)`, a Task, another generator, or nothing
+        for the next step. It is closed if `entity` is despawned.
+        """
+        from engine.tasks.scripts import ScriptTask
+
+        return ScriptTask(self, script, entity)
+
+    def move_direction(self, action: str = "move", camera: int | None = None) -> glm.vec3:
+        """Where an action points on the ground, as the camera sees it. No longer than 1."""
+        from engine.cameras.pointing import move_direction
+
+        return move_direction(self, action, camera)
+
+    def pick(
+        self,
+        point: Pair | None = None,
+        *,
+        camera: int | None = None,
+        ignore: int | Iterable[int] | None = None,
+    ) -> Hit | None:
+        """What shows at a pixel of the view: by default under the cursor, or ahead if captured."""
+        from engine.cameras.pointing import pick
+
+        return pick(self, point, camera, ignore)
+
+    def wait_for_assets(self) -> None:
+        """Block until every `ModelSource` has loaded or failed. Events show in the next step."""
+        AssetSystem(self).process(wait=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write every entity and the world's settings to a .scene file, atomically.

@@ -44,7 +44,7 @@ void main() {
 #endif
     float alpha = 1.0;
 #if defined(ALPHA_MASK)
-    alpha = cutout(s.alpha, alpha_factor, map_alpha, numbers(4).z);
+    alpha = cutout(s.alpha, alpha_factor, map_alpha, MATERIAL_ALPHA_CUTOFF);
     if (alpha <= 0.0) discard;
 #elif defined(ALPHA_BLEND) && !defined(SHOW_EDGES) && !defined(FRAME_LINES)
     alpha = s.alpha < SOLID ? s.alpha : 1.0;

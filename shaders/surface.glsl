@@ -71,34 +71,34 @@ void read_layers(inout Surface s, mat3 frame) {
     s.sheen_color = vec3(0.0);
     s.anisotropy_direction = frame[0];
 #ifdef CLEARCOAT
-    s.clearcoat = numbers(5).x * CLEARCOAT_MAP;
-    s.clearcoat_roughness = numbers(5).y * CLEARCOAT_ROUGHNESS_MAP;
+    s.clearcoat = MATERIAL_CLEARCOAT * CLEARCOAT_MAP;
+    s.clearcoat_roughness = MATERIAL_CLEARCOAT_ROUGHNESS * CLEARCOAT_ROUGHNESS_MAP;
 #ifdef CLEARCOAT_NORMAL_MAP
-    s.clearcoat_normal = mapped_normal(frame, CLEARCOAT_NORMAL_MAP, numbers(5).z);
+    s.clearcoat_normal = mapped_normal(frame, CLEARCOAT_NORMAL_MAP, MATERIAL_CLEARCOAT_NORMAL_SCALE);
 #endif
 #endif
 #ifdef SHEEN
-    s.sheen_color = numbers(6).rgb * SHEEN_COLOR_MAP;
-    s.sheen_roughness = numbers(6).a * SHEEN_ROUGHNESS_MAP;
+    s.sheen_color = MATERIAL_SHEEN_COLOR * SHEEN_COLOR_MAP;
+    s.sheen_roughness = MATERIAL_SHEEN_ROUGHNESS * SHEEN_ROUGHNESS_MAP;
 #endif
 #ifdef TRANSMISSION
-    s.transmission = numbers(5).w * TRANSMISSION_MAP;
-    s.thickness = numbers(8).x * THICKNESS_MAP;
+    s.transmission = MATERIAL_TRANSMISSION * TRANSMISSION_MAP;
+    s.thickness = MATERIAL_THICKNESS * THICKNESS_MAP;
 #endif
 #ifdef ANISOTROPY
     vec2 grain = vec2(1.0, 0.0);
-    s.anisotropy = numbers(8).y;
+    s.anisotropy = MATERIAL_ANISOTROPY;
 #ifdef ANISOTROPY_MAP
     grain = 2.0 * ANISOTROPY_MAP.xy - 1.0;
     s.anisotropy *= ANISOTROPY_MAP.z;
 #endif
-    float cosine = cos(radians(numbers(8).z)), sine = sin(radians(numbers(8).z));
+    float cosine = cos(radians(MATERIAL_ANISOTROPY_ROTATION)), sine = sin(radians(MATERIAL_ANISOTROPY_ROTATION));
     s.anisotropy_direction = unit(frame * vec3(mat2(cosine, sine, -sine, cosine) * grain, 0.0));
 #endif
 #ifdef IRIDESCENCE
-    s.iridescence = numbers(9).x * IRIDESCENCE_MAP;
-    s.iridescence_ior = numbers(9).y;
-    s.iridescence_thickness = mix(numbers(9).z, numbers(9).w, IRIDESCENCE_THICKNESS_MAP);
+    s.iridescence = MATERIAL_IRIDESCENCE * IRIDESCENCE_MAP;
+    s.iridescence_ior = MATERIAL_IRIDESCENCE_IOR;
+    s.iridescence_thickness = mix(MATERIAL_IRIDESCENCE_THICKNESS_MIN, MATERIAL_IRIDESCENCE_THICKNESS, IRIDESCENCE_THICKNESS_MAP);
 #endif
 }
 
@@ -127,17 +127,17 @@ Surface read_surface() {
 
     s.emissive = vec3(0.0);
 #ifdef EMISSIVE
-    s.emissive = numbers(2).rgb * numbers(2).a * EMISSIVE_MAP;
+    s.emissive = MATERIAL_EMISSIVE * MATERIAL_EMISSIVE_STRENGTH * EMISSIVE_MAP;
 #endif
     s.specular = vec3(1.0);
     s.specular_strength = 1.0;
     s.shininess = 32.0;
     s.ior = 1.5;
 #if defined(SPECULAR) || defined(PHONG) || defined(BLINN_PHONG)
-    s.specular = numbers(3).rgb * SPECULAR_MAP;
-    s.shininess = numbers(3).a;
-    s.ior = numbers(4).x == 0.0 ? 1e4 : numbers(4).x;  // glTF lets 0 stand for infinity.
-    s.specular_strength = numbers(4).y * SPECULAR_STRENGTH_MAP;
+    s.specular = MATERIAL_SPECULAR * SPECULAR_MAP;
+    s.shininess = MATERIAL_SHININESS;
+    s.ior = MATERIAL_IOR == 0.0 ? 1e4 : MATERIAL_IOR;  // glTF lets 0 stand for infinity.
+    s.specular_strength = MATERIAL_SPECULAR_STRENGTH * SPECULAR_STRENGTH_MAP;
 #endif
     read_layers(s, frame);
     return s;

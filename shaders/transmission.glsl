@@ -3,8 +3,8 @@ uniform sampler2D u_behind;
 
 // Beer's law.
 vec3 absorption(Surface s) {
-    vec3 tint = max(numbers(7).rgb, 1e-20);
-    return pow(tint, vec3(s.thickness * v_scale / numbers(7).a));
+    vec3 tint = max(MATERIAL_ATTENUATION_COLOR, 1e-20);
+    return pow(tint, vec3(s.thickness * v_scale / MATERIAL_ATTENUATION_DISTANCE));
 }
 
 // Matched indices of refraction blur nothing, however rough the surface.
@@ -29,7 +29,7 @@ vec3 transmitted(Surface s) {
     vec3 light = seen_through(s, s.ior);
 #ifdef DISPERSION
     // KHR_materials_dispersion: it is 20 over the Abbe number, and the ior is green's.
-    float spread = (s.ior - 1.0) * 0.025 * numbers(8).w;
+    float spread = (s.ior - 1.0) * 0.025 * MATERIAL_DISPERSION;
     light.r = seen_through(s, max(s.ior - spread, 1.0)).r;
     light.b = seen_through(s, s.ior + spread).b;
 #endif

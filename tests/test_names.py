@@ -1,6 +1,6 @@
 """The flat namespace, and the packages that load on first use."""
 
-import ast
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +12,10 @@ from engine import Collider, PhysicsSystem, RigidBody, Stage, Transform, World
 
 
 def test_type_checkers_see_the_names_that_programs_get():
-    tree = ast.parse(Path(engine.__file__).read_text())
-    typed = {
-        alias.name: node.module.removeprefix("engine.")
-        for node in ast.walk(tree)
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("engine.")
-        for alias in node.names
-    }
-    assert typed == engine._HOME_OF
+    source = Path(engine.__file__).read_text(encoding="utf-8")
+    for home, names in engine._HOMES.items():
+        assert f"from engine.{home} import *" in source
+        assert sorted(importlib.import_module(f"engine.{home}").__all__) == sorted(names.split())
     assert all(getattr(engine, name) for name in engine.__all__)
 
 

@@ -4,8 +4,8 @@ from engine.animation.animator import Animator
 from engine.animation.events import ClipEnded, MarkPassed
 from engine.animation.ik import LookAtIK, TwoBoneIK
 from engine.animation.layer import AnimationLayer
+from engine.animation.plugin import PLUGIN as PLUGIN
 from engine.animation.system import AnimationSystem
-from engine.animation.system import install as install
 
 __all__ = [
     "AnimationLayer",

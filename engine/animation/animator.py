@@ -11,9 +11,9 @@ from pyglm import glm
 from engine.animation import state as saved
 from engine.animation.layer import AnimationLayer
 from engine.animation.stack import Bones, LayerStack, LayerState
-from engine.ecs.owned import Owned
 from engine.model.clip import Clip
 from engine.scene.transform import Transform
+from engine.schema.record import Owned
 
 
 class Animator(Owned, AnimationLayer):

@@ -39,10 +39,10 @@ class _Output:
 
     def write(self, scene: Scene, if_changed: bool) -> None:
         """With `if_changed`, rows that have their values already are not marked as moved."""
-        tree, places, values = scene.tree, self.places, self.values
+        tree, places, values = scene.graph.tree, self.places, self.values
         if self.what == WEIGHTS:
             there = places >= 0
-            scene.deformers.weights[places[there]] = values[there, 0]
+            scene.graph.deformers.weights[places[there]] = values[there, 0]
             return
         column = getattr(tree, PROPERTIES[self.what])
         if if_changed:
@@ -161,7 +161,7 @@ class PoseBatch:
         return True
 
     def _find_weights(self) -> None:
-        deformers = self._scene.deformers
+        deformers = self._scene.graph.deformers
         deformers.lay_out()
         if self._layout != deformers.layout:
             self._layout = deformers.layout

@@ -13,10 +13,10 @@ import numpy as np
 from engine.animation import solvers
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import compose
-from engine.model.vectors import xyz
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
+from engine.schema.vectors import xyz
 
 Point = tuple[float, float, float]
 
@@ -81,14 +81,14 @@ class Solver:
     """Applies a world's IK components, and takes their work back before the next pose."""
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._tree = scene, scene.tree
+        self._scene, self._tree = scene, scene.graph.tree
         self._waves: list[_Wave] = []
         self._planned_for = -1
         self.applied: list[tuple[Ints, Floats, Floats]] = []  # Rows; rotations before and after.
         self._held: list[int] = []
         for kind in (TwoBoneIK, LookAtIK):
-            scene.kind(kind).requires = (Transform,)
-            scene.watch(kind, self._replan, self._replan)
+            scene.registry.info(kind).requires = (Transform,)
+            scene.registry.hook(kind, self._replan, self._replan)
 
     def _replan(self, entity: int, component: object) -> None:
         self._planned_for = -1
@@ -106,8 +106,8 @@ class Solver:
         scene, tree = self._scene, self._tree
         found = []
         for kind, joints in ((LookAtIK, 1), (TwoBoneIK, 3)):
-            for entity, component in sorted(scene.kind(kind).components.items()):
-                rows = list(tree.ancestry(scene.row(entity)))
+            for entity, component in sorted(scene.registry.by_entity(kind).items()):
+                rows = list(tree.ancestry(scene.graph.row(entity)))
                 if len(rows) < joints:
                     raise ValueError(
                         f"the TwoBoneIK of entity {entity} needs two joints above it: "
@@ -161,7 +161,7 @@ class Solver:
     def _points(self, references: Sequence[Any]) -> Floats:
         """(n, 3) in world space; NaN for None and for an entity that is gone."""
         points = np.full((len(references), 3), math.nan)
-        transforms = self._scene.kind(Transform).components
+        transforms = self._scene.registry.by_entity(Transform)
         rows = {}
         for index, reference in enumerate(references):
             if isinstance(reference, int | np.integer):

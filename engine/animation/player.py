@@ -43,9 +43,9 @@ class AnimationPlayer:
         self._woken: set[_Key] = set()  # Batches to sample even if they stand still.
         self._pool, self._pool_limit = CurvePool(), _SMALL_POOL
         self._hand_built: dict[LayerStack, int] = {}  # Those of `_keys`, with their entity's row.
-        self._links, self._parents = -1, scene.tree.parent[:0]  # As last seen.
+        self._links, self._parents = -1, scene.graph.tree.parent[:0]  # As last seen.
         self._edited: set[int] = set()  # Rows whose name or children have changed since.
-        scene.watch(Name, self._renamed, self._renamed)
+        scene.registry.hook(Name, self._renamed, self._renamed)
 
     def _renamed(self, entity: int, name: Name) -> None:
         if self._hand_built and (transform := self.scene.try_get(entity, Transform)):
@@ -53,7 +53,7 @@ class AnimationPlayer:
 
     def _follow_hierarchy(self) -> None:
         """Bind again the hierarchies built by hand in which nodes came, went or were renamed."""
-        tree = self.scene.tree
+        tree = self.scene.graph.tree
         if self._links != tree.links:
             before = np.full(len(tree.parent), NO_PARENT)
             before[: len(self._parents)] = self._parents
@@ -80,7 +80,7 @@ class AnimationPlayer:
         bound = stack.bound() if stack.context is self.context else []
         if bound and bound[0].rig.hand_built:
             if not self._hand_built:
-                self._parents = self.scene.tree.parent.copy()
+                self._parents = self.scene.graph.tree.parent.copy()
             self._hand_built[stack] = bound[0].rig.rows.item(-1)
         else:
             self._hand_built.pop(stack, None)

@@ -34,32 +34,32 @@ class AnimationRig:
         self._scene, self._entity = scene, entity
         self._survey: object = None
         if instance := scene.try_get(entity, ModelInstance):
-            self.rows: Ints = np.append(instance.rows, scene.row(entity))
+            self.rows: Ints = np.append(instance.rows, scene.graph.row(entity))
             self.targets, morphs = _model_targets(instance), instance.morphs
             self._surfaces = [entity for entity, _ in instance.parts]
             self.loose = frozenset(range(3 * self.targets.root, 3 * self.targets.root + 3))
         else:
             morphs = self._from_hierarchy()
-            self._surfaces = scene.tree.entity[self.rows].tolist()
+            self._surfaces = scene.graph.tree.entity[self.rows].tolist()
         self._morphs = dict(morphs)
         self.places: Ints = self.rows.take(self.targets.nodes[: len(self.targets.rest)])
         self.rest: Floats = self.targets.rest.copy()  # By slot, as `places` are rows of the tree.
         self.properties: dict[range, AnimatedProperty] = {}  # Those being driven, by their slots.
         self._copies: dict[Material, Material] = {}
         self.driven: frozenset[int] = frozenset()
-        scene.tree.hold(self.rows)
+        scene.graph.tree.hold(self.rows)
 
     def _look(self) -> tuple[list[int], list[str], dict[int, tuple[Morph, int]]]:
-        scene, morphs = self._scene, self._scene.kind(Morph).components
-        top, *rows = scene.tree.subtree(scene.row(self._entity))
+        scene, morphs = self._scene, self._scene.registry.by_entity(Morph)
+        top, *rows = scene.graph.tree.subtree(scene.graph.row(self._entity))
         rows.append(top)
-        found = enumerate(morphs.get(entity) for entity in scene.tree.entity[rows].tolist())
+        found = enumerate(morphs.get(entity) for entity in scene.graph.tree.entity[rows].tolist())
         sized = {node: (morph, len(morph.values)) for node, morph in found if morph}
-        return rows, [str(scene.name_at(row) or "") for row in rows], sized
+        return rows, [str(scene.graph.name_at(row) or "") for row in rows], sized
 
     def _from_hierarchy(self) -> dict[int, Morph]:
-        tree, skeletons = self._scene.tree, self._scene.kind(Skeleton).components
-        self._scene.deformers.lay_out()  # Gives each Morph room for its meshes' targets.
+        tree, skeletons = self._scene.graph.tree, self._scene.registry.by_entity(Skeleton)
+        self._scene.graph.deformers.lay_out()  # Gives each Morph room for its meshes' targets.
         rows, names, morphs = self._survey = self._look()
         self.rows = np.array(rows, np.intp)
         node_at = {row: node for node, row in enumerate(rows)}
@@ -99,7 +99,7 @@ class AnimationRig:
             for slot, value in self._cells(freed):
                 value[:] = self.rest[slot, : len(value)]
             rows = self.places.take(freed)
-            self._scene.tree.dirty[rows] = self._scene.tree.turned[rows] = True
+            self._scene.graph.tree.dirty[rows] = self._scene.graph.tree.turned[rows] = True
         self.driven = slots
 
     def _drive_properties(self, slots: frozenset[int]) -> None:
@@ -124,7 +124,7 @@ class AnimationRig:
                 (m for m in self.targets.surfaces[first][1] if m.name == key.name), None
             )
         else:
-            entities = [scene.entity_at(self.rows.item(first))]
+            entities = [scene.graph.entity_at(self.rows.item(first))]
         return AnimatedProperty(scene, key, entities, self._copies, stand_in)
 
     def _cells(self, slots: Iterable[int]) -> Iterable[tuple[int, Floats]]:
@@ -132,14 +132,14 @@ class AnimationRig:
         for slot in slots:
             what, node = int(self.targets.properties[slot]), int(self.targets.nodes[slot])
             if what != WEIGHTS:
-                yield slot, getattr(self._scene.tree, PROPERTIES[what])[self.places[slot]]
+                yield slot, getattr(self._scene.graph.tree, PROPERTIES[what])[self.places[slot]]
             elif slot < len(self.targets.rest) and (morph := self._morph(node)):
                 part = slot - self.targets.morph_slots[node].start
                 yield slot, morph.values[part : part + WIDTHS[WEIGHTS]]
 
     def _morph(self, node: int) -> Morph | None:
         """A node's Morph, unless it has been taken off."""
-        morph = self._scene.try_get(self._scene.tree.entity.item(self.rows[node]), Morph)
+        morph = self._scene.try_get(self._scene.graph.tree.entity.item(self.rows[node]), Morph)
         return morph if morph is self._morphs[node] else None
 
     def _loose_addresses(self) -> Iterator[tuple[int, tuple[str, str, int]]]:
@@ -180,7 +180,7 @@ class AnimationRig:
     def release(self) -> None:
         self.drive(frozenset())
         for row in self.rows.tolist():
-            self._scene.tree.release(row)
+            self._scene.graph.tree.release(row)
 
 
 def _model_targets(instance: ModelInstance) -> ClipTargets:

@@ -82,7 +82,7 @@ class RootMotion:
 
     def move(self, scene: Scene, numbers: Floats, dt: float) -> Floats:
         """Give the (3, n) travel of the step just taken, in the space of each entity's parent."""
-        tree = scene.tree
+        tree = scene.graph.tree
         before = numbers[TIME] - numbers[SPEED] * numbers[PACE] * dt
         own = self._distance(numbers[TIME], numbers) - self._distance(before, numbers)
         own *= numbers[WEIGHT] * numbers[GAIN]

@@ -3,7 +3,7 @@
 from engine.animation.animator import Animator
 from engine.animation.ik import Solver
 from engine.animation.player import AnimationPlayer
-from engine.ecs.simulation import EngineSystem, Stage
+from engine.ecs.schedule import EngineSystem
 from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
 from engine.scene.skeleton import Skeleton
@@ -17,20 +17,22 @@ class AnimationSystem(EngineSystem[Scene]):
 
     def process(self, dt: float = 0.0) -> None:
         scene = self.world
-        scene.exists(0)  # Catches up with plain esper calls.
+        scene.registry.sync()
         solver = scene.resource(Solver)
         solver.undo()
         events = scene.resource(AnimationPlayer).step(dt)
         solver.solve()
-        for event in events:
-            scene.emit(event)
+        scene.emit(*events)
 
 
-def install(scene: Scene) -> None:
-    """Add this package's hooks and systems to a new world."""
+def attach_animators(scene: Scene) -> None:
+    """Give each model an Animator, and each Animator its model's clips."""
     player = scene.resource(AnimationPlayer)
     scene.resource(Solver)
-    animators, instances = scene.kind(Animator).components, scene.kind(ModelInstance).components
+    animators, instances = (
+        scene.registry.by_entity(Animator),
+        scene.registry.by_entity(ModelInstance),
+    )
 
     def add_animator(entity: int, animator: Animator) -> None:
         animator._stack.move_to(player.context, entity)
@@ -46,7 +48,6 @@ def install(scene: Scene) -> None:
         if entity in animators:
             animators[entity]._stack.unbind()
 
-    scene.watch(Animator, add_animator, lambda _, animator: animator._stack.move_to(None))
-    scene.watch(ModelInstance, add_model, unbind)
-    scene.watch(Skeleton, unbind, unbind)
-    scene.add_system(AnimationSystem(scene), Stage.LATE, when="before")
+    scene.registry.hook(Animator, add_animator, lambda _, animator: animator._stack.move_to(None))
+    scene.registry.hook(ModelInstance, add_model, unbind)
+    scene.registry.hook(Skeleton, unbind, unbind)

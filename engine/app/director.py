@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from engine.audio.sound import PlaySound
-from engine.cameras import Orbit, place_cameras
+from engine.cameras import Orbit
+from engine.cameras.system import place_cameras
 from engine.input.recording import record
-from engine.play.events import Quit, SwitchWorld
 from engine.scene.camera import Camera
+from engine.scene.requests import Quit, SwitchWorld
 from engine.world import World
 
 

@@ -61,7 +61,7 @@ class Reloader:
 
     def _survey(self, world: Scene) -> None:
         files = [asset.path for asset in _images_and_code(world) if asset.path]
-        instances = world.selection((ModelInstance,))
+        instances = world.registry.selection((ModelInstance,))
         instances.update()
         if instances.version != self._instances_as_of:
             self._instances_as_of = instances.version
@@ -104,7 +104,7 @@ def start_reloader(wanted: bool | None, cleanup: ExitStack) -> Reloader | None:
 
 
 def _models(world: Scene) -> set[Model]:
-    return {instance.model for instance in world.kind(ModelInstance).components.values()}
+    return {instance.model for instance in world.registry.by_entity(ModelInstance).values()}
 
 
 def _origin(model: Model) -> tuple[Path | None, str]:
@@ -114,7 +114,7 @@ def _origin(model: Model) -> tuple[Path | None, str]:
 def _images_and_code(world: Scene) -> set[Pixels | Code]:
     """Materials are found by their looks, of which there are few however large the world is."""
     with TABLE.lock:
-        looks = list(TABLE.looks.values())
+        looks = list(TABLE.keys.values())
     shaders = [look.shader for look in looks if look.shader]
     effects = [effect for _, camera in world.query(Camera) for effect in camera.effects]
     candidates: Iterable[object] = (

@@ -32,12 +32,14 @@ def swap_model(world: Scene, root: int, model: Model) -> None:
     components: dict[_Place, list[object]] = {}
     for place, row in rows.items():
         below = [
-            int(world.tree.entity[r]) for r in world.tree.children.get(row, ()) if r not in own
+            int(world.graph.tree.entity[r])
+            for r in world.graph.tree.children.get(row, ())
+            if r not in own
         ]
         for child in filter(None, below):
             children.setdefault(place, []).append(child)
             world.set_parent(child, root)
-        if entity := int(world.tree.entity[row]):
+        if entity := int(world.graph.tree.entity[row]):
             components[place] = _added(world, entity, supplied.get(entity))
 
     world.add(root, model)
@@ -47,7 +49,7 @@ def swap_model(world: Scene, root: int, model: Model) -> None:
     for place, row in _rows(world, new).items():
         if place in children or components.get(place):
             world.find_all(place[0], root)  # Makes an entity of a bone.
-            entity = int(world.tree.entity[row])
+            entity = int(world.graph.tree.entity[row])
             world.add(entity, *components.get(place, ()))
             for child in children.get(place, ()):
                 world.set_parent(child, entity)
@@ -69,6 +71,6 @@ def _rows(world: Scene, instance: ModelInstance) -> dict[_Place, int]:
         rows[node.name, seen[node.name], 0] = row
         for number, (_, (holder, _)) in enumerate(zip(node.parts, holders, strict=False), 1):
             if len(node.parts) > 1 and world.exists(holder):
-                rows[node.name, seen[node.name], number] = world.row(holder)
+                rows[node.name, seen[node.name], number] = world.graph.row(holder)
         seen[node.name] += 1
     return rows

@@ -13,11 +13,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.ecs.owned import Owned
 from engine.errors import AssetError
 from engine.geometry.arrays import Floats
-from engine.model.vectors import Vector, xyz
 from engine.scene.transform import Transform
+from engine.schema.record import Owned
+from engine.schema.vectors import Vector, xyz
 
 __all__ = ["PlaySound", "Sound", "SoundSource"]
 

@@ -1,24 +1,9 @@
 """Components that move cameras."""
 
-from engine.cameras.control import level_direction
 from engine.cameras.follow import Follow
 from engine.cameras.free import FirstPerson, Fly
 from engine.cameras.orbit import Orbit
-from engine.cameras.system import CameraSystem, place_cameras
-from engine.ecs.simulation import Stage
-from engine.scene.scene import Scene
+from engine.cameras.plugin import PLUGIN as PLUGIN
+from engine.cameras.system import CameraSystem
 
-__all__ = [
-    "CameraSystem",
-    "FirstPerson",
-    "Fly",
-    "Follow",
-    "Orbit",
-    "level_direction",
-    "place_cameras",
-]
-
-
-def install(scene: Scene) -> None:
-    """Add this package's system to a world."""
-    scene.add_system(CameraSystem(scene), Stage.LATE, when="after")
+__all__ = ["CameraSystem", "FirstPerson", "Fly", "Follow", "Orbit"]

@@ -8,19 +8,20 @@ from dataclasses import dataclass
 from pyglm import glm
 
 from engine.input.state import Input
-from engine.play.checked import Checked
 from engine.scene.assets import Loads
 from engine.scene.camera import Camera
 from engine.scene.orientation import euler_of, from_euler
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+from engine.schema import Component
+from engine.schema.vectors import Vec3
 
 STICK_DEGREES = 150.0  # Turned each second by a stick at full tilt.
 STEEPEST = 89.0
 
 
 @dataclass(slots=True)
-class Rig:
+class ControlledCamera:
     """A controlled camera in one step. With no `input`, it is only being placed."""
 
     scene: Scene
@@ -60,12 +61,12 @@ class Rig:
         return turn
 
 
-class Control(Checked):
+class Control(Component):
     """A component that moves its entity's camera."""
 
-    __slots__ = ()
+    requires = (Transform,)
 
-    def drive(self, rig: Rig) -> None:
+    def drive(self, rig: ControlledCamera) -> None:
         """Read the input, if there is any, and pose the camera."""
         raise NotImplementedError
 
@@ -100,4 +101,4 @@ def tilted(pitch: float, by: float, low: float = -STEEPEST, high: float = STEEPE
 def level_direction(camera: Transform, move: glm.vec2) -> glm.vec3:
     """A (right, forward) move as the camera sees it, as a level direction in world space."""
     yaw = euler_of(camera.world_rotation)[0]
-    return glm.vec3(from_euler(yaw, 0, 0) * glm.vec3(move.x, 0, -move.y))
+    return Vec3(from_euler(yaw, 0, 0) * glm.vec3(move.x, 0, -move.y))

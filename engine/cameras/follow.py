@@ -4,29 +4,26 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
 
 from pyglm import glm
 
-from engine.cameras.control import Control, Rig, ahead, heading, tilted
-from engine.model.vectors import Vector
-from engine.play import checked
+from engine.cameras.control import Control, ControlledCamera, ahead, heading, tilted
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+from engine.schema import Entity, Vec3Field, field
 
 _WALL_GAP = 0.05  # Kept between the camera and a wall, as a part of the distance.
 _RETURN_SECONDS = 0.25  # To ease back out once a wall is out of the way.
 
 
 @dataclass(slots=True)
-class _Trail:
+class FollowTrail:
     goal: glm.vec3 | None = None  # The point on the target, as of the last step.
     behind: glm.vec3 | None = None  # From there to the point looked at.
     facing: float = 0.0  # The yaw that is behind the target, as of the last step.
     reach: float = 1.0  # How much of the distance the walls leave.
 
 
-@dataclass(slots=True, eq=False)
 class Follow(Control):
     """A camera control that trails `target` by `lag` seconds, looking at `offset` above it.
 
@@ -37,37 +34,24 @@ class Follow(Control):
     entity with a component whose `blocks_camera` is false: triggers, characters, dynamic bodies.
     """
 
-    target: int
-    distance: float | None = None
-    yaw: float | None = None
-    pitch: float | None = None
-    offset: Vector = (0.0, 1.0, 0.0)
-    lag: float = 0.12
+    target: Entity
+    distance: float | None = field(None, above=0, unit="m")
+    yaw: float | None = field(None, unit="degrees", periodic=True)
+    pitch: float | None = field(None, low=-90, high=90, unit="degrees")
+    offset: Vec3Field = Vec3Field((0.0, 1.0, 0.0), unit="m")
+    lag: float = field(0.12, low=0, unit="s")
     chase: bool = False
     avoid_walls: bool = False
     sensitivity: float = 0.2
     enabled: bool = True
-    _trail: _Trail = checked.private(_Trail)  # noqa: RUF009
-
-    rules: ClassVar[dict[str, checked.Rule]] = {
-        "target": checked.entity,
-        "distance": checked.optional(checked.positive),
-        "yaw": checked.optional(checked.number()),
-        "pitch": checked.optional(checked.number(-90, 90)),
-        "offset": checked.vector,
-        "lag": checked.number(0),
-        "chase": checked.flag,
-        "avoid_walls": checked.flag,
-        "sensitivity": checked.number(),
-        "enabled": checked.flag,
-    }
+    trail: FollowTrail = field(factory=FollowTrail, internal=True, formerly=["_trail"])
 
     def snap(self) -> None:
         """Catch up at once, as after a teleport."""
-        self._trail = _Trail()
+        self.trail = FollowTrail()
 
-    def drive(self, rig: Rig) -> None:
-        body, trail = rig.scene.try_get(self.target, Transform), self._trail
+    def drive(self, rig: ControlledCamera) -> None:
+        body, trail = rig.scene.try_get(self.target, Transform), self.trail
         if body is None:
             return
         goal = body.world_position + glm.vec3(*self.offset)
@@ -92,7 +76,7 @@ class Follow(Control):
             eye = self._clear_of_walls(rig, trail.goal, eye)
         rig.pose(eye, self.yaw, self.pitch)
 
-    def _start(self, rig: Rig, goal: glm.vec3, facing: float) -> None:
+    def _start(self, rig: ControlledCamera, goal: glm.vec3, facing: float) -> None:
         sight = goal - rig.transform.world_position
         if rig.unplaced or sight == glm.vec3():
             self.fill(distance=5.0, yaw=facing, pitch=-20.0)
@@ -100,9 +84,9 @@ class Follow(Control):
             yaw, pitch = heading(sight)
             self.fill(distance=glm.length(sight), yaw=yaw, pitch=pitch)
 
-    def _clear_of_walls(self, rig: Rig, goal: glm.vec3, eye: glm.vec3) -> glm.vec3:
+    def _clear_of_walls(self, rig: ControlledCamera, goal: glm.vec3, eye: glm.vec3) -> glm.vec3:
         """Comes in at once, so that no frame looks from inside a wall, and goes back gently."""
-        trail, length = self._trail, glm.distance(goal, eye)
+        trail, length = self.trail, glm.distance(goal, eye)
         ignored, reach = [self.target, rig.entity], length * (1 + _WALL_GAP)
         while (hit := rig.scene.raycast(goal, eye - goal, reach, ignored)) and (
             passing := _passable(rig.scene, hit.entity)
@@ -115,8 +99,8 @@ class Follow(Control):
 
 def _passable(scene: Scene, entity: int) -> int | None:
     """The entity at or above this one that says it is no wall, if there is one."""
-    for row in scene.tree.ancestry(scene.row(entity)):
-        above: int = scene.tree.cells.entity[row]
+    for row in scene.graph.tree.ancestry(scene.graph.row(entity)):
+        above: int = scene.graph.tree.cells.entity[row]
         if above and not all(getattr(c, "blocks_camera", True) for c in scene.components(above)):
             return above
     return None

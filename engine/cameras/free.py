@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from pyglm import glm
 
-from engine.cameras.control import Control, Rig, level_direction, tilted
-from engine.play import checked
+from engine.cameras.control import Control, ControlledCamera, level_direction, tilted
 from engine.scene.framing import framing
 from engine.scene.orientation import euler_of
 from engine.scene.transform import Transform
+from engine.schema import Entity, field
 
 _SPRINT = 2.5
 
 
-def _look(rig: Rig, sensitivity: float) -> None:
+def _look(rig: ControlledCamera, sensitivity: float) -> None:
     turn = rig.turn(sensitivity, "mouse_left", "mouse_right")
     if turn != glm.vec2():
         yaw, pitch, _ = euler_of(rig.transform.world_rotation)
         rig.pose(rig.transform.world_position, yaw + turn.x, tilted(pitch, turn.y))
 
 
-def _travel(rig: Rig, direction: glm.vec3, speed: float) -> None:
+def _travel(rig: ControlledCamera, direction: glm.vec3, speed: float) -> None:
     assert rig.input
     speed *= _SPRINT if rig.input.down("sprint") else 1
     if speed * rig.dt and direction != glm.vec3():
@@ -31,7 +28,6 @@ def _travel(rig: Rig, direction: glm.vec3, speed: float) -> None:
         rig.transform.world_position = rig.transform.world_position + stride
 
 
-@dataclass(slots=True, eq=False)
 class Fly(Control):
     """A camera control: the move action flies, rise goes up and down, and a drag looks about.
 
@@ -39,28 +35,22 @@ class Fly(Control):
     not placed starts by framing the scene. It moves in a paused world too.
     """
 
-    speed: float | None = None
+    speed: float | None = field(None, low=0, unit="m/s")
     sensitivity: float = 0.15
     enabled: bool = True
-    _placed: bool = checked.private(bool)
+    placed: bool = field(False, internal=True, formerly=["_placed"])
 
-    rules: ClassVar[dict[str, checked.Rule]] = {
-        "speed": checked.optional(checked.number(0)),
-        "sensitivity": checked.number(),
-        "enabled": checked.flag,
-    }
-
-    def drive(self, rig: Rig) -> None:
+    def drive(self, rig: ControlledCamera) -> None:
         transform, controls = rig.transform, rig.input
-        if self.speed is None or not self._placed:
+        if self.speed is None or not self.placed:
             if rig.loading and (rig.unplaced or self.speed is None):
                 return  # There is nothing to measure yet.
             box = rig.scene.bounds()
-            if rig.unplaced and box.radius and not self._placed:
+            if rig.unplaced and box.radius and not self.placed:
                 eye = framing(box, rig.aspect, rig.camera.fov)
                 rig.pose(eye.position, eye.yaw, eye.pitch)
             self.speed = (box.radius / 2 or 5.0) if self.speed is None else self.speed
-            self._placed = True
+            self.placed = True
         if controls and self.enabled:
             if rig.scene.paused:
                 rig.dt = rig.scene.clock.real_dt
@@ -70,7 +60,6 @@ class Fly(Control):
             _travel(rig, transform.right * move.x + transform.forward * move.y + rise, self.speed)
 
 
-@dataclass(slots=True, eq=False)
 class FirstPerson(Control):
     """A camera control: the mouse and the look action turn it, and the move action walks it.
 
@@ -78,30 +67,21 @@ class FirstPerson(Control):
     `capture`, it takes the mouse at the start and at each click, and escape gives it back.
     """
 
-    target: int | None = None
-    eye_height: float = 1.6
-    speed: float = 3.0
+    target: Entity | None = None
+    eye_height: float = field(1.6, unit="m")
+    speed: float = field(3.0, low=0, unit="m/s")
     sensitivity: float = 0.15
     capture: bool = True
     enabled: bool = True
-    _placed: bool = checked.private(bool)
-    _started: bool = checked.private(bool, saved=False)  # Nor is the capture saved.
+    placed: bool = field(False, internal=True, formerly=["_placed"])
+    _started = False  # The capture is not saved, so neither is this.
 
-    rules: ClassVar[dict[str, checked.Rule]] = {
-        "target": checked.optional(checked.entity),
-        "eye_height": checked.number(),
-        "speed": checked.number(0),
-        "sensitivity": checked.number(),
-        "capture": checked.flag,
-        "enabled": checked.flag,
-    }
-
-    def drive(self, rig: Rig) -> None:
+    def drive(self, rig: ControlledCamera) -> None:
         controls, eyes = rig.input, glm.vec3(0, self.eye_height, 0)
         body = None if self.target is None else rig.scene.try_get(self.target, Transform)
-        if not self._placed and rig.unplaced:
+        if not self.placed and rig.unplaced:
             rig.transform.position = eyes
-        self._placed = True
+        self.placed = True
         if controls and self.enabled and not rig.scene.paused:
             if self.capture and (not self._started or controls.pressed("mouse_left")):
                 controls.captured = True

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import dataclasses
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 from pyglm import glm
 
-from engine.cameras.control import Control, Rig, ahead, dragging, heading, tilted
-from engine.model.vectors import Bounds, Vector
-from engine.play import checked
+from engine.cameras.control import Control, ControlledCamera, ahead, dragging, heading, tilted
+from engine.model.bounds import Bounds
 from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.orientation import euler_of
 from engine.scene.transform import Transform
+from engine.schema import Entity, checks, field
+from engine.schema.vectors import Vector, xyz
 
 _ZOOM = 0.88  # The distance left after one notch.
 _MARGIN = 1.1
@@ -23,23 +25,24 @@ _UNPLACED = (glm.vec3(), glm.quat())
 
 
 def _target(value: Any, label: str) -> Any:
-    return (checked.entity if isinstance(value, Integral) else checked.vector)(value, label)
+    return (checks.entity if isinstance(value, Integral) else xyz)(value, label)
 
 
 @dataclass(slots=True)
-class _State:
-    target: Any = None
-    anchor: glm.vec3 = field(default_factory=glm.vec3)  # Where the target was last seen.
+class OrbitFraming:
+    target: Entity | Vector | None = None
+    anchor: glm.vec3 = dataclasses.field(
+        default_factory=glm.vec3
+    )  # Where the target was last seen.
     written: tuple[glm.vec3, glm.quat] | None = None  # The local pose, as the orbit left it.
     # The settings that framing chose and may choose again, with the values that it gave them.
-    chosen: dict[str, Any] = field(default_factory=dict)
+    chosen: dict[str, Any] = dataclasses.field(default_factory=dict)
     box: Bounds | None = None  # What is framed, relative to the anchor.
-    makeup: int | None = None  # While more may yet load: the scene that was measured.
+    structure_version: int | None = None  # While more may yet load: the scene that was measured.
     lens: tuple[float, float] | None = None
     height: float = _USUAL_HEIGHT  # The orthographic height that framing may replace; 0 for any.
 
 
-@dataclass(slots=True, eq=False)
 class Orbit(Control):
     """A camera control: drag to turn, drag with the right or middle button to pan, scroll to zoom.
 
@@ -49,36 +52,25 @@ class Orbit(Control):
     Framing also fits an orthographic camera's `height`, if that was left at its default.
     """
 
-    target: int | Vector | None = None
-    distance: float | None = None
-    yaw: float | None = None
-    pitch: float | None = None
-    offset: Vector | None = None
-    spin: float = 0.0
+    target: Entity | Vector | None = field(None, convert=_target)
+    distance: float | None = field(None, above=0, unit="m")
+    yaw: float | None = field(None, unit="degrees", periodic=True)
+    pitch: float | None = field(None, low=-90, high=90, unit="degrees")
+    offset: Vector | None = field(None, convert=xyz, unit="m")
+    spin: float = field(0.0, unit="degrees/s")
     sensitivity: float = 0.3
     enabled: bool = True
-    _state: _State = checked.private(_State)  # noqa: RUF009
-
-    rules: ClassVar[dict[str, checked.Rule]] = {
-        "target": checked.optional(_target),
-        "distance": checked.optional(checked.positive),
-        "yaw": checked.optional(checked.number()),
-        "pitch": checked.optional(checked.number(-90, 90)),
-        "offset": checked.optional(checked.vector),
-        "spin": checked.number(),
-        "sensitivity": checked.number(),
-        "enabled": checked.flag,
-    }
+    framing: OrbitFraming = field(factory=OrbitFraming, internal=True, formerly=["_state"])
 
     def reframe(self) -> None:
         """Frame the target afresh from the same side, in the next step or picture."""
         self.distance = self.offset = None
-        self._state.height = 0.0
+        self.framing.height = 0.0
 
-    def drive(self, rig: Rig) -> None:
-        state, transform = self._state, rig.transform
+    def drive(self, rig: ControlledCamera) -> None:
+        state, transform = self.framing, rig.transform
         self._track(rig)
-        local = glm.vec3(transform.position), transform.rotation
+        local = glm.vec3(transform.position), glm.quat(transform.rotation)
         if local != (state.written or _UNPLACED):
             self._adopt(rig, local)
         self._frame(rig)
@@ -89,13 +81,13 @@ class Orbit(Control):
             self.yaw += self.spin * rig.dt
         eye = self._pivot() - ahead(self.yaw, self.pitch) * self.distance
         rig.pose(eye, self.yaw, self.pitch)
-        state.written = glm.vec3(transform.position), transform.rotation
+        state.written = glm.vec3(transform.position), glm.quat(transform.rotation)
 
     def _pivot(self) -> glm.vec3:
-        return self._state.anchor + glm.vec3(*(self.offset or (0, 0, 0)))
+        return self.framing.anchor + glm.vec3(*(self.offset or (0, 0, 0)))
 
-    def _track(self, rig: Rig) -> None:
-        state = self._state
+    def _track(self, rig: ControlledCamera) -> None:
+        state = self.framing
         if state.written and self.target != state.target:
             self.offset = None
             if isinstance(self.target, int | None) and "distance" in state.chosen:
@@ -110,20 +102,22 @@ class Orbit(Control):
             state.anchor = glm.vec3(*(self.target or (0, 0, 0)))
         state.target = self.target
 
-    def _measure(self, rig: Rig) -> Bounds:
+    def _measure(self, rig: ControlledCamera) -> Bounds:
         """The box to frame, relative to the anchor. About a point, it is centred on that point."""
-        scene, state = rig.scene, self._state
+        scene, state = rig.scene, self.framing
         box = scene.bounds(self.target if isinstance(self.target, int) else None)
-        state.makeup = scene.drawables.makeup if rig.loading or not box.radius else None
+        state.structure_version = (
+            scene.graph.drawables.structure_version if rig.loading or not box.radius else None
+        )
         low, high = box.min - state.anchor, box.max - state.anchor
         if isinstance(self.target, tuple):
             high = glm.vec3(glm.max(glm.abs(low), glm.abs(high)) if box.radius else glm.vec3())
             low = -high
         return Bounds(low, high)
 
-    def _adopt(self, rig: Rig, local: tuple[glm.vec3, glm.quat]) -> None:
+    def _adopt(self, rig: ControlledCamera, local: tuple[glm.vec3, glm.quat]) -> None:
         """Take the settings from a Transform that the user placed, at the start or since."""
-        state, transform = self._state, rig.transform
+        state, transform = self.framing, rig.transform
         first = state.written is None
         before = state.written or _UNPLACED
         eye, forward = glm.vec3(transform.world_position), transform.forward
@@ -153,15 +147,17 @@ class Orbit(Control):
             self.yaw = self.pitch = self.distance = self.offset = None
         self.fill(yaw=yaw, pitch=pitch, distance=distance, offset=pivot - state.anchor)
 
-    def _frame(self, rig: Rig) -> None:
+    def _frame(self, rig: ControlledCamera) -> None:
         """Choose what is missing, and again when the target loads or the view changes shape."""
-        state, lens = self._state, (rig.aspect, rig.camera.fov)
+        state, lens = self.framing, (rig.aspect, rig.camera.fov)
         self.fill(yaw=25.0, pitch=-20.0)
         state.chosen = {k: v for k, v in state.chosen.items() if getattr(self, k) == v}
         missing = [name for name in ("distance", "offset") if getattr(self, name) is None]
-        grown = state.makeup not in (None, rig.scene.drawables.makeup)
+        grown = state.structure_version not in (None, rig.scene.graph.drawables.structure_version)
         if not grown and state.box and state.box.radius and not rig.loading:
-            state.makeup = None  # A load failed, and what is spawned later must not move the view.
+            state.structure_version = (
+                None  # A load failed, and what is spawned later must not move the view.
+            )
         if missing or (state.chosen and grown):
             state.box = self._measure(rig)
         elif not state.chosen or lens == state.lens:
@@ -176,15 +172,15 @@ class Orbit(Control):
         if "distance" in state.chosen:
             self._fit_height(rig, state.box)
 
-    def _fit_height(self, rig: Rig, box: Bounds) -> None:
-        camera, state = rig.camera, self._state
+    def _fit_height(self, rig: ControlledCamera, box: Bounds) -> None:
+        camera, state = rig.camera, self.framing
         assert self.yaw is not None and self.pitch is not None
         if camera.height and box.radius and state.height in (0, camera.height):
             view = Transform(euler=(self.yaw, self.pitch, 0))
             across, upward = (glm.dot(glm.abs(axis), box.size) for axis in (view.right, view.up))
             camera.height = state.height = _MARGIN * max(across / rig.aspect, upward) or 1.0
 
-    def _steer(self, rig: Rig) -> None:
+    def _steer(self, rig: ControlledCamera) -> None:
         controls, camera = rig.input, rig.camera
         assert controls and self.yaw is not None and self.pitch is not None and self.distance
         panning = dragging(controls, "mouse_right", "mouse_middle")
@@ -193,7 +189,7 @@ class Orbit(Control):
             rows = controls.size[1] * (camera.viewport[3] if camera.viewport else 1)
             metres = 2 * camera.half_extent(1)[1] * reach / rows  # Of a pixel, at the pivot.
             slide = rig.transform.up * delta.y - rig.transform.right * delta.x
-            self.offset = self._pivot() - self._state.anchor + slide * metres
+            self.offset = self._pivot() - self.framing.anchor + slide * metres
         elif (turn := rig.turn(self.sensitivity, "mouse_left")) != glm.vec2():
             self.yaw, self.pitch = self.yaw + turn.x, tilted(self.pitch, turn.y)
         if controls.wheel:

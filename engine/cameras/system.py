@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from engine.cameras.control import Control, Rig
+from collections.abc import Mapping
+
+from engine.cameras.control import Control, ControlledCamera
 from engine.cameras.follow import Follow
 from engine.cameras.free import FirstPerson, Fly
 from engine.cameras.orbit import Orbit
-from engine.ecs.simulation import EngineSystem
+from engine.ecs.schedule import EngineSystem
 from engine.input.state import input_of
 from engine.scene.camera import Camera
 from engine.scene.scene import Scene
@@ -19,7 +21,7 @@ class _Controlled:
     """A world's camera controls, and the shape of the picture that they frame for."""
 
     def __init__(self, scene: Scene) -> None:
-        self.by_type: list[dict[int, Control]] = [scene.kind(c).components for c in CONTROLS]
+        self.by_type: list[Mapping[int, Control]] = [scene.registry.by_entity(c) for c in CONTROLS]
         self.aspect: float | None = None
 
 
@@ -35,7 +37,11 @@ def _drive(scene: Scene, dt: float, steered: bool) -> None:
                 aspect = columns / rows
             given = player if steered and camera.active else None
             transform = scene.get(entity, Transform)
-            control.drive(Rig(scene, entity, transform, camera, aspect * width / height, given, dt))
+            control.drive(
+                ControlledCamera(
+                    scene, entity, transform, camera, aspect * width / height, given, dt
+                )
+            )
 
 
 def place_cameras(scene: Scene, aspect: float | None = None) -> None:
@@ -45,7 +51,7 @@ def place_cameras(scene: Scene, aspect: float | None = None) -> None:
     """
     if aspect is not None:
         scene.resource(_Controlled).aspect = aspect
-    scene.exists(0)  # Catches up with plain esper calls.
+    scene.registry.sync()
     _drive(scene, 0.0, steered=False)
 
 

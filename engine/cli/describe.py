@@ -106,7 +106,7 @@ def _mesh(mesh: Mesh) -> str:
 
 
 def _material(material: Material) -> str:
-    notes = [material.shading]
+    notes: list[str] = [material.shading]
     for name, value in material.settings.items():
         if isinstance(value, Texture):
             file = f" {value.image.path.name}" if value.image.path else ""

@@ -74,7 +74,7 @@ def _renderer(settings: Settings) -> Iterator[Renderer]:
 
 def _require_not_an_input(output: Path, settings: Settings, preview: Preview) -> None:
     world = preview.world
-    textures = [texture for look in TABLE.looks.values() for _, texture in look.maps]
+    textures = [texture for look in TABLE.keys.values() for _, texture in look.maps]
     textures += [picture.texture for _, picture in world.query(Picture) if picture.texture]  # type: ignore[misc]
     inputs = {
         *settings.files,

@@ -11,7 +11,8 @@ import numpy as np
 from pyglm import glm
 
 from engine.animation import AnimationSystem, Animator
-from engine.cameras import Orbit, place_cameras
+from engine.cameras import Orbit
+from engine.cameras.system import place_cameras
 from engine.cli import loading
 from engine.cli.settings import Settings
 from engine.errors import nearest, printable

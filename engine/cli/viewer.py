@@ -21,9 +21,9 @@ from engine.formats.files import require_file
 from engine.geometry.compiling import COMPILING, on_compile
 from engine.gpu import has_display
 from engine.model import Model
-from engine.play.events import Quit, SwitchWorld
 from engine.scene import ModelLoaded
 from engine.scene.assets import prepare
+from engine.scene.requests import Quit, SwitchWorld
 from engine.ui import Bar, Text
 from engine.world import World
 

@@ -1,34 +1,28 @@
 """A world's time."""
 
-import math
-from dataclasses import dataclass
+from engine.schema import Record, checks, field
 
 
-@dataclass(slots=True)
-class Clock:
+class Clock(Record, eq=True):
     """Seconds of world time. While `paused`, systems get a `dt` of 0 and `FIXED` does not run."""
 
-    time: float = 0.0
-    steps: int = 0
-    fixed_dt: float = 1 / 60
-    time_scale: float = 1.0
+    not_a_component = "every world has one, as world.clock"
+
+    time: float = field(0.0, low=0, unit="s")
+    steps: int = field(0, low=0)
+    fixed_dt: float = field(1 / 60, above=0, unit="s")
+    time_scale: float = field(1.0, low=0)
     paused: bool = False
-    real_dt: float = 0.0  # The last step's length before pausing and scaling.
-    owed: float = 0.0  # World time that the fixed stage has yet to run.
+    real_dt: float = field(0.0, low=0, unit="s", doc="The last step before pausing and scaling.")
+    owed: float = field(0.0, low=-1e-3, internal=True)  # What the fixed stage has yet to run.
 
     def advance(self, dt: float) -> tuple[float, int]:
         """Move on by `dt` real seconds; give the world's dt and the number of fixed steps due."""
-        if not 0 <= dt < math.inf:
-            raise ValueError(f"dt must be finite and not negative, not {dt!r}")
-        if not (0 <= self.time_scale < math.inf and self.fixed_dt > 0):
-            raise ValueError("time_scale cannot be negative, and fixed_dt must be positive")
-        self.real_dt = dt
-        dt = 0.0 if self.paused else dt * self.time_scale
-        self.time += dt
-        self.steps += 1
-        self.owed += dt
-        due = int(self.owed / self.fixed_dt + 1e-6)  # Rounding must not cost a step.
-        self.owed -= due * self.fixed_dt
+        real_dt = checks.not_negative(dt, "dt")
+        dt = 0.0 if self.paused else real_dt * self.time_scale
+        due = int((self.owed + dt) / self.fixed_dt + 1e-6)  # Rounding must not cost a step.
+        owed = self.owed + dt - due * self.fixed_dt
+        vars(self).update(real_dt=real_dt, time=self.time + dt, steps=self.steps + 1, owed=owed)
         return dt, due
 
     @property

@@ -2,70 +2,64 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+import math
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from pyglm import glm
 
-from engine.ecs.live import live
-from engine.ecs.owned import Owned
-from engine.errors import nearest
 from engine.geometry.arrays import Ints, grown
+from engine.schema import Component, Field
+from engine.schema.vectors import live
 
 T = TypeVar("T")
 
 
-class Column(Generic[T]):
+class Column(Field[T, Any]):
     """A field of a `Packed` component. Its default sets its shape and type; vectors are floats."""
 
     @overload
-    def __init__(self: Column[glm.vec3], default: tuple[float, float, float]) -> None: ...
+    def __init__(self: Column[glm.vec3], default: tuple[float, float, float], **more: Any): ...
     @overload
-    def __init__(self, default: T, dtype: DTypeLike | None = None) -> None: ...
-    def __init__(self, default: Any, dtype: DTypeLike | None = None) -> None:
-        self.default = np.array(default, dtype or (float if np.ndim(default) else None))
-        if self.default.dtype.kind not in "biuf":
+    def __init__(self, default: T, dtype: DTypeLike | None = None, **more: Any) -> None: ...
+    def __init__(self, default: Any, dtype: DTypeLike | None = None, **more: Any) -> None:
+        self._like = np.array(default, dtype or (float if np.ndim(default) else None))
+        if self._like.dtype.kind not in "biuf":
             raise TypeError(f"a column holds numbers or booleans, not {default!r}")
+        more = {"low": -math.inf, "high": math.inf, **more}
+        super().__init__(default, **more)
+        self.convert = self._convert
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name, self.label = name, f"{owner.__name__}.{name}"
+    def bind(self, owner: type, name: str, annotation: Any) -> Self:
+        kind = glm.vec3 if self._like.shape == (3,) else type(self.unpack(self._like))
+        return super().bind(owner, name, kind)
 
-    @overload
-    def __get__(self, component: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, component: Packed, owner: type) -> T: ...
-    def __get__(self, component: Packed | None, owner: type) -> Any:
-        if component is None:
-            return self
-        return self.decode(component._columns[self.name][component._row], component)
-
-    def __set__(self, component: Packed, value: Any) -> None:
-        array = np.asarray(self.encode(value))
-        if array.shape != self.default.shape or array.dtype.kind not in "biuf":
-            raise TypeError(f"{self.label} takes a value like {self.default.tolist()}: {value!r}")
-        stored = array.astype(self.default.dtype) if self.check(array) else None
+    def _convert(self, value: Any, label: str) -> Any:
+        array, like = np.asarray(value), self._like
+        if array.shape != like.shape or array.dtype.kind not in "biuf":
+            raise TypeError(f"{label} takes a value like {like.tolist()}: {value!r}")
+        stored = array.astype(like.dtype) if self.valid(array) else None
         if stored is None or (stored.dtype.kind != "f" and (stored != array).any()):
-            raise ValueError(f"{self.label} cannot be {value!r}")
-        component._columns[self.name][component._row] = stored
+            raise ValueError(f"{label} cannot be {value!r}")
+        return stored
 
-    def encode(self, value: Any) -> Any:
+    def pack(self, value: Any) -> Any:
+        return np.asarray(value, self._like.dtype)
+
+    def unpack(self, numbers: NDArray[Any]) -> Any:
+        return numbers.tolist()
+
+    def shown(self, owner: object, value: Any) -> Any:
+        if self._like.shape == (3,) and self._like.dtype.kind == "f":
+            return live(owner, self.name, *value)
+        if self._like.ndim:
+            value = self.pack(value)
+            value.flags.writeable = False  # A write to it would be lost.
         return value
 
-    def check(self, values: NDArray[Any]) -> bool:
-        return not np.isnan(values).any()
 
-    def decode(self, stored: Any, component: Packed) -> Any:
-        if not stored.ndim:
-            return stored.item()
-        if stored.shape == (3,) and stored.dtype.kind == "f":
-            return live(component, self.name, *stored.tolist())
-        copy = stored.copy()
-        copy.flags.writeable = False  # A write to it would be lost.
-        return copy
-
-
-class Packed(Owned):
+class Packed(Component):
     """The base of components that `world.arrays` can give as columns.
 
     Declare each field as `speed = Column(1.0)`; the constructor takes them in order or by name.
@@ -73,52 +67,47 @@ class Packed(Owned):
 
     __slots__ = ("_columns", "_row")
 
-    fields: ClassVar[dict[str, Column[Any]]] = {}
+    _first_rows: ClassVar[dict[str, NDArray[Any]]] = {}
 
-    def __init_subclass__(cls) -> None:
-        declared = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
-        cls.fields = {k: v for k, v in declared.items() if isinstance(v, Column)}
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._first_rows = {k: np.array([f.pack(f.default)]) for k, f in cls.fields.items()}
+        for name in (k for k, row in cls._first_rows.items() if row.dtype.kind not in "biuf"):
+            raise TypeError(f"{cls.__name__}.{name} is packed, and needs numbers as its default")
 
-    def __init__(self, *values: Any, **named: Any) -> None:
-        self._columns = {name: field.default[None].copy() for name, field in self.fields.items()}
-        self._row = 0
-        if len(values) > len(self.fields):
-            raise TypeError(f"{type(self).__name__} has only {len(self.fields)} fields")
-        ordered = dict(zip(self.fields, values, strict=False))
-        if twice := ordered.keys() & named.keys():
-            raise TypeError(f"{type(self).__name__} was given {min(twice)!r} twice")
-        for name, value in (ordered | named).items():
-            if name not in self.fields:
-                kind = type(self).__name__
-                raise TypeError(f"{kind} has no field {name!r}{nearest(name, self.fields)}")
-            setattr(self, name, value)
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        component = super().__new__(cls)
+        component._keep({name: row.copy() for name, row in cls._first_rows.items()}, 0)
+        return component
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if not hasattr(type(self), name):
-            kind = type(self).__name__
-            raise AttributeError(f"{kind} has no field {name!r}{nearest(name, self.fields)}")
-        object.__setattr__(self, name, value)
+    if TYPE_CHECKING:
 
-    def _own_columns(self) -> dict[str, NDArray[Any]]:
-        return {name: column[[self._row]] for name, column in self._columns.items()}
+        def __init__(self, *values: Any, **named: Any) -> None: ...
 
-    def __getstate__(self) -> tuple[Any, dict[str, Any]]:
-        """A copy has the values, but no entity or row."""
-        state: Any = super().__getstate__()
-        return state[0], state[1] | {"_entity": 0, "_columns": self._own_columns(), "_row": 0}
+    def _keep(self, columns: dict[str, NDArray[Any]], row: int) -> None:
+        self._columns, self._row = columns, row
 
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields)
-        return f"{type(self).__name__}({fields})"
+    def _cell(self, name: str) -> tuple[NDArray[Any], int]:
+        if name in self._columns:
+            return self._columns[name], self._row
+        # A subclass's own field has no column in the table of the component that it counts as.
+        return vars(self).setdefault(f"_{name}", self._first_rows[name].copy()), 0
+
+    def get_field(self, declared: Field[Any, Any]) -> Any:
+        column, row = self._cell(declared.name)
+        return declared.unpack(column[row])
+
+    def set_field(self, declared: Field[Any, Any], value: Any) -> None:
+        column, row = self._cell(declared.name)
+        column[row] = declared.pack(value)
 
 
 class Table:
     """One world's columns for one `Packed` type."""
 
     def __init__(self, packed: type[Packed]) -> None:
-        self.fields = packed.fields
-        self.names = tuple(packed.fields)
-        self.columns = {name: field.default[None][:0] for name, field in packed.fields.items()}
+        self.fields, self.names = packed.fields, tuple(packed.fields)
+        self.columns = {name: row[:0] for name, row in packed._first_rows.items()}
         self._free: list[int] = []
         self._capacity = 0
 
@@ -130,11 +119,13 @@ class Table:
         row = self._free.pop()
         for name, column in self.columns.items():
             column[row] = component._columns[name][0]
-        component._columns, component._row = self.columns, row
+        for name in component._columns.keys() - self.columns.keys():
+            vars(component)[f"_{name}"] = component._columns[name]
+        component._keep(self.columns, row)
 
     def detach(self, entity: int, component: Packed, replacing: bool) -> None:
         self._free.append(component._row)
-        component._columns, component._row = component._own_columns(), 0
+        component._keep({k: column[[component._row]] for k, column in self.columns.items()}, 0)
 
     @staticmethod
     def row_of(component: Packed) -> int:
@@ -144,7 +135,7 @@ class Table:
         return self.columns[name].take(rows, axis=0)
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
-        return self.fields[name].check(values)
+        return self.fields[name].valid(values)
 
     def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
         self.columns[name][rows] = values

@@ -2,352 +2,294 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from numbers import Integral
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePath
-from typing import Any, ClassVar, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar
 
+from engine.ecs.callbacks import CallbackQueue
+from engine.ecs.component_info import Callback, ComponentInfo
 from engine.ecs.esper_context import EsperContext
-from engine.ecs.kind import Kind
-from engine.ecs.owned import Owned
+from engine.ecs.packed import Packed, Table
 from engine.ecs.selection import Selection
 from engine.errors import EntityError
+from engine.schema.record import Owned, get_entity, set_entity
 
-A = TypeVar("A")
-B = TypeVar("B")
-C = TypeVar("C")
-D = TypeVar("D")
+T = TypeVar("T")
+Checked: TypeAlias = dict[ComponentInfo, Any]  # Components, by the info of their family.
+Types: TypeAlias = tuple[type, ...]
 
 _NOT_COMPONENTS = (type(None), bool, int, float, str, tuple, list, dict, set)
 
 
 class Registry:
-    """The part of a world that holds entities. Entity numbers start at 1 and are never reused."""
+    """A world's entities. Their numbers start at 1 and are never reused.
 
-    families: ClassVar[tuple[type, ...]] = ()  # A subclass of one of these counts as it.
+    The world gives it `family_of`, the class that a new type counts as, and `replay`, which takes
+    up plain esper calls. It knows no hierarchy: to make, change or despawn, use the world's calls.
+    """
 
-    def __init__(self) -> None:
-        self._esper = EsperContext()
-        self._kinds: dict[type, Kind] = {}
-        self._alive: set[int] = set()
-        self._selections: dict[tuple[tuple[type, ...], tuple[type, ...]], Selection] = {}
-        self._removal_orders: dict[tuple[type, ...], list[Kind]] = {}
-        self._before_drop: list[Callable[[int, Kind], None]] = []
+    def __init__(self, family_of: Callable[[type], type], replay: Callable[[], None]) -> None:
+        self.esper, self.callbacks = EsperContext(), CallbackQueue()
+        self.alive: set[int] = set()
+        self.infos: dict[type, ComponentInfo] = {}
+        self.before_drop: list[Callable[[int, ComponentInfo], None]] = []
+        self.on_destroyed: list[Callable[[int], None]] = []
+        self.watches_removals = False
+        self._family_of, self._replay = family_of, replay
+        self._selections: dict[tuple[Types, Types, Types], Selection] = {}
+        self._removal_orders: dict[Types, list[ComponentInfo]] = {}
+        self._announced: set[tuple[int, ComponentInfo]] = set()
         self._removals = 0
-        self._esper_stale = False
 
-    def kind(self, component_type: type) -> Kind:
-        """The index and hooks of one component type."""
-        kind = self._kinds.get(component_type)
-        if kind is None:
-            if not isinstance(component_type, type):
-                raise TypeError(f"expected a component class, not the instance {component_type!r}")
-            kind = self._kinds[component_type] = self._new_kind(component_type)
-        return kind
+    def sync(self) -> None:
+        """Catch up with plain esper calls. It costs next to nothing if there were none."""
+        context = self.esper
+        if context.active and context.may_have_changed() and context.changed_outside():
+            self._replay()
 
-    def _new_kind(self, component_type: type) -> Kind:
-        for base in component_type.__mro__[1:]:
-            if base in self.families:
-                return self.kind(base)
-        return Kind(component_type)
+    def info(self, cls: type) -> ComponentInfo:
+        """The index and callbacks of one component type."""
+        if cls not in self.infos:
+            if not isinstance(cls, type):
+                raise TypeError(f"expected a component class, not the instance {cls!r}")
+            family = self._family_of(cls)  # It may add a plugin, which asks for this type too.
+            if cls not in self.infos:
+                self.infos[cls] = self._new_info(cls, family)
+        return self.infos[cls]
 
-    def watch(
-        self,
-        component_type: type[A],
-        added: Callable[[int, A], None] | None = None,
-        removed: Callable[[int, A], None] | None = None,
-    ) -> None:
-        """Call back when an entity gains or loses a component; replacing does both."""
-        kind = self.kind(component_type)
-        kind.added += [added] if added else []
-        kind.removed += [removed] if removed else []
+    def _new_info(self, cls: type, family: type) -> ComponentInfo:
+        owned = issubclass(cls, Owned)
+        info = ComponentInfo(cls, owned, getattr(cls, "requires", ()) if owned else ())
+        bases = [base for base in reversed(cls.__mro__[1:]) if issubclass(base, family)]
+        info.lineage = (*map(self.info, bases), info)
+        info.family = info.lineage[0]
+        if family is cls and issubclass(cls, Packed):
+            table = info.columns = Table(cls)
+            info.attach, info.detach = table.attach, table.detach
+        return info
 
-    def spawn(self, *components: object) -> int:
-        """Make an entity."""
-        return self._create(self._checked(components))
+    def families(self) -> list[ComponentInfo]:
+        """The types that components are kept under, in the order to remove them."""
+        return sorted((i for i in self.infos.values() if i.family is i), key=_removal_rank)
 
-    def _create(self, components: dict[Kind, Any]) -> int:
-        entity = next(self._esper.ids)
-        self._esper.entities[entity] = {}
-        self._alive.add(entity)
-        self._insert(entity, components)
-        return entity
+    def by_entity(self, cls: type[T]) -> Mapping[int, T]:
+        """Every component of a type, in a mapping that stays current."""
+        self.sync()
+        return self.info(cls).components
 
-    def add(self, entity: int, *components: object) -> None:
-        """Give an entity components, replacing any of the same type. It is all or nothing."""
+    def held_by(self, entity: int) -> Mapping[type, Any]:
+        """An entity's components by the type, family or esper alias that each is kept under."""
         self.require(entity)
-        held = set(map(id, self._esper.entities[entity].values()))
-        new = [c for c in components if id(c) not in held]
-        self._replace(int(entity), self._checked(new))
-
-    def _replace(self, entity: int, components: dict[Kind, Any]) -> None:
-        for kind in components:
-            if entity in kind.components:
-                self._drop(entity, kind, replacing=True)
-        self._insert(entity, components)
-
-    def remove(self, entity: int, component_type: type[A]) -> A:
-        """Take a component off an entity and return it."""
-        component = self.get(entity, component_type)
-        kind = self.kind(component_type)
-        for other in self._esper.entities[entity]:
-            if kind.type in self.kind(other).requires:
-                raise ValueError(
-                    f"entity {entity} needs its {kind.type.__name__} for its {other.__name__}"
-                )
-        self._drop(entity, kind)
-        self._changed()
-        return component
-
-    def try_remove(self, entity: int, component_type: type[A]) -> A | None:
-        """Take a component off an entity and return it, or None if it has none or is gone."""
-        return self.remove(entity, component_type) if self.has(entity, component_type) else None
-
-    def despawn(self, entity: int) -> None:
-        """Remove an entity and its descendants. Does nothing if it is gone already."""
-        if self.exists(entity):
-            self._destroy(entity)
-            self._changed()
-        elif not isinstance(entity, Integral):
-            raise TypeError(f"an entity is the number that spawn returned, not {entity!r}")
+        return self.esper.entities[entity]
 
     def exists(self, entity: int) -> bool:
-        """Whether an entity has been spawned and not despawned."""
-        if self._esper.active:
-            self._catch_up()
-        return entity in self._alive
+        if self.esper.active:
+            self.sync()
+        return entity in self.alive
 
     def require(self, entity: int) -> None:
         """Raise `EntityError` unless an entity exists."""
         if not self.exists(entity):
             raise EntityError(f"entity {entity!r} does not exist: despawned, or never spawned")
 
-    def try_get(self, entity: int, component_type: type[A]) -> A | None:
-        """An entity's component, or None if it has none or is gone."""
-        if self._esper.active:
-            self._catch_up()
-        return (self._kinds.get(component_type) or self.kind(component_type)).components.get(entity)
+    def hook(
+        self,
+        cls: type[T],
+        added: Callable[[int, T], object] | None = None,
+        removed: Callable[[int, T], object] | None = None,
+    ) -> None:
+        """For a plugin's bookkeeping: as `world.watch`, but in mid-change, and it cannot raise."""
+        info = self.info(cls)
+        info.added += [added] if added else []
+        info.removed += [removed] if removed else []
 
-    def get(self, entity: int, component_type: type[A]) -> A:
-        """An entity's component. Raises `EntityError`, a `KeyError`, if there is none."""
-        component = self.try_get(entity, component_type)
-        if component is None:
-            held = ", ".join(type(c).__name__ for c in self.components(entity)) or "nothing"
-            raise EntityError(f"entity {entity} has no {component_type.__name__}; it has {held}")
-        return component
+    def watch(self, cls: type, added: Callback | None, removed: Callback | None) -> None:
+        info = self.info(cls)
+        info.watch_added += [added] if added else []
+        info.watch_removed += [removed] if removed else []
+        self.watches_removals |= bool(removed)
 
-    def has(self, entity: int, component_type: type) -> bool:
-        """Whether an entity exists and has a component of this type."""
-        return self.try_get(entity, component_type) is not None
-
-    def components(self, entity: int) -> list[Any]:
-        """All of an entity's components."""
-        self.require(entity)
-        return list(self._esper.entities[entity].values())
-
-    def entities(self) -> list[int]:
-        """Every entity, ascending."""
-        self.exists(0)
-        return sorted(self._alive)
-
-    @overload
-    def query(self, a: type[A], /) -> Iterator[tuple[int, A]]: ...
-    @overload
-    def query(self, a: type[A], b: type[B], /) -> Iterator[tuple[int, tuple[A, B]]]: ...
-    @overload
-    def query(
-        self, a: type[A], b: type[B], c: type[C], /
-    ) -> Iterator[tuple[int, tuple[A, B, C]]]: ...
-    @overload
-    def query(
-        self, a: type[A], b: type[B], c: type[C], d: type[D], /
-    ) -> Iterator[tuple[int, tuple[A, B, C, D]]]: ...
-    @overload
-    def query(self, *types: type) -> Iterator[tuple[int, Any]]: ...
-    def query(self, *types: type) -> Iterator[tuple[int, Any]]:
-        """Each entity that has all the types, ascending, with its component or components.
-
-        Entities despawned meanwhile are skipped; those spawned meanwhile wait for the next query.
-        """
-        selection = self.selection(types)
-        return self._still_there(selection, selection.snapshot(), self._removals)
-
-    def _still_there(self, selection: Selection, items: list[Any], removals: int) -> Iterator[Any]:
-        context = self._esper
-        for item in items:
-            if context.active and context.may_have_changed():
-                self._catch_up()
-            if self._removals == removals or (item := selection.item(item[0])):
-                yield item
-
-    def selection(self, types: tuple[type, ...], having: tuple[type, ...] = ()) -> Selection:
-        """The cached set of entities with all of `types` and `having`."""
-        if self._esper.active:
-            self._catch_up()
-        selection = self._selections.get((types, having))
+    def selection(self, types: Types, having: Types = (), without: Types = ()) -> Selection:
+        """The cached set of entities with all of `types` and `having`, and none of `without`."""
+        if self.esper.active:
+            self.sync()
+        selection = self._selections.get((types, having, without))
         if selection is None:
             if not types:
                 raise TypeError("name at least one component type")
-            kinds = [self.kind(component_type) for component_type in types + having]
-            selection = Selection([kind.components for kind in kinds], len(types))
-            self._selections[types, having] = selection
-            for kind in kinds:
-                kind.selections.append(selection)
+            needed, barred = ([self.info(t) for t in group] for group in (types + having, without))
+            columns = [info.components for info in needed], [info.components for info in barred]
+            selection = self._selections[types, having, without] = Selection(*columns, len(types))
+            for listeners in [i.including for i in needed] + [i.excluding for i in barred]:
+                listeners.append(selection)
         return selection
 
-    def _checked(self, components: Iterable[Any]) -> dict[Kind, Any]:
-        """Components by kind. Raises before anything has changed."""
-        if self._esper.active:
-            self._catch_up()
-        checked: dict[Kind, Any] = {}
+    def query(self, types: Types, without: Types) -> Iterator[Any]:
+        selection = self.selection(types, (), without)
+        return self._still_there(selection, selection.snapshot(), self._removals)
+
+    def _still_there(self, selection: Selection, items: list[Any], removals: int) -> Iterator[Any]:
+        context = self.esper
+        for item in items:
+            if context.active and context.may_have_changed():
+                self.sync()
+            if self._removals == removals or (item := selection.item(item[0])):
+                yield item
+
+    def checked(self, components: Iterable[Any]) -> Checked:
+        """Components by family. Raises before anything has changed."""
+        if self.esper.active:
+            self.sync()
+        checked: Checked = {}
         for component in components:
-            kind = self._kinds.get(type(component))
-            if kind is None or not kind.accepted:
+            info = self.infos.get(type(component))
+            if info is None or not info.accepted:
                 _require_component(component)
-                kind = self.kind(type(component))
-                kind.accepted = True
-            if kind in checked:
-                raise ValueError(f"an entity can have only one {kind.type.__name__}")
-            if kind.owned and component._entity:
-                _refuse_owned(component)
-            if kind.check:
-                kind.check(component)
-            checked[kind] = component
+                info = self.info(type(component))
+                info.accepted = True
+            if info.family in checked:
+                raise ValueError(f"an entity can have only one {info.family.type.__name__}")
+            if info.owned and (owner := get_entity(component)):
+                whose = f"entity {owner}" if owner > 0 else "another component"
+                raise ValueError(f"this {info.type.__name__} belongs to {whose}: make a new one")
+            if info.family.check:
+                info.family.check(component)
+            checked[info.family] = component
         return checked
 
-    def _insert(self, entity: int, components: dict[Kind, Any]) -> None:
-        held, members = self._esper.entities[entity], self._esper.members
-        for kind in tuple(components):
-            for needed in kind.requires:
-                required = self._kinds.get(needed) or self.kind(needed)
-                if required not in components and needed not in held:
-                    components[required] = needed()
-        for kind, component in components.items():
-            key = kind.type
-            kind.components[entity] = held[key] = component
+    def create(self, components: Checked) -> int:
+        entity = next(self.esper.ids)
+        self.esper.entities[entity] = {}
+        self.alive.add(entity)
+        self._insert(entity, components)
+        return entity
+
+    def replace(self, entity: int, components: Checked) -> None:
+        with self.callbacks:
+            self.announce_removal((entity, info) for info in components)
+            if entity in self.alive:
+                for info in components:
+                    self.drop(entity, info, replacing=True)
+                self._insert(entity, components)
+
+    def add_as(self, entity: int, alias: type, component: object) -> None:
+        """Give an entity a plain component under another type, as esper's `type_alias` does."""
+        self.replace(entity, {self.info(alias).family: component})
+
+    def _lineage(self, family: ComponentInfo, component: object) -> tuple[ComponentInfo, ...]:
+        own = self.infos.get(type(component))
+        return own.lineage if own and own.family is family else (family,)
+
+    def _insert(self, entity: int, components: Checked) -> None:
+        held, members, callbacks = self.esper.entities[entity], self.esper.members, self.callbacks
+        listed: list[tuple[ComponentInfo, Any]] = []
+        families = list(components.items())
+        for family, component in families:  # It grows, with what these require.
+            key = family.type
+            held[key] = component
             if key in members:
                 members[key].add(entity)
             else:
                 members[key] = {entity}
-            if kind.owned:
-                component._entity = entity
-            for selection in kind.selections:
-                selection.touched.add(entity)
-            if kind.attach:
-                kind.attach(entity, component)
-        self._changed()
-        for kind, component in components.items():
-            for hook in kind.added:
-                hook(entity, component)
+            if family.owned:
+                set_entity(component, entity)
+            if family.attach:
+                family.attach(entity, component)
+            for info in (family,) if type(component) is key else self._lineage(family, component):
+                info.components[entity] = component
+                for selection in info.including:
+                    selection.touched.add(entity)
+                for selection in info.excluding:
+                    selection.forget(entity)
+                    self._removals += 1
+                for needed in info.requires:
+                    required = self.infos.get(needed) or self.info(needed)
+                    if needed not in held and required not in components:
+                        components[required] = made = needed()
+                        families.append((required, made))
+                if info.added or info.watch_added:
+                    listed.append((info, component))
+        self.esper.acknowledge()
+        callbacks.depth += 1  # As `with callbacks`, which would cost a spawn a tenth more.
+        try:
+            for info, component in listed:
+                for hook in info.added:
+                    hook(entity, component)
+                for watcher in info.watch_added:
+                    callbacks.waiting.append((watcher, (entity, component)))
+        finally:
+            callbacks.__exit__()
 
-    def _drop(self, entity: int, kind: Kind, replacing: bool = False) -> None:
-        """Hooks see the component still in place."""
-        for watcher in self._before_drop:
-            watcher(entity, kind)
-        component = kind.components[entity]
-        for hook in kind.removed:
-            hook(entity, component)
-        if kind.detach:
-            kind.detach(entity, component, replacing)
-        del kind.components[entity]
-        self._esper.take(entity, kind.type)
-        if kind.owned:
-            component._entity = 0
-        for selection in kind.selections:
-            selection.forget(entity)
+    def announce_removal(self, leaving: Iterable[tuple[int, ComponentInfo]]) -> bool:
+        """Tell watchers, once, of components that are about to go. Returns whether any ran."""
+        waiting = self.callbacks.waiting
+        for entity, family in leaving if self.watches_removals else ():
+            if entity in family.components and (entity, family) not in self._announced:
+                self._announced.add((entity, family))
+                component = family.components[entity]
+                for info in self._lineage(family, component):
+                    waiting.extend((call, (entity, component)) for call in info.watch_removed)
+        any_waiting = bool(waiting)
+        self.callbacks.call_waiting()
+        return any_waiting
+
+    def announce_despawn(self, entities: Iterable[int]) -> bool:
+        """As `announce_removal`, for all that these entities have."""
+        held = self.esper.entities
+        return self.announce_removal((e, self.infos[key]) for e in entities for key in held[e])
+
+    def drop(self, entity: int, family: ComponentInfo, replacing: bool = False) -> None:
+        """Take off a component, if it is there. Hooks see it still in place."""
+        if entity not in family.components:
+            return
+        component = family.components[entity]
+        lineage = (family,) if type(component) is family.type else self._lineage(family, component)
+        for listener in self.before_drop:
+            listener(entity, family)
+        for info in lineage:
+            for hook in info.removed:
+                hook(entity, component)
+        if family.detach:
+            family.detach(entity, component, replacing)
+        self.esper.take(entity, family.type)
+        if family.owned:
+            set_entity(component, 0)
+        for info in lineage:
+            del info.components[entity]
+            for selection in info.including:
+                selection.forget(entity)
+            for selection in info.excluding if entity in self.alive else ():
+                selection.touched.add(entity)
+        if self._announced:
+            self._announced.discard((entity, family))
         self._removals += 1
 
-    def _destroy(self, entity: int) -> None:
-        if entity not in self._alive:  # A hook was first.
+    def destroy(self, entity: int) -> None:
+        """Take one entity apart. The caller has told its watchers, and then tells esper."""
+        if entity not in self.alive:  # A hook was first.
             return
-        self._alive.remove(entity)
-        types = tuple(self._esper.entities[entity])
+        self.alive.remove(entity)
+        types = tuple(self.esper.entities[entity])
         if types not in self._removal_orders:
-            self._removal_orders[types] = sorted(map(self._kinds.__getitem__, types), key=_stored)
-        for kind in self._removal_orders[types]:
-            if entity in kind.components:
-                self._drop(entity, kind)
-        del self._esper.entities[entity]
-
-    def _changed(self) -> None:
-        if self._esper.active:
-            self._esper.acknowledge()
-        else:
-            self._esper_stale = True
-
-    def _catch_up(self) -> None:
-        """Undo what plain esper calls did, and do it again with checks and hooks. O(n) if any."""
-        if not self._esper.changed_outside():
-            return
-        dead = sorted(self._alive - self._esper.entities.keys())
-        self._alive.update(self._esper.entities)
-        self._esper.entities.update({entity: {} for entity in dead})
-        given = self._take_back_given()
-        taken = self._put_back_taken()
-        self._esper.acknowledge()
-        for entity in dead:
-            self.despawn(entity)
-        calls: list[tuple[Callable[[int, Any], object], int, Any]] = [
-            (self.remove, entity, kind.type)
-            for entity, kind in taken
-            if kind not in given.get(entity, ())
-        ]
-        calls += [(self._adopt, entity, given[entity]) for entity in sorted(given)]
-        refusals = []
-        for call, entity, what in calls:
-            try:
-                call(entity, what)
-            except EntityError:
-                pass  # It went with its parent, or with another component.
-            except (TypeError, ValueError) as error:
-                refusals.append(error)
-        if refusals:
-            raise refusals[0]
-
-    def _take_back_given(self) -> dict[int, dict[Kind, Any]]:
-        """Take from esper the components that the index lacks."""
-        given: dict[int, dict[Kind, Any]] = {}
-        entities = self._esper.entities
-        for key, members in list(self._esper.members.items()):
-            kind = self.kind(key)
-            known = kind.components if kind.type is key else {}
-            for entity in [e for e in members if known.get(e, self) is not entities[e][key]]:
-                given.setdefault(entity, {})[kind] = self._esper.take(entity, key)
-        return given
-
-    def _put_back_taken(self) -> list[tuple[int, Kind]]:
-        """Give esper the components that only the index has."""
-        taken = []
-        for kind in sorted(dict.fromkeys(self._kinds.values()), key=_stored):
-            for entity in sorted(kind.components.keys() - self._esper.members.get(kind.type, ())):
-                self._esper.put(entity, kind.type, kind.components[entity])
-                taken.append((entity, kind))
-        return taken
-
-    def _adopt(self, entity: int, components: dict[Kind, Any]) -> None:
-        aliased = {  # By esper's `type_alias`.
-            kind: component
-            for kind, component in components.items()
-            if kind is not self.kind(type(component)) and not isinstance(component, Owned)
-        }
-        self.add(entity, *[c for kind, c in components.items() if kind not in aliased])
-        self._replace(entity, aliased)
+            self._removal_orders[types] = sorted(map(self.info, types), key=_removal_rank)
+        for family in self._removal_orders[types]:
+            self.drop(entity, family)
+        del self.esper.entities[entity]
+        for listener in self.on_destroyed:
+            listener(entity)
 
 
-def _stored(kind: Kind) -> int:
-    """Orders removals: what has storage goes last, so that hooks can still use a Transform."""
-    return 0 if kind.detach is None else 1 if kind.requires else 2
+def _removal_rank(info: ComponentInfo) -> int:
+    """What has storage goes last, so that hooks can still use a Transform."""
+    return 0 if info.detach is None else 1 if info.requires else 2
 
 
 def _require_component(component: object) -> None:
+    name = getattr(component, "__name__", type(component).__name__)
     if isinstance(component, type):
-        name = component.__name__
         raise TypeError(f"{name} is a class, and a component is an instance: write {name}(...)")
+    if advice := getattr(type(component), "not_a_component", ""):
+        raise TypeError(f"a {name} is not a component: {advice}")
     if type(component) in _NOT_COMPONENTS or isinstance(component, PurePath):
         hint = "; to spawn a file, load() it" if isinstance(component, str | PurePath) else ""
         raise TypeError(f"{component!r} is not a component{hint}")
-
-
-def _refuse_owned(component: Owned) -> None:
-    owner = f"entity {component._entity}" if component._entity > 0 else "another component"
-    raise ValueError(f"this {type(component).__name__} belongs to {owner}: make a new one")

@@ -7,12 +7,18 @@ import numpy as np
 
 from engine.geometry.arrays import Ints
 
+Indexes = Sequence[Mapping[int, Any]]
+
 
 class Selection:
-    """`columns` are the components by entity of each type; the first `shown` are in the items."""
+    """What one query matches. A registry makes it at the first such query, and keeps it.
 
-    def __init__(self, columns: Sequence[Mapping[int, Any]], shown: int) -> None:
-        self._columns, self._shown = columns, shown
+    `columns` and `barred` are the components by entity of each type that a match has, and lacks.
+    The first `shown` columns are in the items.
+    """
+
+    def __init__(self, columns: Indexes, barred: Indexes, shown: int) -> None:
+        self._columns, self._barred, self._shown = columns, barred, shown
         self.items: dict[int, Any] = {}
         self.touched: set[int] = set(sorted(columns, key=len)[0])
         self.version = 0
@@ -30,6 +36,8 @@ class Selection:
         matching = self.touched
         for column in self._columns:
             matching = {entity for entity in matching if entity in column}
+        for column in self._barred:
+            matching = {entity for entity in matching if entity not in column}
         self.touched = set()
         if not matching:
             return

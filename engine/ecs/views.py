@@ -59,12 +59,12 @@ class View:
         if value is not column:
             np.copyto(column, value)  # Unlike assignment, it will not drop fractions.
 
-    def read_all(self) -> None:
+    def _read_all(self) -> None:
         """Copy out every column now, before a despawn lets a row go to another entity."""
         for name in self._source.names:
             getattr(self, name)
 
-    def check(self) -> None:
+    def _check(self) -> None:
         for name, (column, _) in self._copies.items():
             if not self._source.valid(name, column):
                 rows = (i for i in range(len(self)) if not self._source.valid(name, column[[i]]))
@@ -74,7 +74,7 @@ class View:
                     "nothing was written"
                 )
 
-    def write_back(self, lost: Mapping[int, None]) -> None:
+    def _write_back(self, lost: Mapping[int, None]) -> None:
         """Store what changed, except for entities that `lost` their component meanwhile."""
         for name, (column, original) in self._copies.items():
             edits = column != original
@@ -91,7 +91,7 @@ class View:
                     column = np.where(edits, column, current)
                 self._source.write(name, rows, column)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         self.__dict__["_open"] = False
         for column, _ in self._copies.values():
             column.flags.writeable = False  # A late write would be lost.

@@ -11,7 +11,7 @@ def prepare_tangents(model: Model) -> None:
     """Spares the first frame this work, and a second start the import of numba."""
     for node in model.nodes:
         for part in node.parts:
-            part.mesh.shaded_by(part.material.look, _cached_tangents)
+            part.mesh.shaded_by(part.material.key, _cached_tangents)
 
 
 def _cached_tangents(

@@ -12,10 +12,10 @@ from typing import Any
 
 from engine.errors import AssetError
 from engine.input.controls import CONTROLS
-from engine.input.state import Call, Input, Step
-from engine.play import checked
-from engine.playable import Playable
+from engine.input.state import Call, Input, Step, input_of
 from engine.scene.assets import AssetSystem
+from engine.scene.scene import Scene
+from engine.schema import checks
 
 _HEADER = {"format": "scene-engine recording", "version": 1}
 _INJECTIONS = frozenset({
@@ -23,7 +23,7 @@ _INJECTIONS = frozenset({
     "capture",
 })  # fmt: skip
 MOST_STEPS = 10_000_000  # About two days at 60 frames a second.
-_DT, _COUNT = checked.number(0), checked.whole(1, MOST_STEPS)
+_DT, _COUNT = checks.not_negative, checks.whole(1, MOST_STEPS)
 
 
 @dataclass
@@ -37,16 +37,16 @@ class Recording:
         """In seconds."""
         return sum(dt for dt, _ in self.steps)
 
-    def replay(self, world: Playable) -> None:
+    def replay(self, world: Scene) -> None:
         """Inject and step as recorded. Give it a world in the state that the recording began in."""
         for _ in self.playing(world):
             pass
 
-    def playing(self, world: Playable) -> Iterator[int]:
+    def playing(self, world: Scene) -> Iterator[int]:
         """Replay one step for each turn of a loop, giving the number of steps so far."""
         for number, (dt, calls) in enumerate(self.steps, 1):
             for method, *args in calls:
-                getattr(world.input, method)(*args)
+                getattr(world.resource(input_of), method)(*args)
             AssetSystem(world).process(wait=True)  # A replay must not depend on the disk's speed.
             world.step(dt)
             yield number
@@ -124,8 +124,8 @@ class _Reader:
 
 
 @contextmanager
-def record(world: Playable) -> Iterator[Recording]:
+def record(world: Scene) -> Iterator[Recording]:
     """Record the steps taken in a `with` block, and the input injected between them."""
     recording = Recording()
-    with world.input.recording(recording.steps):
+    with world.resource(input_of).recording(recording.steps):
         yield recording

@@ -11,11 +11,12 @@ from typing import Any, TypeAlias
 from pyglm import glm
 
 from engine.ecs.clock import Clock
-from engine.ecs.simulation import Simulation, Stage
+from engine.ecs.schedule import Stage
 from engine.errors import nearest
 from engine.input import controls
 from engine.input.changes import Changes
 from engine.input.controls import Binding
+from engine.scene.scene import Scene
 
 Pair: TypeAlias = Sequence[float] | glm.vec2
 Call: TypeAlias = tuple[Any, ...]  # The name of an injecting method, then its arguments.
@@ -362,26 +363,24 @@ class Input:
             calls.append(("set_axis", name, pair[0] if name in controls.TRIGGERS else pair))
         return calls
 
-    def begin(self, stage: Stage) -> None:
-        """The world calls this as each stage starts."""
+    def _begin(self, stage: Stage | None) -> None:
+        """The world calls this as each stage starts, and with None as the step ends."""
+        self._stepping = stage is not None
         self._now = self._fixed if stage is Stage.FIXED else self._frame
         if stage is Stage.FIXED:
             self._fixed.advance()
         elif stage is Stage.INPUT:
             self._frame.advance()
-            self._stepping = True
             for steps, calls in self._recorders:
                 steps.append((self._clock.real_dt, calls.copy()))
                 calls.clear()
 
-    def end(self) -> None:
-        """The world calls this as each step ends."""
-        self._now, self._stepping = self._frame, False
 
-
-def input_of(world: Simulation) -> Input:
+def input_of(world: Scene) -> Input:
     """The resource that is a world's `input`."""
-    return Input(world.clock)
+    made = Input(world.clock)
+    world.schedule.on_stage.append(made._begin)
+    return made
 
 
 def _pair(value: Pair, what: str) -> tuple[float, float]:

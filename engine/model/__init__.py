@@ -1,7 +1,9 @@
 """Asset data that needs no GL: meshes, materials, textures, clips and whole models."""
 
+from engine.model.bounds import Bounds
 from engine.model.clip import Clip
 from engine.model.color import Color
+from engine.model.fields import ColorField, TextureField
 from engine.model.format_table import register_format
 from engine.model.material import Material
 from engine.model.mesh import Mesh
@@ -11,13 +13,13 @@ from engine.model.nodes import CameraData, LightData, Node, Part, Skin
 from engine.model.shader import Effect, Shader
 from engine.model.texture import Texture
 from engine.model.track import Track
-from engine.model.vectors import Bounds
 
 __all__ = [
     "Bounds",
     "CameraData",
     "Clip",
     "Color",
+    "ColorField",
     "Effect",
     "LightData",
     "Material",
@@ -29,6 +31,7 @@ __all__ = [
     "Shader",
     "Skin",
     "Texture",
+    "TextureField",
     "Track",
     "register_format",
 ]

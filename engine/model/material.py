@@ -3,114 +3,127 @@
 from __future__ import annotations
 
 import math
-from functools import partial
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.errors import nearest
-from engine.geometry.arrays import Floats
-from engine.model.color import Color, ColorLike
-from engine.model.material_fields import (
-    BaseColor,
-    Choice,
-    Field,
-    Map,
-    Note,
-    Number,
-    ShaderField,
-    Tint,
-)
-from engine.model.material_table import TABLE, TEXELS, Look
+from engine.geometry.arrays import Ints, as_slice
+from engine.model.color import Color, to_linear, to_srgb
+from engine.model.fields import ColorField, LightColorField, TextureField, to_color
+from engine.model.material_table import PAGE, TABLE, TEXELS, MaterialKey
+from engine.model.shader import Shader
+from engine.schema import Field, Record, TakesFields, field
 
 WHITE, BLACK = Color(1.0, 1.0, 1.0), Color(0.0, 0.0, 0.0)
+_MOST = 1e30  # Shaders multiply these in 32 bits.
 
 
-class Material:
+class MapField(TextureField):
+    """A texture slot. `channels` is what it reads, after glTF; `srgb` says it holds colour."""
+
+    def __init__(self, channels: str, srgb: bool = False) -> None:
+        super().__init__(None)
+        self.channels, self.srgb = channels, srgb
+
+
+def _number(default: float, low: float = 0, high: float = _MOST, unit: str = "") -> Any:
+    return field(default, low=low, high=high, unit=unit)
+
+
+class Material(Record):
     """A shared component: an edit shows on every entity that has it.
 
     Every setting is a keyword and an attribute. A map multiplies the number or colour of the
-    same name, and reads the channel that glTF gives it.
+    same name, and reads the channel that glTF gives it. On a model's root, it dresses every part.
     """
 
-    __slots__ = ("__weakref__", "_typed", "look", "row")
+    shared = True
 
-    name: Note[str] = Note("")
-    shading = Choice("pbr", "phong", "blinn_phong", "unlit")
-    alpha_mode = Choice("auto", "opaque", "mask", "blend")
-    double_sided: Field[bool, bool] = Field(False)
-    cast_shadows: Field[bool, bool] = Field(True)
-    shader = ShaderField(None)
-    extras: Note[Any] = Note(None)
+    color: ColorField = ColorField(
+        WHITE, convert=lambda v, n: WHITE if v is None else to_color(v, n)
+    )
+    _: KW_ONLY
+    name: str = ""
+    shading: Literal["pbr", "phong", "blinn_phong", "unlit"] = "pbr"
+    alpha_mode: Literal["auto", "opaque", "mask", "blend"] = "auto"
+    double_sided: bool = False
+    cast_shadows: bool = True
+    shader: Shader | None = None
+    extras: Any = None
 
-    color = BaseColor(WHITE, 0)
-    metallic = Number(0.0, 4, high=1)
-    roughness = Number(0.5, 5, high=1)
-    normal_scale = Number(1.0, 6, low=-1e30)
-    occlusion_strength = Number(1.0, 7, high=1)
-    emissive = Tint(BLACK, 8)
-    emissive_strength = Number(1.0, 11)
-    specular = Tint(WHITE, 12)
-    shininess = Number(32.0, 15)
-    ior = Number(1.5, 16)
-    specular_strength = Number(1.0, 17, high=1)
-    alpha_cutoff = Number(0.5, 18)
-    clearcoat = Number(0.0, 20, high=1)
-    clearcoat_roughness = Number(0.0, 21, high=1)
-    clearcoat_normal_scale = Number(1.0, 22, low=-1e30)
-    transmission = Number(0.0, 23, high=1)
-    sheen_color = Tint(BLACK, 24)
-    sheen_roughness = Number(0.0, 27, high=1)
-    attenuation_color = Tint(WHITE, 28)
-    attenuation_distance = Number(math.inf, 31, low=1e-30, high=math.inf)
-    thickness = Number(0.0, 32)
-    anisotropy = Number(0.0, 33, high=1)
-    anisotropy_rotation = Number(0.0, 34, low=-1e30)  # degrees
-    iridescence = Number(0.0, 36, high=1)
-    iridescence_ior = Number(1.3, 37, low=1)
-    iridescence_thickness_min = Number(100.0, 38)  # nanometres
-    iridescence_thickness = Number(400.0, 39)
+    # Numbers and colours fill a row of the material table, in this order.
+    metallic: float = _number(0.0, high=1)
+    roughness: float = _number(0.5, high=1)
+    normal_scale: float = _number(1.0, low=-_MOST)
+    occlusion_strength: float = _number(1.0, high=1)
+    emissive: LightColorField = LightColorField(BLACK)
+    emissive_strength: float = _number(1.0)
+    specular: LightColorField = LightColorField(WHITE)
+    shininess: float = _number(32.0)
+    ior: float = _number(1.5)
+    specular_strength: float = _number(1.0, high=1)
+    alpha_cutoff: float = _number(0.5)
+    dispersion: float = _number(0.0)
+    clearcoat: float = _number(0.0, high=1)
+    clearcoat_roughness: float = _number(0.0, high=1)
+    clearcoat_normal_scale: float = _number(1.0, low=-_MOST)
+    transmission: float = _number(0.0, high=1)
+    sheen_color: LightColorField = LightColorField(BLACK)
+    sheen_roughness: float = _number(0.0, high=1)
+    attenuation_color: LightColorField = LightColorField(WHITE)
+    attenuation_distance: float = _number(math.inf, 1 / _MOST, math.inf, "m")
+    thickness: float = _number(0.0, unit="m")
+    anisotropy: float = _number(0.0, high=1)
+    anisotropy_rotation: float = _number(0.0, low=-_MOST, unit="degrees")
+    iridescence: float = _number(0.0, high=1)
+    iridescence_ior: float = _number(1.3, low=1)
+    iridescence_thickness_min: float = _number(100.0, unit="nm")
+    iridescence_thickness: float = _number(400.0, unit="nm")
 
-    color_map = Map("rgba", srgb=True)
-    normal_map = Map("rgb")
-    metallic_map = Map("b")
-    roughness_map = Map("g")
-    occlusion_map = Map("r")
-    emissive_map = Map("rgb", srgb=True)
-    specular_map = Map("rgb", srgb=True)
-    opacity_map = Map("r")
-    specular_strength_map = Map("a")
-    clearcoat_map = Map("r")
-    clearcoat_roughness_map = Map("g")
-    clearcoat_normal_map = Map("rgb")
-    sheen_color_map = Map("rgb", srgb=True)
-    sheen_roughness_map = Map("a")
-    transmission_map = Map("r")
-    thickness_map = Map("g")
-    anisotropy_map = Map("rgb")
-    iridescence_map = Map("r")
-    iridescence_thickness_map = Map("g")
+    color_map: MapField = MapField("rgba", srgb=True)
+    normal_map: MapField = MapField("rgb")
+    metallic_map: MapField = MapField("b")
+    roughness_map: MapField = MapField("g")
+    occlusion_map: MapField = MapField("r")
+    emissive_map: MapField = MapField("rgb", srgb=True)
+    specular_map: MapField = MapField("rgb", srgb=True)
+    opacity_map: MapField = MapField("r")
+    specular_strength_map: MapField = MapField("a")
+    clearcoat_map: MapField = MapField("r")
+    clearcoat_roughness_map: MapField = MapField("g")
+    clearcoat_normal_map: MapField = MapField("rgb")
+    sheen_color_map: MapField = MapField("rgb", srgb=True)
+    sheen_roughness_map: MapField = MapField("a")
+    transmission_map: MapField = MapField("r")
+    thickness_map: MapField = MapField("g")
+    anisotropy_map: MapField = MapField("rgb")
+    iridescence_map: MapField = MapField("r")
+    iridescence_thickness_map: MapField = MapField("g")
 
-    def __init__(self, color: ColorLike | None = None, **settings: Any) -> None:
-        self._typed: dict[str, Any] = {}
-        self.row = TABLE.allocate()
-        self.look = _PLAIN
+    if TYPE_CHECKING:
+        row: ClassVar[int]  # In the material table.
+        key: ClassVar[MaterialKey]
+
+    def _fill(self, values: Mapping[str, Any]) -> None:
+        self._given: dict[str, Any] = {"color": WHITE}
+        self._made = False
+        row = TABLE.allocate()
+        vars(self).update(row=row, key=_PLAIN)
         with TABLE.lock:
-            TABLE.numbers[self.row] = _DEFAULT_NUMBERS
-            TABLE.look_ids[self.row], TABLE.bulk_edited[self.row] = _PLAIN.id, False
-        changed = Material.color.store(self, WHITE if color is None else color)
+            TABLE.numbers[row] = _DEFAULT_NUMBERS
+            TABLE.write(row, 0, ())
+            TABLE.key_ids[row], TABLE.bulk_edited[row] = _PLAIN.id, False
         # A map times a default of nothing would show nothing.
-        for name in settings.keys() & _FULL_UNDER_A_MAP.keys():
-            if settings[name] is not None:
-                settings.setdefault(name.removesuffix("_map"), _FULL_UNDER_A_MAP[name])
-        for name, value in settings.items():
-            if name not in FIELDS:
-                raise TypeError(f"Material has no setting {name!r}{nearest(name, FIELDS)}")
-            changed |= FIELDS[name].store(self, value)
-        if changed:
-            self.look = self._current_look()
+        full = {n[:-4]: 1.0 for n in _FULL_UNDER_A_MAP if values.get(n) is not None}
+        super()._fill(full | dict(values))
+        if values.keys() - _NOT_IN_KEY or self._given["color"].a < 1:
+            vars(self)["key"] = key = self._current_key()
             with TABLE.lock:
-                TABLE.look_ids[self.row] = self.look.id
+                TABLE.key_ids[row] = key.id
+        self._made = True
 
     def __del__(self, release: Any = TABLE.free.append) -> None:
         if hasattr(self, "row"):
@@ -121,43 +134,58 @@ class Material:
         """The settings that were given, with whatever `world.arrays` wrote since."""
         if TABLE.bulk_edited[self.row]:
             TABLE.bulk_edited[self.row] = False
-            r, g, b, _, metallic, roughness = TABLE.numbers[self.row, :6].tolist()
-            color = Color.from_linear(r, g, b, self._typed["color"].a)
-            self._typed.update(color=color, metallic=metallic, roughness=roughness)
-        return self._typed
+            numbers = {name: TABLE.numbers[self.row, at].tolist() for name, at in _COLUMNS.items()}
+            color = Color.from_linear(*numbers["color"])._replace(a=self._given["color"].a)
+            self._given.update(numbers, color=color)
+        return self._given
+
+    def get_field(self, declared: Field[Any, Any]) -> Any:
+        return self._values.get(
+            declared.name, declared.factory() if declared.factory else declared.default
+        )
+
+    def set_field(self, declared: Field[Any, Any], value: Any) -> None:
+        name, values = declared.name, self._values
+        old, values[name] = values.get(name, declared.default), value
+        if name in SLOTS:
+            TABLE.write(self.row, SLOTS[name].start, _numbers(name, value))
+        if self._made and (name not in _NOT_IN_KEY or (name == "color" and old.a != value.a)):
+            self.refresh_key()
 
     @property
     def settings(self) -> dict[str, Any]:
         """The keyword arguments that make this material again."""
-        mapped = [n.removesuffix("_map") for n in _FULL_UNDER_A_MAP if self._values.get(n)]
-        return {name: FIELDS[name].default for name in mapped} | self._values
+        mapped = [name[:-4] for name in _FULL_UNDER_A_MAP if self._values.get(name)]
+        return {name: self.fields[name].default for name in mapped} | self._values
 
-    def replace(self, **changes: Any) -> Self:
-        """A new material with these settings changed, sharing this one's textures."""
-        return type(self)(**self.settings | changes)
+    def to_state(self) -> dict[str, Any]:
+        return {name: value for name, value in self.settings.items() if self.fields[name].saved}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self.settings), ()  # A copy needs a row of its own.
+        make, state, others = super().__reduce__()
+        return make, state, {k: v for k, v in others.items() if k not in ("row", "key")} or None
 
-    def __repr__(self) -> str:
-        return f"Material({', '.join(f'{k}={v!r}' for k, v in self._values.items())})"
+    @TakesFields
+    def replace(self, **changes: Any) -> Self:
+        """A new material with these settings changed, sharing this one's textures."""
+        return self.from_state(self.settings | changes)
 
-    def _refresh_look(self) -> None:
-        look = self._current_look()
-        if look is not self.look:
+    def refresh_key(self) -> None:
+        """Regroup it for drawing, after a change to a setting or to its colour map's alpha."""
+        key = self._current_key()
+        if key is not self.key:
             with TABLE.lock:
-                self.look, TABLE.look_ids[self.row] = look, look.id
-                TABLE.look_version += 1
+                vars(self)["key"], TABLE.key_ids[self.row] = key, key.id
+                TABLE.key_version += 1
 
-    def _current_look(self) -> Look:
+    def _current_key(self) -> MaterialKey:
         values = self._values
-        changed = {n for n in values if n != "extras" and values[n] != FIELDS[n].default}
+        changed = {n for n in values.keys() - _NOT_IN_KEY if values[n] != self.fields[n].default}
         features = frozenset(_FEATURES[name] for name in changed & _FEATURES.keys())
-        maps = tuple((name, self._values[name]) for name in MAPS if name in changed)
-        sided, casts = bool(self.double_sided), bool(self.cast_shadows)
-        return TABLE.intern(
-            Look(self.shading, self._resolved_alpha(), sided, casts, features, maps, self.shader)
-        )
+        maps = tuple((name, values[name]) for name in MAPS if name in changed)
+        sided, casts, alpha = self.double_sided, self.cast_shadows, self._resolved_alpha()
+        key = MaterialKey(self.shading, alpha, sided, casts, features, maps, self.shader)
+        return TABLE.intern(key)
 
     def _resolved_alpha(self) -> str:
         if self.alpha_mode != "auto":
@@ -170,39 +198,65 @@ class Material:
         return self.color_map.image.alpha_mode
 
 
-FIELDS: dict[str, Field[Any, Any]] = {
-    name: field for name, field in vars(Material).items() if isinstance(field, Field)
-}
-MAPS = {name: field for name, field in FIELDS.items() if isinstance(field, Map)}
+def _numbers(name: str, value: Any) -> tuple[float, ...]:
+    """A setting as shaders read it."""
+    if isinstance(value, Color):
+        return (*value.linear, value.a) if name == "color" else value.linear
+    return (min(value, _MOST),)
+
+
+def _lay_out() -> tuple[dict[str, slice], NDArray[Any]]:
+    slots: dict[str, slice] = {}
+    row: tuple[float, ...] = ()
+    for name, declared in Material.fields.items():
+        if isinstance(declared.default, float | Color):
+            numbers = _numbers(name, declared.default)
+            row += (0.0,) * (-len(row) % 4 * (len(numbers) > 1))  # A colour starts a texel.
+            slots[name] = slice(len(row), len(row) + len(numbers))
+            row += numbers
+    return slots, np.pad(np.array(row, np.float32), (0, 4 * TEXELS - len(row)))
+
+
+SLOTS, _DEFAULT_NUMBERS = _lay_out()  # Shaders' accessors are made from SLOTS.
+MAPS = {name: each for name, each in Material.fields.items() if isinstance(each, MapField)}
 
 # The shader feature that each setting turns on when it leaves its default.
 _FEATURES = {
-    "emissive": "emissive",
-    "specular": "specular",
-    "specular_map": "specular",
-    "specular_strength": "specular",
-    "specular_strength_map": "specular",
+    **{n: n for n in ("emissive", "clearcoat", "transmission", "anisotropy", "iridescence")},
+    **{f"specular{n}": "specular" for n in ("", "_map", "_strength", "_strength_map")},
     "ior": "specular",
-    "clearcoat": "clearcoat",
     "sheen_color": "sheen",
-    "transmission": "transmission",
-    "anisotropy": "anisotropy",
-    "iridescence": "iridescence",
+    "dispersion": "dispersion",
 }
-_FULL_UNDER_A_MAP = {
-    f"{name}_map": 1.0
+_NOT_IN_KEY = SLOTS.keys() - _FEATURES.keys() | {"name", "extras"}
+_FULL_UNDER_A_MAP = [
+    f"{name}_map"
     for name in ("metallic", "roughness", "emissive", "clearcoat", "sheen_color", "transmission")
-}
-_PLAIN = TABLE.intern(Look("pbr", "opaque", False, True, frozenset(), (), None))
+]
+_PLAIN = TABLE.intern(MaterialKey("pbr", "opaque", False, True, frozenset(), (), None))
+_COLUMNS: dict[str, Any] = {"color": slice(0, 3)}
+_COLUMNS |= {name: SLOTS[name].start for name in ("metallic", "roughness")}
 
 
-def _default_numbers() -> Floats:
-    row = np.zeros(TEXELS * 4, np.float32)
-    for field in FIELDS.values():
-        if field.slot is not None:
-            numbers = field.numbers(field.default)
-            row[field.slot : field.slot + len(numbers)] = numbers
-    return row
+class MaterialColumns:
+    """Materials' most animated numbers, for `world.arrays(Material)`. `color` is (n, 3) sRGB."""
 
+    names = tuple(_COLUMNS)
 
-_DEFAULT_NUMBERS = _default_numbers()
+    @staticmethod
+    def row_of(material: Material) -> int:
+        return material.row
+
+    def read(self, name: str, rows: Ints) -> NDArray[Any]:
+        values = TABLE.numbers[as_slice(rows), _COLUMNS[name]].copy()
+        return to_srgb(values).clip(0, 1) if name == "color" else values
+
+    def valid(self, name: str, values: NDArray[Any]) -> bool:
+        return not values.size or bool(0 <= values.min() <= values.max() <= 1)
+
+    def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
+        where = as_slice(rows)
+        with TABLE.lock:
+            TABLE.numbers[where, _COLUMNS[name]] = to_linear(values) if name == "color" else values
+            TABLE.bulk_edited[where] = True
+            TABLE.page_versions[rows // PAGE] = TABLE.version = TABLE.version + 1

@@ -1,4 +1,4 @@
-"""Every material's numbers as rows of one array, and the looks that let draws be merged."""
+"""Every material's numbers as rows of one array, and the keys that let draws be merged."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ PAGE = 32  # Rows that are uploaded together.
 
 
 @dataclass(frozen=True)
-class Look:
-    """All of a material but its numbers. Materials with one look are drawn together."""
+class MaterialKey:
+    """All of a material but its numbers. Materials with one key are drawn together."""
 
     shading: str
     alpha_mode: str  # "opaque", "mask" or "blend"
@@ -46,25 +46,25 @@ class MaterialTable:
     def __init__(self) -> None:
         self.numbers = np.zeros((PAGE, TEXELS * 4), np.float32)
         self.cells: Any = self.numbers.reshape(-1).data
-        self.look_ids = np.zeros(PAGE, np.int32)
+        self.key_ids = np.zeros(PAGE, np.int32)
         self.bulk_edited = np.zeros(PAGE, bool)  # Newer here than in its Material.
         self.page_versions = np.zeros(1, np.int64)
         self.version = 0
-        self.look_version = 0
-        self.looks: weakref.WeakValueDictionary[int, Look] = weakref.WeakValueDictionary()
+        self.key_version = 0
+        self.keys: weakref.WeakValueDictionary[int, MaterialKey] = weakref.WeakValueDictionary()
         self.free = list(range(PAGE))[::-1]
         # Loaders make materials on other threads, and growing moves the arrays.
         self.lock = threading.RLock()
-        self._interned: weakref.WeakKeyDictionary[Look, int] = weakref.WeakKeyDictionary()
-        self._displacing: weakref.WeakSet[Look] = weakref.WeakSet()
-        self._look_ids = itertools.count(1)
+        self._interned: weakref.WeakKeyDictionary[MaterialKey, int] = weakref.WeakKeyDictionary()
+        self._displacing: weakref.WeakSet[MaterialKey] = weakref.WeakSet()
+        self._key_ids = itertools.count(1)
 
     def allocate(self) -> int:
         with self.lock:
             if not self.free:
                 size = len(self.numbers)
                 self.numbers = grown(self.numbers, 2 * size)
-                self.look_ids = grown(self.look_ids, 2 * size)
+                self.key_ids = grown(self.key_ids, 2 * size)
                 self.bulk_edited = grown(self.bulk_edited, 2 * size)
                 self.page_versions = grown(self.page_versions, 2 * size // PAGE)
                 self.cells = self.numbers.reshape(-1).data
@@ -78,22 +78,22 @@ class MaterialTable:
                 cells[index] = value
             self.page_versions[row // PAGE] = self.version = self.version + 1
 
-    def displacing(self) -> list[Look]:
-        """The looks whose shaders move vertices."""
+    def displacing(self) -> list[MaterialKey]:
+        """The keys whose shaders move vertices."""
         with self.lock:
             return list(self._displacing)
 
-    def intern(self, look: Look) -> Look:
-        """The one object that stands for all looks equal to `look`."""
+    def intern(self, key: MaterialKey) -> MaterialKey:
+        """The one object that stands for all keys equal to `key`."""
         with self.lock:
-            known = self.looks.get(self._interned.get(look, 0))
+            known = self.keys.get(self._interned.get(key, 0))
             if known is not None:
                 return known
-            object.__setattr__(look, "id", next(self._look_ids))
-            self._interned[look], self.looks[look.id] = look.id, look
-            if look.shader and look.shader.vertex:
-                self._displacing.add(look)
-            return look
+            object.__setattr__(key, "id", next(self._key_ids))
+            self._interned[key], self.keys[key.id] = key.id, key
+            if key.shader and key.shader.vertex:
+                self._displacing.add(key)
+            return key
 
 
 TABLE = MaterialTable()

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.normals import smooth_normals
 from engine.model import primitives
-from engine.model.material_table import Look
+from engine.model.bounds import Bounds
+from engine.model.material_table import MaterialKey
 from engine.model.mesh_arrays import CORNERS, MorphTarget, checked_arrays
 from engine.model.texture import require_choice
-from engine.model.vectors import Bounds
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
 TangentSolver: TypeAlias = Callable[[Floats, Floats, Floats, Ints], tuple[Floats, Ints, Ints]]
@@ -217,7 +217,7 @@ class Mesh:
         key = "with_tangents", uv_set
         return self.derived(key, lambda: self._split_for_tangents(uv_set, solver or solve_tangents))
 
-    def shaded_by(self, look: Look, solver: TangentSolver | None = None) -> Mesh:
+    def shaded_by(self, look: MaterialKey, solver: TangentSolver | None = None) -> Mesh:
         """This mesh, with tangents if that look needs them and they can be made."""
         if look.tangent_uv_set is None or self._flat or self.uvs is None:
             return self

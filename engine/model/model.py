@@ -12,6 +12,7 @@ import numpy as np
 from engine.errors import AssetError
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY, compose, transform_points
+from engine.model.bounds import Bounds
 from engine.model.clip import Clip
 from engine.model.deform import morphed, skinned
 from engine.model.format_table import WRITERS, handler_for
@@ -19,7 +20,6 @@ from engine.model.material import Material
 from engine.model.mesh import Mesh
 from engine.model.nodes import Node, Part
 from engine.model.texture import Texture
-from engine.model.vectors import Bounds
 
 
 class Model:

@@ -10,7 +10,7 @@ from engine.geometry.arrays import Floats, Ints
 from engine.model.color import Color
 from engine.model.material import WHITE, Material
 from engine.model.mesh import Mesh
-from engine.model.vectors import QUATS, xyzw
+from engine.schema.vectors import QUATS, xyzw
 
 
 @dataclass

@@ -90,7 +90,7 @@ class Pixels:
         Pixels.edits += 1
         if self.dependents and self.alpha_mode != before:
             for material in list(self.dependents):
-                material._refresh_look()
+                material.refresh_key()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pixels, (self.array, self.path, self.encoded), {"foreign": self.foreign}

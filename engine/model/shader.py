@@ -14,6 +14,7 @@ import numpy as np
 from engine.errors import AssetError, nearest
 from engine.model.color import Color
 from engine.model.texture import Texture
+from engine.schema import Strict
 
 CodeLike: TypeAlias = str | os.PathLike[str]
 
@@ -112,12 +113,14 @@ def _typed(name: str, value: Any) -> tuple[str, Any]:
     return _FLOAT_TYPES[array.shape], array if array.ndim else float(value)
 
 
-class Shader:
+class Shader(Strict):
     """A material's own GLSL, as text or a path. Lighting, shadows and skinning still apply.
 
     `surface` defines `void surface(inout Surface s)`, and `vertex` defines
     `void vertex(inout Vertex v)`. Change a value with `shader.uniforms["name"] = value`.
     """
+
+    not_a_component = "give it to a Material, as shader="
 
     def __init__(
         self,
@@ -130,8 +133,10 @@ class Shader:
         self.uniforms = Uniforms(uniforms)
 
 
-class Effect:
+class Effect(Strict):
     """A full-screen pass for `Camera.effects`: GLSL that defines `vec4 effect(vec2 uv)`."""
+
+    not_a_component = "put it in a Camera's effects"
 
     def __init__(self, code: CodeLike, uniforms: Mapping[str, Any] | None = None) -> None:
         self.code = Code(code)

@@ -15,7 +15,7 @@ from engine.geometry.rotations import IDENTITY
 from engine.model.color import Color
 from engine.model.material import Material
 from engine.model.texture import require_choice
-from engine.model.vectors import QUATS, xyzw
+from engine.schema.vectors import QUATS, xyzw
 
 Interpolation: TypeAlias = Literal["linear", "step", "cubic"]
 

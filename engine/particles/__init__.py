@@ -1,5 +1,6 @@
 """Emitters of small, short-lived sprites."""
 
-from engine.particles.emitter import ParticleEmitter, ParticleSystem, install, sprite_batches
+from engine.particles.emitter import ParticleEmitter, ParticleSystem
+from engine.particles.plugin import PLUGIN as PLUGIN
 
-__all__ = ["ParticleEmitter", "ParticleSystem", "install", "sprite_batches"]
+__all__ = ["ParticleEmitter", "ParticleSystem"]

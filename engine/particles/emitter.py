@@ -6,26 +6,29 @@ for births and deaths, and the result is the same at any frame rate.
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pyglm import glm
 
-from engine.ecs.simulation import EngineSystem, Stage
+from engine.ecs.schedule import EngineSystem
 from engine.geometry.arrays import Floats
 from engine.model.color import Color, ColorLike
+from engine.model.fields import TextureField
 from engine.model.texture import Texture
-from engine.model.vectors import Vector
-from engine.play import checked
 from engine.scene.orientation import UP, aim
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+from engine.schema import Component, Vec3Field, checks, field
+from engine.schema.vectors import xyz
 
 MOST_PARTICLES = 1_000_000
+_FADING = (Color(1, 1, 1, 1), Color(1, 1, 1, 0))
 
 # The columns of a particle's row: metres and seconds, in world space.
 _ORIGIN, _VELOCITY, _GRAVITY = slice(0, 3), slice(3, 6), slice(6, 9)
@@ -44,18 +47,20 @@ class SpriteBatch:
     additive: bool
 
 
-def _numbers(rule: checked.Rule, lengths: range, form: str) -> checked.Rule:
-    def check(value: Any, label: str) -> Any:
-        if isinstance(value, Real | str) or not hasattr(value, "__len__"):
-            return rule(value, label)
-        if len(value) not in lengths:
-            raise ValueError(f"{label} is a number or {form}, not {value!r}")
-        return tuple(rule(item, label) for item in value)
-
-    return check
+def _span(check: checks.Check) -> checks.Check:
+    """A number, or (least, most)."""
+    return lambda value, label: (checks.numbers(2, check) if np.ndim(value) else check)(
+        value, label
+    )
 
 
-def _colors(value: Any, label: str) -> Any:
+def _sizes(value: Any, label: str) -> Any:
+    count = min(max(np.size(value), 1), 1024)
+    several = checks.numbers(count, checks.not_negative)
+    return (several if np.ndim(value) else checks.not_negative)(value, label)
+
+
+def _colors(value: Any) -> Any:
     if isinstance(value, str) or not hasattr(value, "__len__") or not len(value):
         return Color.of(value)
     return Color.of(value) if isinstance(value[0], Real) else tuple(map(Color.of, value))
@@ -66,28 +71,29 @@ def _bursts(value: Any, label: str) -> tuple[tuple[float, int], ...]:
         pairs = [(time, count) for time, count in value]
     except (TypeError, ValueError):
         raise TypeError(f"{label} is a list of (seconds, count), not {value!r}") from None
-    return tuple((checked.number(0)(t, label), checked.whole()(n, label)) for t, n in pairs)
+    return tuple((checks.not_negative(t, label), checks.whole(0)(n, label)) for t, n in pairs)
 
 
 def _direction(value: Any, label: str) -> Any:
-    if not any(direction := checked.vector(value, label)):
+    if not any(direction := xyz(value, label)):
         raise ValueError(f"{label} cannot be zero")
     return direction
 
 
 @dataclass(slots=True)
-class _Swarm:
-    rows: Floats = field(default_factory=lambda: np.zeros((0, _COLUMNS)))
+class Swarm:
+    rows: Floats = dataclasses.field(default_factory=lambda: np.zeros((0, _COLUMNS)))
     now: float = 0.0
     first_death: float = math.inf
     owed: float = 0.0  # The part of a particle that the rate has earned so far.
     asked: int = 0
     origin: glm.vec3 | None = None  # Where the emitter was in the last step.
-    streams: dict[tuple[int, bool], Any] = field(default_factory=dict)  # By seed and purpose.
+    streams: dict[tuple[int, bool], Any] = dataclasses.field(
+        default_factory=dict
+    )  # By seed and purpose.
 
 
-@dataclass(slots=True, eq=False)
-class ParticleEmitter(checked.Checked):
+class ParticleEmitter(Component):
     """An owned component that throws out `rate` particles a second, and `bursts` of (time, count).
 
     They leave a ball of `radius` within `spread` degrees of `direction`, which turns with the
@@ -96,59 +102,39 @@ class ParticleEmitter(checked.Checked):
     holds for `duration` seconds of `time`. With no `seed`, the entity's number is the seed.
     """
 
-    rate: float = 30.0
-    bursts: Sequence[tuple[float, int]] = ()
-    lifetime: float | tuple[float, float] = 1.0
-    speed: float | tuple[float, float] = (1.0, 2.0)
-    direction: Vector = UP
-    spread: float = 25.0
-    radius: float = 0.0
-    gravity: Vector = (0.0, 0.0, 0.0)
-    drag: float = 0.0
-    size: float | Sequence[float] = 0.15
-    color: ColorLike | Sequence[ColorLike] = (Color(1, 1, 1, 1), Color(1, 1, 1, 0))
-    texture: Texture | None = None
+    requires = (Transform,)
+
+    rate: float = field(30.0, low=0, high=1e9, unit="1/s")
+    bursts: Sequence[tuple[float, int]] = field((), convert=_bursts)
+    lifetime: float | tuple[float, float] = field(1.0, convert=_span(checks.positive), unit="s")
+    speed: float | tuple[float, float] = field((1.0, 2.0), convert=_span(checks.finite), unit="m/s")
+    direction: Vec3Field = Vec3Field(UP, convert=_direction)
+    spread: float = field(25.0, low=0, high=180, unit="degrees")
+    radius: float = field(0.0, low=0, unit="m")
+    gravity: Vec3Field = Vec3Field((0.0, 0.0, 0.0), unit="m/s²")
+    drag: float = field(0.0, low=0)
+    size: float | Sequence[float] = field(0.15, convert=_sizes, unit="m")
+    color: ColorLike | Sequence[ColorLike] = field(_FADING, convert=checks.naming(_colors))
+    texture: TextureField = TextureField(None)
     additive: bool = False
     emitting: bool = True
-    duration: float | None = None
+    duration: float | None = field(None, low=0, unit="s")
     despawn_when_done: bool = False
-    max_particles: int = 100_000
-    seed: int | None = None
-    time: float = 0.0
-    _swarm: _Swarm = checked.private(_Swarm)  # noqa: RUF009
-
-    rules: ClassVar[dict[str, checked.Rule]] = {
-        "rate": checked.number(0, 1e9),
-        "bursts": _bursts,
-        "lifetime": _numbers(checked.positive, range(2, 3), "(least, most)"),
-        "speed": _numbers(checked.number(), range(2, 3), "(least, most)"),
-        "direction": _direction,
-        "spread": checked.number(0, 180),
-        "radius": checked.number(0),
-        "gravity": checked.vector,
-        "drag": checked.number(0),
-        "size": _numbers(checked.number(0), range(1, 1025), "a list of them"),
-        "color": _colors,
-        "texture": checked.optional(lambda v, _: v if isinstance(v, Texture) else Texture(v)),
-        "additive": checked.flag,
-        "emitting": checked.flag,
-        "duration": checked.optional(checked.number(0)),
-        "despawn_when_done": checked.flag,
-        "max_particles": checked.whole(1, MOST_PARTICLES),
-        "seed": checked.optional(checked.whole()),
-        "time": checked.number(0),
-    }
+    max_particles: int = field(100_000, low=1, high=MOST_PARTICLES)
+    seed: int | None = field(None, low=0)
+    time: float = field(0.0, low=0, unit="s")
+    swarm: Swarm = field(factory=Swarm, internal=True, formerly=["_swarm"])
 
     @property
     def count(self) -> int:
         """How many particles are alive."""
-        return len(self._swarm.rows)
+        return len(self.swarm.rows)
 
     @property
     def positions(self) -> Floats:
         """(n, 3) world positions of the living particles."""
-        rows = self._swarm.rows
-        age, drag = self._swarm.now - rows[:, _BORN], rows[:, _DRAG]
+        rows = self.swarm.rows
+        age, drag = self.swarm.now - rows[:, _BORN], rows[:, _DRAG]
         # Solves v' = gravity - drag v. The series stands in where the quotients lose precision.
         slowed = drag * age
         slight, drag = slowed < 1e-4, np.where(slowed < 1e-4, 1.0, drag)
@@ -162,19 +148,19 @@ class ParticleEmitter(checked.Checked):
         """Whether no particle is alive and none is to come."""
         flowing = self.rate and (self.duration is None or self.time < self.duration)
         more = self.emitting and (flowing or any(at >= self.time for at, _ in self.bursts))
-        return not (self.count or self._swarm.asked or more)
+        return not (self.count or self.swarm.asked or more)
 
     def burst(self, count: int) -> None:
         """Throw out this many more in the next step, even if not `emitting`."""
-        self._swarm.asked += checked.whole()(count, "a burst's count")
+        self.swarm.asked += checks.whole(0)(count, "a burst's count")
 
     def clear(self) -> None:
         """Remove every living particle."""
-        self._swarm.rows = self._swarm.rows[:0]
+        self.swarm.rows = self.swarm.rows[:0]
 
 
 def _advance(emitter: ParticleEmitter, transform: Transform, dt: float) -> None:
-    swarm, start = emitter._swarm, emitter.time
+    swarm, start = emitter.swarm, emitter.time
     swarm.now += dt
     # How long into the step each group is born, and whether the rate made it.
     births: list[tuple[Floats, bool]] = []
@@ -204,7 +190,7 @@ def _advance(emitter: ParticleEmitter, transform: Transform, dt: float) -> None:
 
 
 def _steady_births(emitter: ParticleEmitter, span: float) -> Floats:
-    swarm = emitter._swarm
+    swarm = emitter.swarm
     count = int(swarm.owed + emitter.rate * span + 1e-7)
     skipped = max(count - emitter.max_particles, 0)
     if skipped:
@@ -216,16 +202,16 @@ def _steady_births(emitter: ParticleEmitter, span: float) -> Floats:
 
 def _stream(emitter: ParticleEmitter, steady: bool) -> Any:
     """Bursts have a stream of their own, so that the order of births in a step plays no part."""
-    key = emitter._entity if emitter.seed is None else emitter.seed, steady
-    if key not in emitter._swarm.streams:
-        emitter._swarm.streams[key] = np.random.default_rng(key)
-    return emitter._swarm.streams[key]
+    key = emitter.entity if emitter.seed is None else emitter.seed, steady
+    if key not in emitter.swarm.streams:
+        emitter.swarm.streams[key] = np.random.default_rng(key)
+    return emitter.swarm.streams[key]
 
 
 def _born(
     emitter: ParticleEmitter, transform: Transform, delays: Floats, steady: bool, dt: float
 ) -> Floats:
-    swarm, rows = emitter._swarm, np.empty((len(delays), _COLUMNS))
+    swarm, rows = emitter.swarm, np.empty((len(delays), _COLUMNS))
     life, pace, tilt, around, *place = _stream(emitter, steady).random((len(delays), _DRAWS)).T
     turn = transform.world_rotation * aim(-glm.vec3(*emitter.direction), glm.vec3(UP))
     headings = _in_cone(tilt, around, emitter.spread) @ np.array(glm.mat3_cast(turn)).T
@@ -258,8 +244,8 @@ def _over_life(keys: Any, life: Floats) -> Floats:
 
 
 def _sprites(emitter: ParticleEmitter) -> tuple[Floats, Floats, Floats]:
-    rows, given = emitter._swarm.rows, emitter.color
-    life = (emitter._swarm.now - rows[:, _BORN]) / rows[:, _LIFETIME]
+    rows, given = emitter.swarm.rows, emitter.color
+    life = (emitter.swarm.now - rows[:, _BORN]) / rows[:, _LIFETIME]
     colors: Any = [given] if isinstance(given, Color) else given
     channels = zip(*[(*color.linear, color.a) for color in colors], strict=True)
     tints = np.stack([_over_life(keys, life) for keys in channels], axis=1)
@@ -268,14 +254,14 @@ def _sprites(emitter: ParticleEmitter) -> tuple[Floats, Floats, Floats]:
 
 def sprite_batches(scene: Scene) -> list[SpriteBatch]:
     """Every particle that shows: one unsorted batch for each texture and way of blending."""
-    scene.exists(0)  # Catches up with plain esper calls.
-    emitters = scene.kind(ParticleEmitter).components
+    scene.registry.sync()
+    emitters = scene.registry.by_entity(ParticleEmitter)
     if not emitters:
         return []
-    scene.refresh()
+    scene.graph.refresh()
     alike: dict[tuple[Texture | None, bool], list[tuple[Floats, Floats, Floats]]] = {}
     for entity, emitter in emitters.items():
-        if emitter.count and not scene.drawables.hidden[scene.row(entity)]:
+        if emitter.count and not scene.graph.drawables.hidden[scene.graph.row(entity)]:
             alike.setdefault((emitter.texture, emitter.additive), []).append(_sprites(emitter))
     batches = []
     for (texture, additive), parts in alike.items():
@@ -289,14 +275,9 @@ class ParticleSystem(EngineSystem[Scene]):
 
     def process(self, dt: float = 0.0) -> None:
         scene = self.world
-        if not scene.kind(ParticleEmitter).components:
+        if not scene.registry.by_entity(ParticleEmitter):
             return
         for entity, (emitter, transform) in scene.query(ParticleEmitter, Transform):
             _advance(emitter, transform, dt)
             if emitter.despawn_when_done and emitter.done:
                 scene.despawn(entity)
-
-
-def install(scene: Scene) -> None:
-    """Add this module's system to a world."""
-    scene.add_system(ParticleSystem(scene), Stage.LATE, when="after")

@@ -1,7 +1,6 @@
 """Rigid bodies, colliders, triggers, casts and characters, on rapier3d."""
 
 from engine.physics.api import Physics, PhysicsSystem
-from engine.physics.api import install as install
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
@@ -12,6 +11,7 @@ from engine.physics.events import (
     TriggerEntered,
     TriggerExited,
 )
+from engine.physics.plugin import PLUGIN as PLUGIN
 
 __all__ = [
     "CharacterController",

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pyglm import glm
 
-from engine.ecs.live import live
-from engine.ecs.simulation import EngineSystem, Stage
+from engine.ecs.schedule import EngineSystem
 from engine.errors import import_extra
 from engine.model.mesh import Mesh
-from engine.model.vectors import Rotation, Vector, xyzw
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
@@ -22,6 +20,7 @@ from engine.physics.values import Layers, vector
 from engine.scene.queries import Hit
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+from engine.schema.vectors import Rotation, Vector, live, xyzw
 
 if TYPE_CHECKING:
     from engine.physics.queries import Query
@@ -44,10 +43,10 @@ class Physics:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._layers, self._gravity = scene, LayerBits(), _EARTH
         self._space: Space | None = None
-        scene.kind(Collider).requires = (Transform,)
+        scene.registry.info(Collider).requires = (Transform,)
         for component_type in (Collider, RigidBody, CharacterController):
-            scene.kind(component_type).check = self._check
-            scene.watch(component_type, self._added, self._removed)
+            scene.registry.info(component_type).check = self._check
+            scene.registry.hook(component_type, self._added, self._removed)
 
     def _running(self) -> Space:
         if self._space is None:
@@ -86,7 +85,7 @@ class Physics:
     def position(self, entity: int) -> glm.vec3:
         """An entity's world position as of the last fixed step, without interpolation."""
         self._scene.get(entity, Transform)
-        space, row = self._running(), self._scene.row(entity)
+        space, row = self._running(), self._scene.graph.row(entity)
         space.sync()
         return glm.vec3(space.poses.placement(row).position)
 
@@ -149,7 +148,7 @@ class Physics:
 
     def contacts(self, entity: int) -> list[Contact]:
         """Where, and how hard, a dynamic body and others pressed in the last fixed step."""
-        self._scene.require(entity)
+        self._scene.registry.require(entity)
         space = self._running()
         from engine.physics.queries import contacts
 
@@ -160,7 +159,7 @@ class Physics:
         state: dict[str, Any] = {} if self._gravity == _EARTH else {"gravity": [*self._gravity]}
         if space := self._space:
             space.sync()
-            entities, steps = self._scene.tree.entity, space.poses.last_step()
+            entities, steps = self._scene.graph.tree.entity, space.poses.last_step()
             state["touching"] = [list(pair) for pair in sorted(space.touches.announced)]
             state["fitted"] = [list(fit) for fit in sorted(space.outdated_fits().items())]
             state["moving"] = sorted(
@@ -187,12 +186,12 @@ class Physics:
                     vector(end, "a position"),
                     end_turn,
                 )
-                steps[self._scene.row(entity)] = ends
+                steps[self._scene.graph.row(entity)] = ends
             space.poses.resume(steps)
             space.resume()
 
 
-class _TruePoses(EngineSystem[Scene]):
+class TruePoseSystem(EngineSystem[Scene]):
     """Undoes the interpolation, so that fixed systems see where things really are."""
 
     def process(self, dt: float = 0.0) -> None:
@@ -208,17 +207,9 @@ class PhysicsSystem(EngineSystem[Scene]):
             space.step(dt)
 
 
-class _Interpolation(EngineSystem[Scene]):
+class InterpolationSystem(EngineSystem[Scene]):
     """Shows moving things part of the way through the last fixed step."""
 
     def process(self, dt: float = 0.0) -> None:
         if space := self.world.resource(Physics)._space:
             space.show()
-
-
-def install(scene: Scene) -> None:
-    """Add this package's hooks and systems to a new world."""
-    scene.resource(Physics)
-    scene.add_system(_TruePoses(scene), Stage.FIXED, when="before")
-    scene.add_system(PhysicsSystem(scene), Stage.FIXED, when="after")
-    scene.add_system(_Interpolation(scene), Stage.UPDATE, when="before")

@@ -7,12 +7,11 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 from pyglm import glm
 
-from engine.ecs.live import live
 from engine.model.texture import require_choice
-from engine.model.vectors import Vector
 from engine.physics import values
 from engine.physics.values import Setting, Tuned, vector
 from engine.scene.transform import Transform
+from engine.schema.vectors import Vector, live
 
 BodyKind: TypeAlias = Literal["dynamic", "kinematic", "fixed"]
 

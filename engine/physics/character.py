@@ -6,11 +6,10 @@ from typing import Any, Self
 
 from pyglm import glm
 
-from engine.ecs.live import live
-from engine.model.vectors import Vector
 from engine.physics import values
 from engine.physics.values import Layer, Layers, Setting, Tuned, vector
 from engine.scene.transform import Transform
+from engine.schema.vectors import Vector, live
 
 
 class CharacterController(Tuned):

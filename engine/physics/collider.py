@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from engine.model.mesh import Mesh
 from engine.model.texture import require_choice
-from engine.model.vectors import Vector
 from engine.physics import values
 from engine.physics.values import Layer, Layers
+from engine.schema.vectors import Vector
 
 Shape: TypeAlias = Literal["cube", "sphere", "capsule", "cylinder", "hull", "mesh"]
 

@@ -8,7 +8,6 @@ from typing import Any
 import rapier3d as rapier
 from pyglm import glm
 
-from engine.model.vectors import Rotation, Vector, xyzw
 from engine.physics import shapes, values
 from engine.physics.collider import Collider
 from engine.physics.events import Contact
@@ -16,6 +15,7 @@ from engine.physics.layers import EVERY_BIT, QUERY_BIT
 from engine.physics.space import Space
 from engine.physics.sweeps import Sweeper
 from engine.scene.queries import Hit
+from engine.schema.vectors import Rotation, Vector, xyzw
 
 
 class Query:

@@ -45,8 +45,8 @@ def merged_meshes(scene: Scene, top: int, stops: tuple[type, ...]) -> Mesh | Non
 
     Branches that have a component in `stops` are left out.
     """
-    scene.refresh()
-    tree, positions, triangles, count = scene.tree, [], [], 0
+    scene.graph.refresh()
+    tree, positions, triangles, count = scene.graph.tree, [], [], 0
     to_top = np.linalg.pinv(tree.matrix[top].astype(np.float64))
     pending = [(row, glm.mat4()) for row in tree.children.get(top, ())]
     while pending:
@@ -57,9 +57,9 @@ def merged_meshes(scene: Scene, top: int, stops: tuple[type, ...]) -> Mesh | Non
         matrix = glm.translate(matrix, glm.vec3(tree.position[row].tolist()))
         matrix = glm.scale(matrix * glm.mat4_cast(glm.quat(w, x, y, z)), tree.scale[row].tolist())
         pending += [(child, matrix) for child in tree.children.get(row, ())]
-        mesh = scene.drawables.meshes[scene.drawables.slot[row]]
+        mesh = scene.graph.drawables.meshes[scene.graph.drawables.slot[row]]
         if mesh and len(mesh.triangles):
-            points, in_world = scene.deformers.posed(row, mesh)
+            points, in_world = scene.graph.deformers.posed(row, mesh)
             positions.append(transform_points(to_top if in_world else np.array(matrix), points))
             triangles.append(mesh.triangles + count)
             count += len(points)

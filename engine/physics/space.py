@@ -51,7 +51,7 @@ class Space(SolverSync):
         """A force for one fixed step that does what this one would over the caller's `dt`."""
         self.forced[entity] = None
         clock, share = self.scene.clock, 1.0
-        if self.scene._in_step and not self.in_fixed:
+        if self.scene.schedule.stepping and not self.in_fixed:
             share = 0.0 if clock.paused else clock.real_dt * clock.time_scale / clock.fixed_dt
         return force[0] * share, force[1] * share, force[2] * share
 
@@ -105,7 +105,7 @@ class Space(SolverSync):
         if len(rows):
             farthest = int(np.abs(poses[:, 4:]).argmax()) // 3
             self.check_distance(
-                self.scene.tree.entity[rows[farthest]], poses[farthest, 4:].tolist()
+                self.scene.graph.tree.entity[rows[farthest]], poses[farthest, 4:].tolist()
             )
         self.poses.end_step(rows, poses, families)
         for actor in self.nested.values():
@@ -241,5 +241,5 @@ class Space(SolverSync):
         self._natives = np.fromiter(map(attrgetter("native"), actors), object)
         self._index_limit = max(map(_INDEX, everyone), default=0) + 1
         self._movable = sum(map(attrgetter("movable"), everyone))
-        carried = list(map(self.scene.row, (*self.nested, *self.characters)))
+        carried = list(map(self.scene.graph.row, (*self.nested, *self.characters)))
         self._always = np.isin(self._rows, carried)

@@ -36,7 +36,7 @@ class SolverSync:
     """Additions and edits wait for `sync`, when hierarchy and meshes are in place."""
 
     def __init__(self, scene: Scene, layers: LayerBits) -> None:
-        self.scene, self.layers, self.poses = scene, layers, Poses(scene.tree)
+        self.scene, self.layers, self.poses = scene, layers, Poses(scene.graph.tree)
         self.solver = rapier.PhysicsWorld()
         self.actors: dict[int, BodyRecord] = {}  # By entity, as are the next three.
         self.parts: dict[int, ColliderRecord] = {}
@@ -64,12 +64,12 @@ class SolverSync:
         self._actors_over: dict[int, BodyRecord | None] = {}  # By row, during a `sync`.
         self._warned_of_distance = False
         self._mesh_edits = Mesh.edits
-        self._bodies = scene.kind(RigidBody).components
-        self._controllers = scene.kind(CharacterController).components
-        self._colliders = scene.kind(Collider).components
-        scene.watch(Mesh, self._remesh, self._remesh)
-        scene.watch(ModelInstance, self._remesh, self._remesh)
-        scene.watch(ModelSource, self._remesh, self._remesh)
+        self._bodies = scene.registry.by_entity(RigidBody)
+        self._controllers = scene.registry.by_entity(CharacterController)
+        self._colliders = scene.registry.by_entity(Collider)
+        scene.registry.hook(Mesh, self._remesh, self._remesh)
+        scene.registry.hook(ModelInstance, self._remesh, self._remesh)
+        scene.registry.hook(ModelSource, self._remesh, self._remesh)
 
     def added(self, entity: int, component: Any) -> None:
         if isinstance(component, Tuned):
@@ -103,7 +103,7 @@ class SolverSync:
 
     def sync(self) -> None:
         """Bring the solver up to date with components, Transforms and meshes."""
-        self.scene.exists(0)
+        self.scene.registry.sync()
         edited, relinked = self.poses.edits(self.in_fixed)
         for entity in self._physical_under(relinked):
             self._stale_actors[entity] = None
@@ -128,7 +128,11 @@ class SolverSync:
 
     def _rows_under(self, rows: Iterable[int]) -> list[int]:
         """`rows` and all below them, once each."""
-        children, pending, found = self.scene.tree.children, list(rows)[::-1], dict[int, None]()
+        children, pending, found = (
+            self.scene.graph.tree.children,
+            list(rows)[::-1],
+            dict[int, None](),
+        )
         while pending:
             if (row := pending.pop()) not in found:
                 found[row] = None
@@ -139,7 +143,7 @@ class SolverSync:
         """The entities with records at or below `rows`. Rows with none are no longer watched."""
         if not rows:
             return {}
-        tree, needed = self.scene.tree, dict[int, bool]()
+        tree, needed = self.scene.graph.tree, dict[int, bool]()
         entity_at = tree.cells.entity
         physical = [
             row
@@ -160,7 +164,7 @@ class SolverSync:
             edited = (e for e, p in self.parts.items() if p.mesh and p.mesh.version != p.version)
             self._stale_parts.update(dict.fromkeys(edited))
         if self._unfitted:
-            as_of = self.scene.drawables.makeup, self.scene.tree.links
+            as_of = self.scene.graph.drawables.structure_version, self.scene.graph.tree.links
             changed, self._fitted_as_of = as_of != self._fitted_as_of, as_of
             for entity, part in (self._unfitted if changed else self._waiting).items():
                 if part.waiting != self._loading(entity) or (changed and self._shows(entity)):
@@ -168,7 +172,7 @@ class SolverSync:
 
     def _fitted_entities(self, entity: int) -> Iterator[int]:
         """`entity` and those below it, but for branches with physics of their own."""
-        tree, pending = self.scene.tree, [self.scene.row(entity)]
+        tree, pending = self.scene.graph.tree, [self.scene.graph.row(entity)]
         while pending:
             below = tree.cells.entity[row := pending.pop()]
             if below == entity or not any(self.scene.has(below, kind) for kind in _PHYSICAL):
@@ -184,7 +188,7 @@ class SolverSync:
         return any(self.scene.has(below, Mesh) for below in self._fitted_entities(entity))
 
     def _actor_over(self, row: int) -> BodyRecord | None:
-        tree = self.scene.tree
+        tree = self.scene.graph.tree
 
         def nearest(above: BodyRecord | None, row: int) -> BodyRecord | None:
             return self.actors.get(tree.cells.entity[row], above)
@@ -197,8 +201,8 @@ class SolverSync:
         for entity in stale:
             if component := self._controllers.get(entity) or self._bodies.get(entity):
                 self._make_actor(entity, component)
-        cells = self.scene.tree.cells
-        for row in self._rows_under(map(self.scene.row, stale)):
+        cells = self.scene.graph.tree.cells
+        for row in self._rows_under(map(self.scene.graph.row, stale)):
             entity = cells.entity[row]
             if actor := self.actors.get(entity):
                 self.nested.pop(entity, None)
@@ -211,7 +215,7 @@ class SolverSync:
         actor = self.actors.get(entity)
         was = actor and (actor.simulated, actor.movable)
         if actor is None:
-            row = self.scene.row(entity)
+            row = self.scene.graph.row(entity)
             pose = shapes.isometry(*self.poses.placement(row)[:2])
             handle = self.solver.add_body(
                 rapier.RigidBody.kinematic_position_based().position(pose)
@@ -302,14 +306,14 @@ class SolverSync:
         found = {}
         for entity, part in self.parts.items():
             if part.collider.fitted and (old := part.mesh):
-                new = self._fit(entity, self.scene.row(entity))
+                new = self._fit(entity, self.scene.graph.row(entity))
                 if new is not old and not (new and shapes.same_points(old, new)):
                     found[entity] = old
         return found
 
     def _make_part(self, entity: int) -> ColliderRecord:
         self._drop_part(entity)
-        collider, row = self._colliders[entity], self.scene.row(entity)
+        collider, row = self._colliders[entity], self.scene.graph.row(entity)
         part = self.parts[entity] = ColliderRecord(
             entity, collider, self._actor_over(row), collider.source
         )
@@ -327,7 +331,7 @@ class SolverSync:
         return part
 
     def _place_part(self, part: ColliderRecord) -> None:
-        row = self.scene.row(part.entity)
+        row = self.scene.graph.row(part.entity)
         placed, old = self.poses.placement(row), part.placed
         self.check_distance(part.entity, placed.position)
         if part.actor:

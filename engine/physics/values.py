@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, overload
 
 from pyglm import glm
 
-from engine.ecs.owned import Owned
 from engine.errors import nearest
-from engine.model.vectors import Vector, xyz
+from engine.schema.record import Owned
+from engine.schema.vectors import Vector, xyz
 
 T = TypeVar("T")
 Layer: TypeAlias = str | int

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.geometry.arrays import Bools, Bytes, Floats, Ints, as_slice, grown, take_rows
-from engine.model.material_table import TABLE, Look
+from engine.model.material_table import TABLE, MaterialKey
 from engine.render.variants import refracts
 from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.scene import Scene
@@ -32,12 +32,12 @@ class _LookFlags:
         if flags.all():
             return flags
         for new in set(ids[flags == 0].tolist()):
-            look = TABLE.looks.get(new)  # A row with no mesh can name one that is gone.
+            look = TABLE.keys.get(new)  # A row with no mesh can name one that is gone.
             self._flags[new] = _KNOWN | (_flags_of(look) if look else 0)
         return self._flags.take(ids)
 
 
-def _flags_of(look: Look) -> int:
+def _flags_of(look: MaterialKey) -> int:
     return (
         BLENDED * (look.alpha_mode == "blend")
         | CASTS * (look.cast_shadows and not refracts(look))
@@ -48,7 +48,7 @@ def _flags_of(look: Look) -> int:
     )
 
 
-def _shapes_its_shadow(look: Look) -> bool:
+def _shapes_its_shadow(look: MaterialKey) -> bool:
     if look.shader is None:
         return False
     surface = look.shader.surface
@@ -60,13 +60,13 @@ look_flags = _LookFlags()
 
 
 def looks_of(scene: Scene, rows: Ints) -> Ints:
-    return TABLE.look_ids.take(scene.drawables.material.take(rows))
+    return TABLE.key_ids.take(scene.graph.drawables.material.take(rows))
 
 
 class MeshBatch(NamedTuple):
     """Instances [first, first + size) of a draw list, which one call can draw."""
 
-    look: int
+    key: int
     slot: int
     skinning: int
     mirrored: bool
@@ -87,14 +87,14 @@ class DrawList:
 
     def instances(self, scene: Scene) -> Floats:
         """(n, 4, 4): the three rows of each world matrix, then its tags."""
-        instances = take_rows(scene.tree.matrix, as_slice(self.rows))
+        instances = take_rows(scene.graph.tree.matrix, as_slice(self.rows))
         quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
         quads[:, 3] = self.tags.view(np.complex128)[:, 0]
         return instances
 
 
 def visible_rows(scene: Scene, planes: Floats) -> Ints:
-    drawables = scene.drawables
+    drawables = scene.graph.drawables
     rows = drawables.index.select(drawables.spheres, partial(inside, planes))
     if len(displaced := drawables.displaced()):
         rows = np.union1d(rows, displaced)
@@ -105,12 +105,12 @@ def draw_list(
     scene: Scene, rows: Ints, view: Viewpoint | None = None, levels: Bytes | None = None
 ) -> DrawList:
     """Without a view to sort by, everything counts as opaque."""
-    drawables = scene.drawables
+    drawables = scene.graph.drawables
     looks = looks_of(scene, rows)
     keys = looks.astype(np.int64) << 32 | drawables.slot.take(rows) << 7
     if levels is not None:
         keys |= levels << 3
-    keys |= scene.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
+    keys |= scene.graph.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
     flags = look_flags(looks)
     late = (flags & (BLENDED | REFRACTS)).nonzero()[0] if view else rows[:0]
     solid = len(rows) - len(late)
@@ -136,27 +136,27 @@ def draw_list(
 
 def has_solid_parts(scene: Scene, rows: Ints, flags: Bytes) -> Bools:
     """Which rows can hide what is behind them."""
-    alphas = TABLE.numbers[scene.drawables.material.take(rows), 3]
+    alphas = TABLE.numbers[scene.graph.drawables.material.take(rows), 3]
     solid = (flags & BLENDED == 0) | (flags & SURFACE > 0) | (alphas >= SOLID)
     return np.asarray(solid & (flags & REFRACTS == 0))
 
 
 def _far_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:
     """Ties go by size, place and colour, so that the order of spawning never shows."""
-    spheres = scene.drawables.spheres.take(rows, axis=0)
+    spheres = scene.graph.drawables.spheres.take(rows, axis=0)
     depths = -view.depths(spheres)
     order = depths.argsort()
     if not np.diff(depths.take(order)).all():
-        colors = TABLE.numbers[scene.drawables.material.take(rows), :4]
+        colors = TABLE.numbers[scene.graph.drawables.material.take(rows), :4]
         order = np.lexsort((looks_of(scene, rows), *colors.T, *spheres.T, depths))
     return order
 
 
 def _tags(scene: Scene, rows: Ints) -> Floats:
     tags = np.zeros((len(rows), 4), np.float32)
-    tags[:, 0], tags[:, 1] = scene.drawables.material.take(rows), rows
-    if scene.deformers.meshes:
-        tags[:, 2], tags[:, 3] = scene.deformers.starts.take(rows, axis=0).T
+    tags[:, 0], tags[:, 1] = scene.graph.drawables.material.take(rows), rows
+    if scene.graph.deformers.meshes:
+        tags[:, 2], tags[:, 3] = scene.graph.deformers.starts.take(rows, axis=0).T
     return tags
 
 

@@ -37,9 +37,9 @@ class Culler:
         self._last: VisibleSet | None = None
 
     def cull(self, scene: Scene, asked: Viewpoint) -> VisibleSet:
-        drawables, old = scene.drawables, self._last
+        drawables, old = scene.graph.drawables, self._last
         alphas = TABLE.version if old and old.draws.sorted else 0
-        versions = (drawables.version, alphas), (drawables.makeup, TABLE.look_version)
+        versions = (drawables.version, alphas), (drawables.structure_version, TABLE.key_version)
         if old and old.asked is asked and (old.version, old.structure) == versions:
             return old
         planes = old.planes if old and old.asked is asked else asked.planes()

@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import transform_points
+from engine.model.bounds import Bounds
 from engine.model.color import Color
 from engine.model.mesh import Mesh
-from engine.model.vectors import Bounds
 from engine.render.context import FrameContext
 from engine.render.passes import RenderPass
 from engine.render.variants import Purpose
@@ -57,7 +57,9 @@ def _draw_debug_view(frame: FrameContext) -> None:
 
 
 PASSES = (
-    RenderPass("lines", lambda frame: _draw_lines(frame, frame.world.lines), before="resolve"),
+    RenderPass(
+        "lines", lambda frame: _draw_lines(frame, frame.world.graph.lines), before="resolve"
+    ),
     RenderPass("debug", _draw_debug_view, before="resolve"),
 )
 
@@ -65,16 +67,16 @@ PASSES = (
 def boxes(scene: Scene, rows: Ints) -> list[tuple[Floats, Color]]:
     """Each mesh's own box, turned with it; for a deformed mesh, the box of its pose."""
     edges = []
-    slots = scene.drawables.slot[rows]
+    slots = scene.graph.drawables.slot[rows]
     for slot in np.unique(slots).tolist():
-        mesh, members = scene.drawables.meshes[slot], rows[slots == slot]
+        mesh, members = scene.graph.drawables.meshes[slot], rows[slots == slot]
         assert mesh
-        if members[0] in scene.deformers.meshes:
+        if members[0] in scene.graph.deformers.meshes:
             edges += [
-                _edges(scene.bounds(entity)) for entity in scene.tree.entity[members].tolist()
+                _edges(scene.bounds(entity)) for entity in scene.graph.tree.entity[members].tolist()
             ]
         else:
-            edges.append(transform_points(scene.tree.matrix[members], _edges(mesh.bounds)))
+            edges.append(transform_points(scene.graph.tree.matrix[members], _edges(mesh.bounds)))
     return [(ends.reshape(-1, 2, 3), Color(1.0, 0.8, 0.1)) for ends in edges]
 
 

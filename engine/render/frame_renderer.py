@@ -44,15 +44,16 @@ class _WorldMemory:
 
 
 def _added_passes(scene: Scene) -> list[RenderPass]:
+    names = [plugin.name for plugin in scene.plugins]
     return [
-        *[RenderPass("cameras", _place_cameras, before="cull")] * scene.uses("engine.cameras"),
-        *[quads.PARTICLES] * scene.uses("engine.particles"),
-        *[quads.OVERLAY] * scene.uses("engine.ui"),
+        *[RenderPass("cameras", _place_cameras, before="cull")] * ("cameras" in names),
+        *[quads.PARTICLES] * ("particles" in names),
+        *[quads.OVERLAY] * ("ui" in names),
     ]
 
 
 def _place_cameras(frame: FrameContext) -> None:
-    from engine.cameras import place_cameras
+    from engine.cameras.system import place_cameras
 
     place_cameras(frame.world, frame.frame_size[0] / frame.frame_size[1])
 
@@ -95,8 +96,8 @@ class FrameRenderer:
             self.drawer.stats.cpu_ms = 1000 * (time.perf_counter() - started)
 
     def _draw(self, scene: Scene, camera: int | None, geometry: bool) -> DrawnFrame:
-        scene.refresh()
-        scene.drawables.index.settle(scene.drawables.spheres)
+        scene.graph.refresh()
+        scene.graph.drawables.index.settle(scene.graph.drawables.spheres)
         features = _added_passes(scene)
         if scene not in self._worlds or self._worlds[scene].features != features:
             self._worlds[scene] = _WorldMemory(features)
@@ -146,7 +147,7 @@ class FrameRenderer:
         if geometry:
             rows = found[..., 1].astype(np.intp) - 1
             drawn.depth = np.where(rows >= 0, found[..., 0].view(np.float32), np.float32(np.inf))
-            drawn.ids = scene.tree.entity.take(rows, mode="clip") * (rows >= 0)
+            drawn.ids = scene.graph.tree.entity.take(rows, mode="clip") * (rows >= 0)
         return frames[0], drawn
 
     def _draw_view(self, scene: Scene, entity: int | None, size: tuple[int, int]) -> FrameContext:
@@ -156,7 +157,7 @@ class FrameRenderer:
         if entity is not None:
             lens, transform = scene.get(entity, Camera), scene.get(entity, Transform)
         else:
-            key = scene.drawables.version, size
+            key = scene.graph.drawables.version, size
             if memory.framed is None or memory.framed[0] != key:
                 memory.framed = key, framing(scene.bounds(), size[0] / size[1])
             lens, transform = Camera(), memory.framed[1]

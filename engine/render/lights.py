@@ -57,15 +57,15 @@ class Gatherer:
         self._warned = False
 
     def __call__(self, scene: Scene, eye: Floats) -> Lights:
-        selection = scene.selection((Light, Transform))
-        table: Any = scene.sources[Light]
-        entities, (places, rows) = selection.arrays([table.row_of, scene.tree.row_of])
+        selection = scene.registry.selection((Light, Transform))
+        table: Any = scene.registry.info(Light).columns
+        entities, (places, rows) = selection.arrays([table.row_of, scene.graph.tree.row_of])
         state = (
             entities,
             places,
             rows,
-            scene.tree.matrix.take(rows, 0),
-            scene.drawables.hidden[rows],
+            scene.graph.tree.matrix.take(rows, 0),
+            scene.graph.drawables.hidden[rows],
         )
         key = [array.tobytes() for array in (*state, *table.columns.values())]
         if self._last is None or self._last[0] != key:
@@ -88,16 +88,16 @@ class Gatherer:
 
 
 def _gather(scene: Scene, places: Ints, rows: Ints) -> Lights:
-    table = scene.sources[Light]
+    table: Any = scene.registry.info(Light).columns
     rank = 2 * (table.read("kind", places) != SUN) - table.read("shadows", places)
     order = rank.argsort(kind="stable")
     if np.count_nonzero(rank < 0) > DIRECT:  # The brightest get the shadow maps.
         power = table.read("intensity", places) * to_linear(table.read("color", places)).sum(axis=1)
         order = np.lexsort((-power * (rank < 0), rank))
-    order = order[~scene.drawables.hidden[rows[order]]]
+    order = order[~scene.graph.drawables.hidden[rows[order]]]
     places, rows = places[order], rows[order]
     columns = {name: table.read(name, places) for name in table.names}
-    matrices = scene.tree.matrix.take(rows, axis=0).astype(float)
+    matrices = scene.graph.tree.matrix.take(rows, axis=0).astype(float)
     positions, directions = matrices[:, :3, 3], normalized(-matrices[:, :3, 2], (0, -1, 0))
     all_suns = int(np.count_nonzero(columns["kind"] == SUN))
     suns = min(all_suns, DIRECT)

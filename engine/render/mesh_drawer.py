@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from engine.gpu.buffers import Buffer, screen_triangle
 from engine.gpu.device import Device
 from engine.gpu.programs import BLOCKS, Program
-from engine.model.material_table import TABLE, Look
+from engine.model.material_table import TABLE, MaterialKey
 from engine.model.mesh import Mesh
 from engine.render.batches import MeshBatch
 from engine.render.culling import VisibleSet
@@ -34,7 +34,7 @@ class MeshDrawer:
         self.stats, self._view = FrameStats(), Buffer(device)
         self._meshes, self.images = device.shared(MeshUploads), device.shared(ImageUploads)
         self._programs = device.shared(ProgramCache)
-        self._variants: weakref.WeakKeyDictionary[Look, dict[Any, tuple[Variant, Program]]]
+        self._variants: weakref.WeakKeyDictionary[MaterialKey, dict[Any, tuple[Variant, Program]]]
         self._variants = weakref.WeakKeyDictionary()
 
     def look_from(
@@ -54,13 +54,13 @@ class MeshDrawer:
         late: bool = False,
     ) -> None:
         """Of blended materials it draws what is solid or, if `late`, the rest."""
-        meshes, stats, inputs = scene.drawables.meshes, self.stats, textures.uniforms()
+        meshes, stats, inputs = scene.graph.drawables.meshes, self.stats, textures.uniforms()
         inputs["u_late"] = late
         self.device.program = None  # So that the first program is given this pass's inputs.
         look_id, program, bound, shown = 0, None, None, None
         for batch in batches:
-            if batch.look != look_id:
-                look_id, look = batch.look, TABLE.looks[batch.look]
+            if batch.key != look_id:
+                look_id, look = batch.key, TABLE.keys[batch.key]
                 blended = late and look.alpha_mode == "blend" and purpose.kind == "color"
                 self.device.alpha_to_coverage(
                     look.alpha_mode == "mask" and purpose.coverage_steps > 1
@@ -127,7 +127,12 @@ class MeshDrawer:
         self.stats.draw_calls += 2 * batch.size
 
     def _bind(
-        self, look: Look, layout: Layout, skinning: int, purpose: Purpose, inputs: dict[str, object]
+        self,
+        look: MaterialKey,
+        layout: Layout,
+        skinning: int,
+        purpose: Purpose,
+        inputs: dict[str, object],
     ) -> Program:
         known, shader = self._variants.setdefault(look, {}), look.shader
         code = shader and [part and part.text for part in (shader.vertex, shader.surface)]
@@ -142,7 +147,7 @@ class MeshDrawer:
         program.use({} if program is self.device.program else inputs, own)
         return program
 
-    def own_inputs(self, look: Look, variant: Variant) -> dict[str, object]:
+    def own_inputs(self, look: MaterialKey, variant: Variant) -> dict[str, object]:
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, encoding) in variant.maps.items():
             own[name] = self.images.sampled(texture, encoding, self.anisotropy)
@@ -152,7 +157,7 @@ class MeshDrawer:
             look.shader.uniforms if look.shader else {}, self.anisotropy
         )
 
-    def has_drawn(self, look: Look, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
+    def has_drawn(self, look: MaterialKey, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
         known = self._variants.get(look)
         layout = known and self._meshes.get(mesh.shaded_by(look)).layout
         return any(key[:3] == (layout, skinning, purpose) for key in known or ())

@@ -13,7 +13,7 @@ _SQUARE = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)], [(0, 1, 2), (2, 1, 
 
 
 def draw_particles(frame: FrameContext) -> None:
-    from engine.particles import sprite_batches
+    from engine.particles.emitter import sprite_batches
 
     batches = [batch for batch in sprite_batches(frame.world) if len(batch.sizes)]
     batches.sort(key=lambda batch: -float((batch.positions @ frame.view.axes[2]).mean()))

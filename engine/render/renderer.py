@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from engine.ecs.simulation import EngineSystem
+from engine.ecs.schedule import EngineSystem
 from engine.gpu import offscreen_device
 from engine.gpu.copies import show
 from engine.gpu.device import Device

@@ -10,6 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 from engine.gpu.textures import GpuTexture, Sampled
+from engine.model.material import SLOTS
+from engine.model.material_table import TEXELS
 from engine.model.shader import Code, Uniforms
 from engine.render.user_names import set_apart
 
@@ -85,10 +87,24 @@ class ProgramSpec:
     def sources(self) -> tuple[Source, Source]:
         head = "\n".join(f"#define {define}" for define in self.defines)
         vertex, fragment = (
-            _assemble(head, name, {"maps": (Piece(self.maps),), "user": user})
+            _assemble(
+                head,
+                name,
+                {"maps": (Piece(self.maps),), "slots": (_material_accessors(),), "user": user},
+            )
             for name, user in zip((self.vertex, self.fragment), self.user, strict=True)
         )
         return vertex, fragment
+
+
+@cache
+def _material_accessors() -> Piece:
+    """`MATERIAL_IOR` and the like, for each of a material's numbers and colours."""
+    lines = [
+        f"#define MATERIAL_{name.upper()} numbers({at.start // 4}).{('xyzw' * TEXELS)[at]}"
+        for name, at in SLOTS.items()
+    ]
+    return Piece("\n".join([f"#define MATERIAL_TEXELS {TEXELS}", *lines]))
 
 
 def user_pieces(code: Code | None, uniforms: Uniforms) -> tuple[Piece, ...]:

@@ -18,9 +18,9 @@ class Moves:
 
     def __init__(self, scene: Scene) -> None:
         self.now = 1
-        self.stamps: Ints = np.ones(len(scene.tree.parent), np.int64)
-        scene.tree.on_grown.append(self._grow)
-        scene.tree.on_moved.append(self._stamp)
+        self.stamps: Ints = np.ones(len(scene.graph.tree.parent), np.int64)
+        scene.graph.tree.on_grown.append(self._grow)
+        scene.graph.tree.on_moved.append(self._stamp)
 
     def _grow(self, capacity: int) -> None:
         self.stamps = grown(self.stamps, capacity)
@@ -41,10 +41,11 @@ class Damage:
 
     def spheres(self, scene: Scene) -> Floats:
         """(n, 4): where casters that have changed were, and where they are."""
-        drawables, moves = scene.drawables, scene.resource(Moves)
+        drawables, moves = scene.graph.drawables, scene.resource(Moves)
         versions = {
-            "moves": moves.now, "makeup": drawables.makeup, "looks": TABLE.look_version,
-            "poses": scene.deformers.version, "alphas": TABLE.version + Pixels.edits,
+            "moves": moves.now, "structure_version": drawables.structure_version,
+            "looks": TABLE.key_version,
+            "poses": scene.graph.deformers.version, "alphas": TABLE.version + Pixels.edits,
         }  # fmt: skip
         changes = {name for name, version in versions.items() if self._seen.get(name) != version}
         if not (changes or self._custom):
@@ -63,7 +64,7 @@ class Damage:
         return np.concatenate([before, self._spheres.take(rows[casting], axis=0)])
 
     def _changed_rows(self, scene: Scene, changes: set[str], moves: Moves) -> Ints:
-        drawables, capacity = scene.drawables, len(scene.tree.parent)
+        drawables, capacity = scene.graph.drawables, len(scene.graph.tree.parent)
         if len(self._flags) < capacity:
             self._flags, self._spheres = (
                 grown(self._flags, capacity),
@@ -73,14 +74,14 @@ class Damage:
         changed = moves.stamps > self._seen.get("moves", 0)
         if "looks" in changes:
             changed |= drawables.slot > 0
-        if "makeup" in changes:
-            looks = TABLE.look_ids.take(drawables.material)  # A freed row serves a new material.
+        if "structure_version" in changes:
+            looks = TABLE.key_ids.take(drawables.material)  # A freed row serves a new material.
             now = drawables.slot, drawables.material, looks, drawables.hidden
             for old, new in zip(self._columns, now, strict=True):
                 changed |= old != new
                 old[:] = new
         if "poses" in changes:
-            changed[list(scene.deformers.meshes)] = True
+            changed[list(scene.graph.deformers.meshes)] = True
         if "alphas" in changes or self._custom:  # A user's shader can depend on anything.
             changed |= self._flags & (CUSTOM | CUTOUT * ("alphas" in changes)) > 0
         return changed.nonzero()[0]

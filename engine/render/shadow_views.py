@@ -19,7 +19,7 @@ _CUBE = [axes_along(sign * axis) for axis in np.eye(3) for sign in (1, -1)]
 
 def scene_sphere(scene: Scene) -> Sphere:
     """Around all that can be drawn."""
-    spheres = scene.drawables.index.covering(scene.drawables.spheres)
+    spheres = scene.graph.drawables.index.covering(scene.graph.drawables.spheres)
     lanes = np.ascontiguousarray(spheres.T, float)
     if not (finite := np.isfinite(lanes.sum(axis=0))).all():
         lanes = lanes.compress(finite, axis=1)  # Unlike a mask, it keeps each lane in one piece.
@@ -33,7 +33,7 @@ def scene_sphere(scene: Scene) -> Sphere:
 
 def cascade_spheres(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) -> list[Sphere]:
     """Spheres around the view out to powers of 4 metres, nearest first, until one holds all."""
-    spheres = scene.drawables.spheres.take(rows, axis=0)
+    spheres = scene.graph.drawables.spheres.take(rows, axis=0)
     depths, radii = view.depths(spheres), spheres[:, 3]
     far = min(float((depths + radii).max()), view.far)
     spread = math.hypot(*view.half)
@@ -67,9 +67,12 @@ def cascade_spheres(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) ->
 
 def _depths_in_view(scene: Scene, row: int, view: Viewpoint) -> tuple[float, float]:
     """Where a mesh's box can cross an orthographic view: of a floor, far less than its sphere."""
-    mesh, matrix = scene.drawables.meshes[scene.drawables.slot[row]], scene.tree.matrix[row]
+    mesh, matrix = (
+        scene.graph.drawables.meshes[scene.graph.drawables.slot[row]],
+        scene.graph.tree.matrix[row],
+    )
     assert mesh
-    if row in scene.deformers.meshes or not np.linalg.det(matrix[:3, :3].astype(float)):
+    if row in scene.graph.deformers.meshes or not np.linalg.det(matrix[:3, :3].astype(float)):
         return -math.inf, math.inf
     to_local, (low, high) = np.linalg.inv(matrix[:3, :3].astype(float)), mesh.bounds
     eye, (right, up, forward) = to_local @ (view.eye - matrix[:3, 3]), view.axes @ to_local.T
@@ -86,7 +89,10 @@ def _clearance(scene: Scene, rows: Ints, eye: Floats) -> float:
         return 0.0
     distances = [math.inf]
     for row in rows.tolist():
-        mesh, matrix = scene.drawables.meshes[scene.drawables.slot[row]], scene.tree.matrix[row]
+        mesh, matrix = (
+            scene.graph.drawables.meshes[scene.graph.drawables.slot[row]],
+            scene.graph.tree.matrix[row],
+        )
         assert mesh
         linear, (low, high) = matrix[:3, :3], mesh.bounds
         offset = eye - matrix[:3, 3]

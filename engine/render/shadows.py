@@ -49,8 +49,8 @@ class Shadows:
             for array in self._arrays.values():
                 array.drawn.clear()
             return [], cascades
-        if self._whole is None or self._whole[0] != scene.drawables.version:
-            self._whole = scene.drawables.version, shadow_views.scene_sphere(scene)
+        if self._whole is None or self._whole[0] != scene.graph.drawables.version:
+            self._whole = scene.graph.drawables.version, shadow_views.scene_sphere(scene)
         whole, damage = self._whole[1], self._damage.spheres(scene)
         suns = [index for index in casting if index < lights.suns]
         spheres = shadow_views.cascade_spheres(scene, view, rows, whole) if suns else []

@@ -12,7 +12,7 @@ from concurrent.futures import Future
 
 from engine.gpu.shader_warmup import DrawState, ShaderWarmup
 from engine.gpu.targets import Target
-from engine.model.material_table import TABLE, Look
+from engine.model.material_table import TABLE, MaterialKey
 from engine.model.mesh import Mesh
 from engine.render.batches import MeshBatch
 from engine.render.image_uploads import ImageUploads
@@ -33,7 +33,9 @@ class UploadBudget:
         self._warmup = ShaderWarmup()
         self._warmed: dict[tuple[ProgramSpec, str], Future[None]] = {}
         self._passes: set[Purpose] = set()
-        self._drawn: list[tuple[list[MeshBatch], list[Mesh | None], Purpose, list[Look]]] = []
+        self._drawn: list[
+            tuple[list[MeshBatch], list[Mesh | None], Purpose, list[MaterialKey]]
+        ] = []
         self._before = self._drawn  # Its meshes and looks stay alive for one more frame.
         self._spent = 0.0
 
@@ -53,7 +55,7 @@ class UploadBudget:
         textures: SceneTextures,
     ) -> list[MeshBatch]:
         """The batches as they can be drawn without a long wait."""
-        meshes, kept = scene.drawables.meshes, batches
+        meshes, kept = scene.graph.drawables.meshes, batches
         drawn_before = any(
             drawn is batches and earlier == purpose for drawn, _, earlier, _ in self._before
         )
@@ -65,15 +67,15 @@ class UploadBudget:
             ]
             if unready:
                 old = {
-                    (known[batch.slot], batch.skinning): batch.look
+                    (known[batch.slot], batch.skinning): batch.key
                     for drawn, known, earlier, _ in self._before
                     if earlier == purpose
                     for batch in drawn
                 }
                 looks = {b: old.get((meshes[b.slot], b.skinning), 0) for b in unready}
-                kept = [b._replace(look=looks.get(b, b.look)) for b in batches]
-                kept = [batch for batch in kept if batch.look]
-        alive = [TABLE.looks[look] for look in {batch.look for batch in kept}]
+                kept = [b._replace(key=looks.get(b, b.key)) for b in batches]
+                kept = [batch for batch in kept if batch.key]
+        alive = [TABLE.keys[look] for look in {batch.key for batch in kept}]
         self._drawn.append((kept, list(meshes), purpose, alive))
         return kept
 
@@ -86,7 +88,7 @@ class UploadBudget:
         textures: SceneTextures,
     ) -> bool:
         assert mesh
-        look, uploads = TABLE.looks[batch.look], self._device.shared(MeshUploads)
+        look, uploads = TABLE.keys[batch.key], self._device.shared(MeshUploads)
         if self._drawer.has_drawn(look, mesh, batch.skinning, purpose):
             return True
         if self._spent > _SECONDS_A_FRAME:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from engine.model.material import MAPS
-from engine.model.material_table import TANGENT_MAPS, Look
+from engine.model.material_table import TANGENT_MAPS, MaterialKey
 from engine.model.texture import Texture
 from engine.render.shader_source import ProgramSpec, user_pieces
 from engine.scene.deformers import DUAL, STATIC
@@ -61,7 +61,7 @@ class Variant:
     uv_matrices: dict[str, object]
 
 
-def variant_of(look: Look, layout: Layout, skinning: int, purpose: Purpose) -> Variant:
+def variant_of(look: MaterialKey, layout: Layout, skinning: int, purpose: Purpose) -> Variant:
     shader, colored = look.shader, purpose.kind == "color"
     surface = shader.surface if shader else None
     vertex = shader.vertex if shader else None
@@ -118,7 +118,7 @@ def variant_of(look: Look, layout: Layout, skinning: int, purpose: Purpose) -> V
     return variant
 
 
-def refracts(look: Look) -> bool:
+def refracts(look: MaterialKey) -> bool:
     return "transmission" in look.features and look.shading == "pbr"
 
 

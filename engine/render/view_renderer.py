@@ -36,8 +36,8 @@ class ViewRenderer:
 
 def cull(frame: FrameContext) -> None:
     scene, camera, size = frame.world, frame.camera, frame.size
-    scene.refresh()  # An earlier pass may have moved things.
-    frame.drawer.device.shared(TableUploads).update(scene.deformers, frame.textures)
+    scene.graph.refresh()  # An earlier pass may have moved things.
+    frame.drawer.device.shared(TableUploads).update(scene.graph.deformers, frame.textures)
     asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
     frame.visible = frame.kept(Culler).cull(scene, asked)
     frame.view = frame.visible.view

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 from engine.model.pixels import Pixels
+from engine.schema import all_fields
 
 _remembered: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
 
@@ -33,6 +34,7 @@ def engine_types() -> dict[str, type]:
     public = [getattr(engine, name) for name in below]
     classes = [Pixels, *(item for item in public if isinstance(item, type))]
     factories: list[object] = [field.default_factory for cls in classes for field in fields_of(cls)]
+    factories += [each.factory for cls in classes for each in all_fields(cls)]
     classes += [made for made in factories if isinstance(made, type) and fields_of(made)]
     return {cls.__name__: cls for cls in classes}
 
@@ -76,6 +78,8 @@ class Catalog:
     def __init__(self, components: Iterable[type]) -> None:
         self._given: dict[type, None] = {}
         self._found = dict(engine_types())
+        former = {"_State": "OrbitFraming", "_Trail": "FollowTrail", "_Swarm": "Swarm"}
+        self._found |= {old: self._found[new] for old, new in former.items()}
         pending = list(components)
         for cls in pending:
             if not isinstance(cls, type):

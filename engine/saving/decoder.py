@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 from pyglm import glm
 
-from engine.ecs import Packed, restoring
 from engine.errors import nearest
 from engine.model import Color, Material
 from engine.saving import arrays, catalog, paths
@@ -24,7 +23,8 @@ from engine.saving.catalog import Catalog
 from engine.saving.encoder import GLM_NAME
 from engine.saving.model_files import ModelFile
 from engine.saving.recipes import RECIPES
-from engine.scene import Name
+from engine.scene import Light, Name
+from engine.schema import Record
 
 _UNDER_WAY = object()
 _OPENED = ("path", "source", "font", "texture", "sound")
@@ -100,7 +100,7 @@ class Decoder:
         return array
 
     def _make(self, cls: Any, encoded: dict[str, Any]) -> Any:
-        is_dataclass = hasattr(cls, "__dataclass_fields__")
+        is_dataclass = hasattr(cls, "__dataclass_fields__") and not issubclass(cls, Record)
         if catalog.is_engine_type(cls):
             _refuse_bare_paths(cls, encoded)
         if is_dataclass and catalog.is_engine_type(cls):
@@ -112,9 +112,11 @@ class Decoder:
             return recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
         if is_dataclass:
             return _users_dataclass(cls, fields)
-        if issubclass(cls, Packed):
-            _require_known(cls, fields, cls.fields.keys())
-            return restoring.from_stored_values(cls, fields)
+        if issubclass(cls, Record):
+            if type(fields.get("kind")) is int and issubclass(cls, Light):  # As its columns were.
+                fields = {k: cls.fields[k].unpack(np.array(v)) for k, v in fields.items()}
+            renamed = {old: each.name for each in cls.fields.values() for old in each.formerly}
+            return cls.from_state({renamed.get(k, k): value for k, value in fields.items()})
         if issubclass(cls, enum.Enum):
             if "name" in fields and fields["name"] not in cls.__members__:
                 raise ValueError(f"{cls.__name__} has no member {fields['name']!r}")
@@ -127,6 +129,9 @@ class Decoder:
 
     def _engine_dataclass(self, cls: Any, encoded: dict[str, Any]) -> Any:
         """Its constructor checks the values. Private state is kept only while it still fits."""
+        encoded = {
+            {"structure_version": "structure_version"}.get(k, k): v for k, v in encoded.items()
+        }
         public = {k: self.value(v) for k, v in encoded.items() if not k.startswith(("_", "$"))}
         component = cls(**public)
         for field in catalog.fields_of(cls):

@@ -17,18 +17,18 @@ from typing import Any
 
 import numpy as np
 
-from engine.ecs import Packed, restoring
-from engine.ecs.live import LiveVec3
-from engine.ecs.owned import Owned
 from engine.model import Color, Model
 from engine.model.origin import LoadRecord
-from engine.saving import arrays, catalog
+from engine.saving import arrays, catalog, restoring
 from engine.saving.model_edits import ModelEdits, needs_copy
 from engine.saving.outline import outline_of
 from engine.saving.paths import Paths
 from engine.saving.recipes import RECIPES
 from engine.saving.text import line
 from engine.scene import Name, Transform
+from engine.schema import Record
+from engine.schema.record import Owned
+from engine.schema.vectors import Quat, Vec3
 
 GLM_NAME = re.compile(r"[diub]?(vec[1-4]|quat|mat[2-4]x[2-4])")
 
@@ -141,11 +141,14 @@ class Encoder:
             return {"$": "ModelFile"} | self._model_file(value)
         if cls in RECIPES:
             return {"$": cls.__name__} | self.fields(RECIPES[cls].fields(value))
-        if dataclasses.is_dataclass(cls):
+        if dataclasses.is_dataclass(cls) and not isinstance(value, Record):
             return {"$": self.name(cls)} | self.fields(_dataclass_fields(value))
-        if isinstance(value, Packed):
+        if isinstance(value, Record):
             _require_only_fields(value)
-            return {"$": self.name(cls)} | self.fields(restoring.stored_values(value))
+            state = value.to_state()
+            if catalog.is_engine_type(cls):
+                state = {k: v for k, v in state.items() if repr(v) != repr(cls.fields[k].default)}
+            return {"$": self.name(cls)} | self.fields(state)
         if isinstance(value, enum.Enum):
             named = cls.__members__.get(value.name) is value  # Joined flags have no one name.
             which = {"name": value.name} if named else {"value": value.value}
@@ -158,7 +161,8 @@ class Encoder:
         if isinstance(value, Path):
             return self._paths.reference(value) if value.is_absolute() else _path(value)
         if _is_glm(cls):
-            kind = "vec3" if cls is LiveVec3 else cls.__name__
+            value = +value if isinstance(value, Vec3 | Quat) else value
+            kind = type(value).__name__
             numbers = [n for column in value for n in column] if "mat" in kind else value
             return {"$glm": kind, "values": self._items(numbers)}
         advice = "" if cls.__module__ == "builtins" or callable(value) else ": make it a dataclass"
@@ -208,11 +212,15 @@ def _can_change(value: Any) -> bool:
 
 
 def _is_glm(cls: type) -> bool:
-    return cls is LiveVec3 or ("glm" in cls.__module__ and bool(GLM_NAME.fullmatch(cls.__name__)))
+    return issubclass(cls, Vec3 | Quat) or (
+        "glm" in cls.__module__ and bool(GLM_NAME.fullmatch(cls.__name__))
+    )
 
 
 def _require_only_fields(value: Any) -> None:
     for name in getattr(value, "__dict__", ()):
+        if isinstance(value, Record) and (name in value.fields or name[0] == "_"):
+            continue
         if not isinstance(getattr(type(value), name, None), cached_property):
             raise UnsavableError(f"it has {name!r} besides its fields: make that a field too")
 

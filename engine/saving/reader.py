@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 import math
 import os
@@ -16,13 +15,12 @@ import numpy as np
 
 from engine.animation import Animator
 from engine.animation.ik import Solver
-from engine.ecs import Clock, restoring
+from engine.ecs import Clock
 from engine.errors import AssetError, nearest, printable
 from engine.model import Clip, Material, Mesh, Model
 from engine.model.origin import RECORDS
-from engine.model.vectors import xyzw
 from engine.physics import Physics
-from engine.saving import frames, text
+from engine.saving import frames, restoring, text
 from engine.saving.catalog import Catalog, UnknownTypeError
 from engine.saving.decoder import Decoder
 from engine.saving.frames import Frames, Lost, LostNodes
@@ -33,6 +31,7 @@ from engine.scene import ModelInstance, ModelSource, Morph, Name, Skeleton, Tran
 from engine.scene.assets import Loads
 from engine.scene.scene import Scene
 from engine.scene.tree import NO_PARENT
+from engine.schema.vectors import xyzw
 
 _MAX_ENTITY = 2**53  # Every JSON reader keeps whole numbers up to here.
 _SECTIONS = (
@@ -77,7 +76,7 @@ class _Reader:
         self._rows: dict[tuple[int, str], dict[str, int]] = {}  # By owner and kind, then by key.
         self._numbers: dict[tuple[int, str, int | None], int] = {}  # Of nodes and parts.
         self._models: dict[Model, tuple[list[str], list[tuple[str, int | None]]]] = {}
-        self._poses: dict[str, dict[int, Any]] = {name: {} for name in scene.tree.names}
+        self._poses: dict[str, dict[int, Any]] = {name: {} for name in scene.graph.tree.names}
         self._doomed: list[int] = []  # Rows.
         self._strays: dict[int, Any] = {}  # By row: the parents of those that were moved first.
 
@@ -128,12 +127,11 @@ class _Reader:
             skeleton = scene.get(entity, Skeleton)
             self._note_rows(entity, record, "bone", Frames.of_skeleton(skeleton).keys, skeleton)
         if record.get("@loaded"):
-            scene.get(entity, ModelSource).state = "loaded"
-            scene.get(entity, ModelSource).progress = 1.0
+            vars(scene.get(entity, ModelSource)).update(state="loaded", progress=1.0)
             del scene.resource(Loads).asked[entity]
         if "Transform" in record:
             self.section = "Transform"
-            self._note_pose(scene.row(entity), record["Transform"])
+            self._note_pose(scene.graph.row(entity), record["Transform"])
 
     def _components(self, record: dict[str, Any]) -> dict[type, Any]:
         components: dict[type, Any] = {}
@@ -163,8 +161,8 @@ class _Reader:
         if (root, kind) not in self._rows:
             raise ValueError(f"there is no entity {root} with {kind}s before it")
         row = self._rows[root, kind].get(key, NO_PARENT)
-        if row in self.scene.latent and "@part" not in record:
-            self.scene.entity_at(row)
+        if row in self.scene.graph.latent and "@part" not in record:
+            self.scene.graph.entity_at(row)
         if not self.scene.exists(entity):
             lost = self._lose(root, f"{'a part of ' * ('@part' in record)}the {kind} {key!r}")
             lost.records[entity] = record
@@ -202,7 +200,7 @@ class _Reader:
         self._note_rows(root, record, "node", keys, instance)
         for key, part in record.get("@despawned_parts", ()):
             if (key, part) in numbers:
-                self._doomed.append(scene.row(numbers[key, part]))
+                self._doomed.append(scene.graph.row(numbers[key, part]))
             else:
                 self._lose(root, "").notes.setdefault("@despawned_parts", []).append([key, part])
         if _is_missing(model) and not model.nodes and "Mesh" not in record:
@@ -245,7 +243,7 @@ class _Reader:
 
     def _pose(self) -> None:
         """Straight into the columns: normalising a rotation again could change its last bit."""
-        tree = self.scene.tree
+        tree = self.scene.graph.tree
         for name, values in self._poses.items():
             if rows := list(values):
                 getattr(tree, name)[rows] = list(values.values())
@@ -255,13 +253,15 @@ class _Reader:
         if isinstance(address, list):
             root, kind, key = address
             return self._rows[root, kind].get(key)
-        return self.scene.row(address)
+        return self.scene.graph.row(address)
 
     def _link(self, records: dict[int, Any]) -> None:
         self.section, scene = "@parent", self.scene
         parents = {e: record["@parent"] for e, record in records.items() if "@parent" in record}
-        for row in (*map(scene.row, parents), *self._strays):
-            scene.tree.link(row, NO_PARENT)  # First, or nodes that swapped would form a cycle.
+        for row in (*map(scene.graph.row, parents), *self._strays):
+            scene.graph.tree.link(
+                row, NO_PARENT
+            )  # First, or nodes that swapped would form a cycle.
         for self.entity, parent in parents.items():
             if isinstance(parent, list):
                 raise TypeError(f"a parent is an entity, not {parent!r:.60}")
@@ -269,9 +269,9 @@ class _Reader:
 
     def _despawn(self) -> None:
         """A despawned bone has no entity, but keeps its place and still deforms its mesh."""
-        tree = self.scene.tree
+        tree = self.scene.graph.tree
         for row in self._doomed:
-            self.scene.clear_rows(list(tree.subtree(row)))
+            self.scene.graph.clear_rows(list(tree.subtree(row)))
         for row, address in self._strays.items():
             above = None if address is None else self._row(address)
             if above is not None and row not in tree.ancestry(above):
@@ -285,7 +285,7 @@ class _Reader:
         self.scene.get(entity, Animator).restore(fields.get("state", {}), fields.get("clips"))
 
     def _read_settings(self, document: dict[str, Any]) -> None:
-        scene, tree = self.scene, self.scene.tree
+        scene, tree = self.scene, self.scene.graph.tree
         self.section = "order"
         for row in map(self._row, itertools.chain.from_iterable(document.get("order", ()))):
             if row is not None and (siblings := tree.children.get(tree.cells.parent[row])):
@@ -305,7 +305,7 @@ class _Reader:
         self.section = "physics"
         scene.resource(Physics).restore(self.decoder.value(document.get("physics", {})))
         self.section = ""
-        scene.refresh()
+        scene.graph.refresh()
 
 
 def _is_missing(model: Model) -> bool:
@@ -330,7 +330,7 @@ def _rotation(value: Any) -> Any:
 
 
 def _set_clock(clock: Clock, saved: Clock) -> None:
-    values = dataclasses.asdict(saved)
+    values = saved.to_state()
     finite = all(-1e-3 < value < math.inf for value in values.values())
     if not (finite and saved.fixed_dt > 0 and saved.time_scale >= 0):
         raise ValueError("its numbers must be finite and not negative, and fixed_dt positive")

@@ -17,13 +17,13 @@ from engine.formats.images import read_image
 from engine.model import Clip, Effect, Material, Mesh, Model, Shader, Texture, Track
 from engine.model.pixels import Pixels
 from engine.model.shader import Code
-from engine.model.vectors import xyzw
 from engine.physics import CharacterController, RigidBody
 from engine.saving.arrays import unchanged
 from engine.saving.model_edits import whole
 from engine.saving.model_files import Warn, make_model
 from engine.saving.placeholders import CHECKS, PLACEHOLDERS
 from engine.scene import Environment, Light, ModelSource, Morph, Skeleton, Transform
+from engine.schema.vectors import xyzw
 
 
 class Recipe(NamedTuple):
@@ -83,7 +83,7 @@ def _open(warn: Warn, source: Any, make: Callable[[Any], Any], blank: Any) -> An
         if not isinstance(path, Path):
             raise
         asset = make(blank if copy is None else copy)
-        asset.path = path
+        vars(asset)["source" if isinstance(asset, Environment) else "path"] = path
         if copy is None:
             warn(f"{error}: a placeholder stands in for it")
             PLACEHOLDERS.add(asset)

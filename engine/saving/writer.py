@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 import re
 from pathlib import Path
@@ -12,14 +11,13 @@ import numpy as np
 
 from engine.animation import Animator
 from engine.animation.ik import Solver
-from engine.ecs import restoring
 from engine.errors import AssetError
 from engine.formats.files import opened, write_atomically
 from engine.formats.limits import require_within
 from engine.model import Model
 from engine.model.format_table import READERS
 from engine.physics import Physics
-from engine.saving import arrays, frames, text
+from engine.saving import arrays, frames, restoring, text
 from engine.saving.arrays import short_floats
 from engine.saving.encoder import Encoder, UnsavableError
 from engine.saving.frames import Frames, Lost, LostNodes
@@ -47,7 +45,7 @@ def write_scene(scene: Scene, path: str | os.PathLike[str]) -> None:
     """Save a world, atomically. Raises `AssetError`, having written nothing."""
     file = Path(path)
     _require_scene_name(file)
-    scene.refresh()
+    scene.graph.refresh()
     writer = _Writer(scene, file)
     document = writer.document({})
     if writer.encoder.repeated:
@@ -73,7 +71,7 @@ def _require_scene_name(path: Path) -> None:
 
 class _Writer:
     def __init__(self, scene: Scene, path: Path) -> None:
-        self.scene, self.path, self.tree = scene, path, scene.tree
+        self.scene, self.path, self.tree = scene, path, scene.graph.tree
         self.physics = scene.resource(Physics).state()
         self.brought: dict[int, _Brought] = {}
         self.notes: dict[int, dict[str, Any]] = {}  # By entity: on what it brings.
@@ -104,12 +102,12 @@ class _Writer:
             rest[rows] = column
         notes = self.notes.setdefault(root, {}).setdefault(f"@{made.kind}s", {})
         for row, name, key, parent in zip(rows, made.names, made.keys, made.parents, strict=True):
-            above = self.scene.row(root) if parent < 0 else rows[parent]
+            above = self.scene.graph.row(root) if parent < 0 else rows[parent]
             if entity := self.tree.cells.entity[row]:
                 address = {f"@{made.kind}": [root, key]}
                 self.brought[entity] = _Brought(address, above, {Name: Name(name)})
             else:
-                notes[key] = {} if row in self.scene.latent else {"despawned": True}
+                notes[key] = {} if row in self.scene.graph.latent else {"despawned": True}
                 self._unowned.append((row, above, notes[key]))
                 self.addresses[row] = [root, made.kind, key]
 
@@ -152,13 +150,15 @@ class _Writer:
             key, is_part = record["@node"][1], "@part" in record
             if scene.exists(entity):
                 address = {k: v for k, v in record.items() if k in ("@node", "@part", "@without")}
-                above = _ANYWHERE if "@parent" in record else scene.row(root)
+                above = _ANYWHERE if "@parent" in record else scene.graph.row(root)
                 self.brought[entity] = _Brought(
                     address, above, {} if is_part else {Name: Name(key)}
                 )
                 if pose := record.get("Transform"):  # Its rest pose is not known: all is an edit.
                     pose = {name: list(_CHANNELS[name]) for name in pose}
-                    self.poses[scene.row(entity)] = pose | self.poses.get(scene.row(entity), {})
+                    self.poses[scene.graph.row(entity)] = pose | self.poses.get(
+                        scene.graph.row(entity), {}
+                    )
             elif is_part:
                 gone.append([key, record["@part"]])
             else:
@@ -178,7 +178,7 @@ class _Writer:
         scene = self.scene
         self.encoder = encoder = Encoder(Paths(self.path), shared, self.edits)
         settings = {
-            "clock": dataclasses.asdict(scene.clock),
+            "clock": scene.clock.to_state(),
             "environment": scene.environment,
             "fog": scene.fog,
         }
@@ -242,7 +242,7 @@ class _Writer:
             raise AssetError(self.path, "its values are nested too deeply", place=place) from None
 
     def _require_bones(self, entity: int, row: int) -> None:
-        deformers = self.scene.deformers
+        deformers = self.scene.graph.deformers
         skinned = row in deformers.meshes and deformers.skinning[row]
         if skinned and entity not in self.brought and not deformers.skeleton_at(row):
             cause = "it is skinned to the bones of a model that has been despawned"

@@ -3,11 +3,13 @@
 from engine.scene.assets import AssetSystem, ModelFailed, ModelLoaded, ModelSource
 from engine.scene.camera import Camera
 from engine.scene.environment import Environment, Fog
+from engine.scene.graph import Hidden
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
 from engine.scene.light import Light
 from engine.scene.queries import Hit
-from engine.scene.scene import Hidden, TransformSystem
+from engine.scene.requests import Quit, SwitchWorld
+from engine.scene.scene import TransformSystem
 from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.transform import Transform
 
@@ -26,7 +28,9 @@ __all__ = [
     "ModelSource",
     "Morph",
     "Name",
+    "Quit",
     "Skeleton",
+    "SwitchWorld",
     "Transform",
     "TransformSystem",
 ]

@@ -8,45 +8,52 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from engine.ecs.owned import Owned
-from engine.ecs.simulation import EngineSystem
+from engine.ecs import EngineSystem, Plugin, Stage, System
+from engine.ecs.callbacks import CallbackQueue
 from engine.errors import AssetError
 from engine.model.model import Model
-from engine.scene.instance import layout_of
+from engine.scene.instance import ModelInstance, layout_of
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+from engine.schema import Component, Field, checks, field
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
 
-class ModelSource(Owned):
-    """An owned component that loads a file in the background, with `load`'s `options`.
+def _encoding(name: str) -> str:
+    codecs.lookup(name)
+    return name
+
+
+class ModelSource(Component):
+    """An owned component that loads a file in the background, with `load`'s options.
 
     Its entity then becomes the root of the model, and `ModelLoaded` or `ModelFailed` is emitted.
     """
 
     requires = (Transform,)
 
-    def __init__(self, path: str | os.PathLike[str], **options: Any) -> None:
-        unknown = options.keys() - {"cache", "encoding", "scene"}
-        if unknown:
-            raise TypeError(f"ModelSource has no option {unknown.pop()!r}")
-        codecs.lookup(options.get("encoding", "utf-8"))
-        self.path, self.options = Path(path).absolute(), options
-        self.state: Literal["loading", "loaded", "failed"] = "loading"
-        self.progress = 0.0
+    path: Field[Path, str | os.PathLike[str]] = field(
+        convert=checks.naming(lambda path: Path(path).absolute()), readonly=True
+    )
+    _: KW_ONLY
+    cache: bool | None = field(None, readonly=True)
+    encoding: str | None = field(None, convert=checks.naming(_encoding), readonly=True)
+    scene: int | str | None = field(None, readonly=True)
+    state: Literal["loading", "loaded", "failed"] = field("loading", readonly=True)
+    progress: float = field(0.0, readonly=True, saved=False, doc="From 0 to 1.")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), self.path, **self.options), ()
-
-    def __repr__(self) -> str:
-        return f"<ModelSource {self.path.name}: {self.state}>"
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords that `load` is given."""
+        given = {name: getattr(self, name) for name in ("cache", "encoding", "scene")}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -125,7 +132,7 @@ def prepare(model: Model) -> None:
     for node in model.nodes:
         for part in node.parts:
             _ = part.mesh.bounds, part.mesh.flat or part.mesh.normals
-            part.mesh.shaded_by(part.material.look)
+            part.mesh.shaded_by(part.material.key)
 
 
 class Loads:
@@ -134,11 +141,15 @@ class Loads:
     def __init__(self, scene: Scene) -> None:
         self.asked: dict[int, ModelSource] = {}
         self.jobs: dict[tuple[Path, str], _Job] = {}
-        scene.watch(ModelSource, self._ask, self._withdraw)
+        self._instances = scene.registry.by_entity(ModelInstance)
+        scene.registry.hook(ModelSource, self._ask, self._withdraw)
 
     def _ask(self, entity: int, source: ModelSource) -> None:
-        source.state, source.progress = "loading", 0.0
-        self.asked[entity] = source
+        if source.state == "loaded" and entity in self._instances:  # It is a clone, or was saved.
+            vars(source).update(progress=1.0)
+        else:
+            vars(source).update(state="loading", progress=0.0)
+            self.asked[entity] = source
 
     def _withdraw(self, entity: int, source: ModelSource) -> None:
         self.asked.pop(entity, None)
@@ -163,22 +174,35 @@ class AssetSystem(EngineSystem[Scene]):
                 loads.jobs[key] = _Job(source)
             loads.jobs[key].waiting[entity] = source
         loads.asked.clear()
+        finished = []
         for key, job in list(loads.jobs.items()):
             if not (wait or job.future.done()):
                 for source in job.waiting.values():
-                    source.progress = job.progress
-            elif loads.jobs.pop(key, None):
-                for entity, source in job.waiting.items():
-                    if self.world.try_get(entity, ModelSource) is source:
-                        self._deliver(entity, source, job.future)
+                    vars(source).update(progress=job.progress)
+            else:
+                finished.append(loads.jobs.pop(key))
+        calls = CallbackQueue()  # A handler that raises must not cost another entity its model.
+        with calls:
+            for job in finished:
+                calls.waiting += [(self._deliver, (*at, job.future)) for at in job.waiting.items()]
 
     def _deliver(self, entity: int, source: ModelSource, future: Future[Model]) -> None:
+        if self.world.try_get(entity, ModelSource) is not source:
+            return
         try:
             model = future.result()
         except AssetError as error:
-            source.state = "failed"
+            vars(source).update(state="failed")
             self.world.emit(ModelFailed(entity, source.path, error))
         else:
-            source.state, source.progress = "loaded", 1.0
+            vars(source).update(state="loaded", progress=1.0)
             self.world.add(entity, model)
             self.world.emit(ModelLoaded(entity, model))
+
+
+ASSETS = Plugin(
+    "assets",
+    components=[ModelSource],
+    resources=[Loads],
+    systems=[System(AssetSystem, Stage.INPUT, "before")],
+)

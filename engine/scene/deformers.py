@@ -182,7 +182,7 @@ class Deformers:
         self.palette, self.weights = self._bones["palette"], self._weights["weight"]
         self.layout += 1
         self.version += 1
-        self._drawables.makeup += 1
+        self._drawables.structure_version += 1
 
     def lay_out(self) -> None:
         """Find places for the rows whose mesh, Skeleton or Morph changed; the others stay put."""

@@ -29,7 +29,7 @@ class Drawables:
         self._offsets: Floats = np.zeros((0, 3), np.float32)  # From the origin to the centre.
         self.meshes: list[Mesh | None] = [None]
         self.version = 0  # Counts every change that could alter a picture, but for materials'.
-        self.makeup = 0  # Counts changes to which row draws what.
+        self.structure_version = 0  # Counts changes to which row draws what.
         self.morph_gain = 1.0  # No morph weight is larger.
         self.index = CullIndex()
         self._slots: dict[Mesh, int] = {}
@@ -61,7 +61,7 @@ class Drawables:
     def paint(self, row: int, material: Material) -> None:
         self._material_cells[row] = material.row
         self.version += 1
-        self.makeup += 1
+        self.structure_version += 1
 
     def remove(self, row: int) -> None:
         slot, self._slot_cells[row] = self._slot_cells[row], 0
@@ -75,7 +75,7 @@ class Drawables:
             self._free.append(slot)
         self.index.remove(row)
         self.version += 1
-        self.makeup += 1
+        self.structure_version += 1
 
     def _new_slot(self, mesh: Mesh) -> int:
         if not self._free:
@@ -107,7 +107,7 @@ class Drawables:
             self._unmeasured.update(versions)
             rows = self.rows_of(edited)
             self.tree.dirty[rows] = self.tree.turned[rows] = True
-            self.makeup += 1
+            self.structure_version += 1
         return edited
 
     def rows_of(self, meshes: list[Mesh]) -> Ints:
@@ -154,7 +154,7 @@ class Drawables:
     def _mirror(self, rows: Ints | slice, mirrored: Any) -> None:
         if (self.mirrored[rows] != mirrored).any():
             self.mirrored[rows] = mirrored
-            self.makeup += 1
+            self.structure_version += 1
 
     def place(self, rows: Ints, spheres: Floats, mirrored: Any) -> None:
         """Override the spheres of rows whose meshes are deformed."""
@@ -164,11 +164,11 @@ class Drawables:
 
     def displaced(self) -> Ints:
         """The rows whose materials move vertices, so that their spheres mean nothing."""
-        looks = [look.id for look in TABLE.displacing()]
-        if not looks:
+        keys = [key.id for key in TABLE.displacing()]
+        if not keys:
             return np.zeros(0, np.intp)
         count = self.tree.count
-        moves = np.isin(TABLE.look_ids.take(self.material[:count]), looks)
+        moves = np.isin(TABLE.key_ids.take(self.material[:count]), keys)
         return np.flatnonzero(moves & (self.slot[:count] > 0))
 
 

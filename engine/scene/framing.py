@@ -5,7 +5,7 @@ import math
 
 from pyglm import glm
 
-from engine.model.vectors import Bounds
+from engine.model.bounds import Bounds
 from engine.scene.transform import Transform
 
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from numbers import Integral
 
 import numpy as np
 
-from engine.ecs.simulation import Simulation
+from engine.ecs.registry import Registry
 from engine.errors import EntityError, nearest
 from engine.geometry.arrays import Floats
 from engine.geometry.rotations import decompose
 from engine.scene.transform import Transform, world_matrix
 from engine.scene.tree import NO_PARENT, Tree
-
-T = TypeVar("T")
 
 _FEW_NAMESAKES = 16  # Asking what is above each of these is quicker than searching below.
 
@@ -28,35 +26,38 @@ class Name(str):
         return f"Name({str(self)!r})"
 
 
-class Hierarchy(Simulation):
-    """The part of a world that arranges entities in a tree."""
+class Hierarchy:
+    """Gives each Transform a row of `tree`, and keeps entities' parents and names.
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.tree = self.sources[Transform] = Tree()
+    It is the base of a world's `SceneGraph`.
+    """
+
+    def __init__(self, registry: Registry) -> None:
+        self.registry, self.tree = registry, Tree()
         self.latent: dict[int, str] = {}  # The names of rows that become entities when asked for.
         self._named: dict[str, dict[int, None]] = {}
         self._latent_named: dict[str, dict[int, None]] = {}
-        self._rows: dict[int, int] = {}
-        self._names = self.kind(Name).components
-        kind = self.kind(Transform)
-        kind.attach, kind.detach, kind.check = self._attach, self._detach, _require_loose
-        self.watch(Name, self._index_name, self._unindex_name)
+        self.rows: dict[int, int] = {}  # By entity.
+        self._names = registry.by_entity(Name)
+        info = self.transforms = registry.info(Transform)
+        info.attach, info.detach, info.columns = self._attach, self._detach, self.tree
+        registry.hook(Name, self._index_name, self._unindex_name)
 
     def row(self, entity: int) -> int:
         """An entity's row in `tree`. One that has no Transform is given one."""
-        if not self.has(entity, Transform):
-            self.add(entity, Transform())
-        return self._rows[entity]
+        self.registry.require(entity)
+        if entity not in self.rows:
+            self.registry.replace(entity, {self.transforms: Transform()})
+        return self.rows[entity]
 
     def _attach(self, entity: int, transform: Transform) -> None:
         if transform._cells.tree:
             row = transform.row
             self.tree.cells.holds[row] += 1
         else:
-            row = self._rows[entity] if entity in self._rows else self.tree.allocate()
+            row = self.rows[entity] if entity in self.rows else self.tree.allocate()
             transform.move_to(self.tree.cells, row)
-        self._rows[entity], self.tree.cells.entity[row] = row, entity
+        self.rows[entity], self.tree.cells.entity[row] = row, entity
 
     def _detach(self, entity: int, transform: Transform, replacing: bool) -> None:
         transform.move_out()
@@ -64,64 +65,65 @@ class Hierarchy(Simulation):
             self._vacate(entity)
 
     def _vacate(self, entity: int) -> None:
-        row = self._rows.pop(entity)
+        row = self.rows.pop(entity)
         self.tree.cells.entity[row] = 0
         self.tree.release(row)
 
-    def remove(self, entity: int, component_type: type[T]) -> T:
-        """Take a component off an entity and return it."""
-        if self.kind(component_type).type is Transform and self.has(entity, Transform):
-            row = self._rows[entity]
-            if row in self.tree.children or self.tree.cells.parent[row] != NO_PARENT:
-                raise ValueError(f"entity {entity} needs its Transform for its parent or children")
-        return super().remove(entity, component_type)
-
-    def _destroy(self, entity: int) -> None:
-        if self._rows.get(entity) in self.tree.children:
-            self.clear_rows(list(self.tree.subtree(self._rows[entity]))[1:])
-        super()._destroy(entity)
+    def despawn(self, entity: int) -> None:
+        registry = self.registry
+        if not registry.exists(entity):
+            if not isinstance(entity, Integral):
+                raise TypeError(f"an entity is the number that spawn returned, not {entity!r}")
+            return
+        with registry.callbacks:
+            while registry.watches_removals and entity in registry.alive:
+                if not registry.announce_despawn([*reversed(self.descendants(entity)), entity]):
+                    break  # Watchers can add to what is about to go.
+            if self.rows.get(entity) in self.tree.children:
+                self.clear_rows(list(self.tree.subtree(self.rows[entity]))[1:])
+            registry.destroy(entity)
+            registry.esper.acknowledge()
 
     def clear_rows(self, rows: list[int]) -> None:
         """Despawn the entities on rows that are listed parents first."""
-        entities = [self.tree.cells.entity[row] for row in rows]
-        for row in rows:
-            if row in self.latent:
-                self._claim(row)
-        for entity in reversed(entities):
-            super()._destroy(entity)
+        entities = [entity for row in reversed(rows) if (entity := self.tree.cells.entity[row])]
+        with self.registry.callbacks:
+            self.registry.announce_despawn(entities)
+            for row in rows:
+                if row in self.latent:
+                    self._claim(row)
+            for entity in entities:
+                self.registry.destroy(entity)
+            self.registry.esper.acknowledge()
 
     def _clear_own_rows(self, entity: int, rows: list[int]) -> None:
         """Despawn an entity's nodes or bones. Those moved out from under it become entities."""
         own = set(rows)
-        for top in [row for row in self.tree.children.get(self._rows[entity], ()) if row in own]:
+        for top in [row for row in self.tree.children.get(self.rows[entity], ()) if row in own]:
             self.clear_rows(list(self.tree.subtree(top)))
         for row in rows:
             self.entity_at(row)
 
     def set_parent(self, entity: int, parent: int | None, *, keep_world: bool = False) -> None:
-        """Put an entity under another, or under none. A cycle raises `ValueError`.
-
-        Its local values stay as they are, unless `keep_world` asks that it does not move.
-        """
-        self.require(entity)
-        if parent is None and entity not in self._rows:
+        self.registry.require(entity)
+        if parent is None and entity not in self.rows:
             return
         if parent is not None:
-            self.require(parent)
-        row, above = self._rows.get(entity, NO_PARENT), self._row_or_none(parent)
+            self.registry.require(parent)
+        row, above = self.rows.get(entity, NO_PARENT), self.row_or_none(parent)
         if entity == parent or (row in self.tree.children and row in self.tree.ancestry(above)):
             raise ValueError(f"entity {parent} cannot be the parent of {entity}: that is a cycle")
         self._check_move(entity, above)
         pose = self._pose_under(row, above) if keep_world else None
         row, above = self.row(entity), NO_PARENT if parent is None else self.row(parent)
         if pose:
-            transform = self.get(entity, Transform)
+            transform = self.transforms.components[entity]
             transform.position, transform.rotation, transform.scale = pose
         self.tree.link(row, above)
         self._reparented(row)
 
-    def _row_or_none(self, entity: int | None) -> int:
-        return NO_PARENT if entity is None else self._rows.get(entity, NO_PARENT)
+    def row_or_none(self, entity: int | None) -> int:
+        return NO_PARENT if entity is None else self.rows.get(entity, NO_PARENT)
 
     def _pose_under(self, row: int, above: int) -> list[Floats]:
         """The local values that would keep a row where it is in the world."""
@@ -138,32 +140,28 @@ class Hierarchy(Simulation):
         """For what depends on the things above a row."""
 
     def parent(self, entity: int) -> int | None:
-        """The entity above, or None."""
-        self.require(entity)
-        if entity not in self._rows:
+        self.registry.require(entity)
+        if entity not in self.rows:
             return None
-        above = self.tree.cells.parent[self._rows[entity]]
+        above = self.tree.cells.parent[self.rows[entity]]
         return None if above == NO_PARENT else self.entity_at(above) or None
 
     def children(self, entity: int) -> list[int]:
-        """The entities directly below, in the order they were put there."""
-        self.require(entity)
-        rows = list(self.tree.children.get(self._rows.get(entity, NO_PARENT), ()))
+        self.registry.require(entity)
+        rows = list(self.tree.children.get(self.rows.get(entity, NO_PARENT), ()))
         return list(filter(None, map(self.entity_at, rows)))
 
     def descendants(self, entity: int) -> list[int]:
-        """All entities below, each before its children. Bones not yet asked for are left out."""
-        self.require(entity)
-        rows = self.tree.subtree(self._rows[entity]) if entity in self._rows else ()
+        self.registry.require(entity)
+        rows = self.tree.subtree(self.rows[entity]) if entity in self.rows else ()
         return list(filter(None, map(self.tree.cells.entity.__getitem__, rows)))[1:]
 
     def find(self, name: str, under: int | None = None) -> int:
-        """The first entity, node or bone of this name. Raises `EntityError` with the nearest."""
         for entity in self._matches(name, under):
             return entity
         known: Iterable[str | None] = [*self._named, *self._latent_named]
-        if under in self._rows:
-            known = map(self.name_at, self.tree.subtree(self._rows[under]))
+        if under in self.rows:
+            known = map(self.name_at, self.tree.subtree(self.rows[under]))
         elif under is not None:
             known = [self._names.get(under)]
         where = "" if under is None else f" under entity {under}"
@@ -171,19 +169,18 @@ class Hierarchy(Simulation):
         raise EntityError(f"nothing{where} is named {name!r}{hint}")
 
     def find_all(self, name: str, under: int | None = None) -> list[int]:
-        """Every entity, node and bone of this name."""
         return list(self._matches(name, under))
 
     def _matches(self, name: str, under: int | None) -> Iterator[int]:
         if under is None:
-            self.exists(0)
+            self.registry.sync()
             yield from self._named.get(name, ())
             yield from map(self.entity_at, list(self._latent_named.get(name, ())))
             return
-        self.require(under)
+        self.registry.require(under)
         is_named = self._names.get(under) == name
-        if under in self._rows:
-            yield from map(self.entity_at, self._rows_named(name, self._rows[under]))
+        if under in self.rows:
+            yield from map(self.entity_at, self._rows_named(name, self.rows[under]))
         if is_named:  # Last, since a model's root and one of its nodes often share a name.
             yield under
 
@@ -191,7 +188,7 @@ class Hierarchy(Simulation):
         """The rows of this name below `top`, each before its children."""
         entities, latent = self._named.get(name, {}), self._latent_named.get(name, {})
         if len(entities) + len(latent) <= _FEW_NAMESAKES:
-            rows = [*map(self._row_or_none, entities), *latent]
+            rows = [*map(self.row_or_none, entities), *latent]
             rows = [row for row in rows if row != top and top in self.tree.ancestry(row)]
             if len(rows) < 2:
                 return rows
@@ -212,6 +209,7 @@ class Hierarchy(Simulation):
         return self.latent.get(row) or self._names.get(self.tree.cells.entity[row])
 
     def entity_at(self, row: int) -> int:
+        """The entity on a row, or 0. A bone that has none yet is given one."""
         if row in self.latent:
             return self.spawn_at(row, Name(self._claim(row)))
         return int(self.tree.cells.entity[row])
@@ -219,7 +217,7 @@ class Hierarchy(Simulation):
     def spawn_at(self, row: int, *components: object) -> int:
         """Make an entity of a row that has none."""
         handle = Transform.at_row(self.tree, row)
-        return self._create({self.kind(Transform): handle} | self._checked(components))
+        return self.registry.create({self.transforms: handle} | self.registry.checked(components))
 
     def _index_name(self, entity: int, name: Name) -> None:
         self._named.setdefault(name, {})[entity] = None
@@ -232,8 +230,3 @@ def _unlist(index: dict[str, dict[int, None]], name: str, member: int) -> None:
     del index[name][member]
     if not index[name]:
         del index[name]
-
-
-def _require_loose(transform: Transform) -> None:
-    if transform._cells.tree:
-        raise ValueError("this Transform belongs to a bone: use its copy()")

@@ -6,24 +6,21 @@ import math
 import operator
 import weakref
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from engine.ecs.owned import Owned
+from engine.ecs.registry import Registry
 from engine.errors import nearest
 from engine.geometry.arrays import Ints
 from engine.model.material import Material
 from engine.model.model import Model
 from engine.model.nodes import Node, Part, Skin
 from engine.scene.camera import Camera
-from engine.scene.hierarchy import Name
 from engine.scene.light import Light
-from engine.scene.skeleton import Morph, Skeleton
+from engine.scene.skeleton import Morph
 from engine.scene.transform import Transform
-
-if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+from engine.schema import Component, field
 
 
 @dataclass(frozen=True)
@@ -33,45 +30,53 @@ class Extras:
     value: Any
 
 
-class ModelInstance(Owned):
-    """An owned component on the root of a spawned model.
-
-    `rows` has each node's row in the world's tree, `morphs` the weights of nodes that have them,
-    and `parts` each part of the model with the entity that draws it.
-    """
+class ModelInstance(Component):
+    """An owned component on the root of a spawned model. Spawning one spawns its model."""
 
     requires = (Transform,)
 
-    def __init__(self, scene: Scene, model: Model, rows: Ints) -> None:
-        self.model, self.rows = model, rows
-        self.morphs: dict[int, Morph] = {}
-        self.parts: list[tuple[int, Part]] = []
-        self._scene = scene
-        self._variant: str | None = None
+    model: Model = field(readonly=True)
+    variant: str | None = field(
+        None,
+        changed=lambda self: self.dress(self._material, only_variants=True),
+        doc="Which of `model.variants` the materials come from; None for the model's own.",
+    )
 
-    @property
-    def variant(self) -> str | None:
-        """Which of `model.variants` the materials come from; None for the model's own."""
-        return self._variant
+    def __post_init__(self) -> None:
+        self._material: Material | None = None
+        self.place(None, np.zeros(0, np.intp))
+        self.dress(None)
 
-    @variant.setter
-    def variant(self, name: str | None) -> None:
-        if name is not None and name not in self.model.variants:
+    def place(self, registry: Registry | None, rows: Ints) -> None:
+        """Note each node's row in the world's tree. Spawning then fills in the rest."""
+        self._registry, self.rows = registry, rows
+        self.morphs: dict[int, Morph] = {}  # By node.
+        self.parts: list[tuple[int, Part]] = []  # Each with the entity that draws it.
+
+    def material_of(self, part: Part) -> Material:
+        """What a part is drawn with until its own entity is given another."""
+        return self._material or part.variants.get(self.variant or "", part.material)
+
+    def dress(self, material: Material | None, only_variants: bool = False) -> None:
+        """Give every part this material or, with None, its own."""
+        if (name := self.variant) is not None and name not in self.model.variants:
             raise ValueError(f"there is no variant {name!r}{nearest(name, self.model.variants)}")
-        self._variant = name
+        self._material, registry = material, self._registry
         for entity, part in self.parts:
-            if part.variants and self._scene.exists(entity):
-                material: Material = part.variants.get(name or "", part.material)
-                self._scene.add(entity, material)
+            if registry and registry.exists(entity) and (part.variants or not only_variants):
+                registry.replace(entity, registry.checked([self.material_of(part)]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_state, (self.to_state(),), None
 
 
-class _Layout:
-    """What all instances of a model have in common."""
+class ModelLayout:
+    """What all instances of a model have in common. It is kept until the model's nodes change."""
 
     def __init__(self, model: Model) -> None:
         model.check()
         for node in model.nodes:
-            _components(node)  # Raises now, and not with half of the model spawned.
+            node_components(node)  # Raises now, and not with half of the model spawned.
         self.made_from = _fields(model)
         self.parents = [node.parent for node in model.nodes]
         self.pose = model.rest_pose()
@@ -96,14 +101,14 @@ class _Layout:
         )
 
 
-_layouts: weakref.WeakKeyDictionary[Model, _Layout] = weakref.WeakKeyDictionary()
+_layouts: weakref.WeakKeyDictionary[Model, ModelLayout] = weakref.WeakKeyDictionary()
 
 
 def _fields(model: Model) -> list[object]:
-    return [field for node in model.nodes for field in vars(node).values()]
+    return [value for node in model.nodes for value in vars(node).values()]
 
 
-def layout_of(model: Model) -> _Layout:
+def layout_of(model: Model) -> ModelLayout:
     """Raises `ValueError` if a model cannot be spawned. Its nodes may have been edited."""
     layout, fields = _layouts.get(model), _fields(model)
     if not (
@@ -111,42 +116,11 @@ def layout_of(model: Model) -> _Layout:
         and len(fields) == len(layout.made_from)
         and all(map(operator.is_, fields, layout.made_from))
     ):
-        layout = _layouts[model] = _Layout(model)
+        layout = _layouts[model] = ModelLayout(model)
     return layout
 
 
-def instantiate(scene: Scene, root: int, model: Model, layout: _Layout) -> None:
-    """Build a model's nodes under `root`. Bones that carry nothing stay rows until asked for."""
-    rows = scene.tree.allocate_tree(layout.parents, layout.pose, scene.row(root))
-    instance = ModelInstance(scene, model, rows)
-    for index, (node, row) in enumerate(zip(model.nodes, rows.tolist(), strict=True)):
-        carried = _components(node)
-        if index in layout.is_bone and not (carried or node.parts):
-            scene.name_row(row, node.name)
-            continue
-        targets = max((part.mesh.morphs for part in node.parts), key=len, default=())
-        if targets:
-            weights = [*node.weights, *[0.0] * len(targets)][: len(targets)]
-            instance.morphs[index] = Morph(weights, [target.name for target in targets])
-            carried.append(instance.morphs[index])
-        if len(node.parts) == 1:
-            carried += [node.parts[0].mesh, node.parts[0].material]
-        entity = scene.spawn_at(row, Name(node.name), *carried)
-        for part in node.parts:
-            holder = entity
-            if len(node.parts) > 1:
-                holder = scene.spawn(part.mesh, part.material)  # No outer Skeleton is asked to fit.
-                scene.tree.link(scene.row(holder), row)
-            instance.parts.append((holder, part))
-            if node.skin and part.mesh.joints is not None:
-                scene.deformers.bind(scene.row(holder), node.skin, rows[node.skin.joints])
-            elif part.mesh.joints is not None:
-                scene.deformers.bind(scene.row(holder), None, rows[:0])
-    bones = [Skeleton.of_model(layout.skeleton, rows[layout.joints])] if layout.is_bone else []
-    scene.add(root, *bones, instance)
-
-
-def _components(node: Node) -> list[object]:
+def node_components(node: Node) -> list[object]:
     components: list[object] = []
     if node.light:
         components.append(Light(**vars(node.light)))

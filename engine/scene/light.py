@@ -3,65 +3,56 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY
+from typing import Any, Literal, Self, TypedDict, Unpack
 
-import numpy as np
 from numpy.typing import NDArray
 
-from engine.ecs.packed import Column, Packed
-from engine.model.color import Color, ColorLike, color_or_grey
-from engine.model.texture import require_choice
+from engine.ecs.packed import Packed
+from engine.model.color import Color, ColorLike
+from engine.model.fields import LightColorField
 from engine.scene.transform import Transform
+from engine.schema import Field, checks, field
 
 KINDS = ("sun", "point", "spot")
+_WHITE = Color(1.0, 1.0, 1.0)
 
 
-class _Kind(Column[str]):
-    def __init__(self) -> None:
-        self.default = np.array(0)
+class _Range(Field[float, float | None]):
+    """None is no limit."""
 
-    def encode(self, value: str) -> int:
-        require_choice("kind", value, KINDS)
-        return KINDS.index(value)
-
-    def check(self, values: NDArray[Any]) -> bool:
-        return bool(((values >= 0) & (values < len(KINDS))).all())
-
-    def decode(self, stored: Any, component: Packed) -> str:
-        return str(KINDS[stored])
+    def check(self, value: Any) -> Any:
+        return checks.number(0, math.inf)(math.inf if value is None else value, self.label)
 
 
-class _Amount(Column[Any]):
-    """From 0 to `most`."""
+class _Attenuation(Field[tuple[float, ...] | None, Sequence[float] | None]):
+    """None is packed as zeros."""
 
-    def __init__(self, default: Any, most: float = 1e30) -> None:
-        self.default, self.most = np.array(default, float), most
+    def check(self, value: Any) -> Any:
+        terms = None if value is None else checks.numbers(3, checks.not_negative)(value, self.label)
+        if terms and not any(terms):
+            raise ValueError(f"{self.label} cannot be all zero")
+        return terms
 
-    def check(self, values: NDArray[Any]) -> bool:
-        return bool(((values >= 0) & (values <= self.most)).all())
+    def pack(self, value: Any) -> Any:
+        return value or (0.0, 0.0, 0.0)
 
-
-class _Color(_Amount):
-    def encode(self, value: ColorLike | float) -> tuple[float, ...]:
-        return color_or_grey(value)[:3]
-
-    def decode(self, stored: Any, component: Packed) -> Color:
-        return Color(*stored.tolist())
+    def unpack(self, numbers: NDArray[Any]) -> Any:
+        return tuple(numbers.tolist()) if numbers.any() else None
 
 
-class _Range(_Amount):
-    def encode(self, value: float | None) -> float:
-        return math.inf if value is None else value
+class _Settings(TypedDict, total=False):
+    range: float | None
+    ambient: ColorLike | float
+    specular: ColorLike | float
+    attenuation: Sequence[float] | None
+    inner_angle: float
+    outer_angle: float
 
 
-class _Attenuation(_Amount):
-    def encode(self, value: Any) -> Any:
-        if value is not None and not np.any(value):
-            raise ValueError("attenuation cannot be all zero")
-        return (0, 0, 0) if value is None else value
-
-    def decode(self, stored: Any, component: Packed) -> tuple[float, ...] | None:
-        return tuple(stored.tolist()) if stored.any() else None
+class _LampSettings(_Settings, total=False):
+    shadows: bool
 
 
 class Light(Packed):
@@ -73,48 +64,54 @@ class Light(Packed):
     all sides and `specular` tints highlights. A spot's angles are degrees from its axis.
     """
 
-    __slots__ = ()
-
     requires = (Transform,)
 
-    kind = _Kind()
-    color = _Color((1, 1, 1))
-    intensity = _Amount(3.0)
-    range = _Range(math.inf, math.inf)
-    shadows = Column(False)
-    ambient = _Color((0, 0, 0))
-    specular = _Color((1, 1, 1))
-    attenuation = _Attenuation((0, 0, 0))
-    inner_angle = _Amount(20.0, 90)
-    outer_angle = _Amount(30.0, 90)
-
-    def __init__(self, kind: Literal["sun", "point", "spot"] = "sun", **settings: Any) -> None:
-        super().__init__(kind=kind, **settings)
+    kind: Literal["sun", "point", "spot"] = "sun"
+    _: KW_ONLY
+    color: LightColorField = LightColorField(_WHITE)
+    intensity: float = field(3.0, low=0, high=1e30)
+    range: _Range = _Range(math.inf, low=0, high=math.inf, unit="m")
+    shadows: bool = False
+    ambient: LightColorField = LightColorField(Color(0.0, 0.0, 0.0))
+    specular: LightColorField = LightColorField(_WHITE)
+    attenuation: _Attenuation = _Attenuation(None, low=0)
+    inner_angle: float = field(20.0, low=0, high=90, unit="degrees")
+    outer_angle: float = field(30.0, low=0, high=90, unit="degrees")
 
     @classmethod
     def sun(
-        cls, color: ColorLike = (1, 1, 1), intensity: float = 2.5, shadows: bool = True, **more: Any
+        cls,
+        color: ColorLike = (1, 1, 1),
+        intensity: float = 2.5,
+        shadows: bool = True,
+        **more: Unpack[_Settings],
     ) -> Self:
         """Parallel light from far away."""
         return cls("sun", color=color, intensity=intensity, shadows=shadows, **more)
 
     @classmethod
     def point(
-        cls, color: ColorLike = (1, 1, 1), intensity: float | None = None, **more: Any
+        cls,
+        color: ColorLike = (1, 1, 1),
+        intensity: float | None = None,
+        **more: Unpack[_LampSettings],
     ) -> Self:
         """A bulb: by default 20 candela, or pi under the classic `attenuation`."""
         return cls("point", color=color, intensity=_strength(intensity, 20, more), **more)
 
     @classmethod
     def spot(
-        cls, color: ColorLike = (1, 1, 1), intensity: float | None = None, **more: Any
+        cls,
+        color: ColorLike = (1, 1, 1),
+        intensity: float | None = None,
+        **more: Unpack[_LampSettings],
     ) -> Self:
         """A cone: by default 40 candela, or pi under the classic `attenuation`."""
         more.setdefault("inner_angle", more.get("outer_angle", 30) * 2 / 3)
         return cls("spot", color=color, intensity=_strength(intensity, 40, more), **more)
 
 
-def _strength(given: float | None, physical: float, settings: dict[str, Any]) -> float:
+def _strength(given: float | None, physical: float, settings: Mapping[str, Any]) -> float:
     if given is not None:
         return given
     return physical if settings.get("attenuation") is None else math.pi

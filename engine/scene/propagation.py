@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from engine.geometry.arrays import Ints, as_slice, put_rows, take_rows
+from engine.geometry.arrays import Bools, Floats, Ints, as_slice, put_rows, take_rows
 from engine.geometry.rotations import compose
-
-if TYPE_CHECKING:
-    from engine.scene.tree import Tree
 
 _MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
 
 # Places in a plan's rows, and for each the place whose matrix multiplies its own from the left.
 Pass: TypeAlias = tuple[Ints | slice, Ints]
+
+
+class Columns(Protocol):
+    """What propagation reads and writes of a `Tree`."""
+
+    position: Floats
+    rotation: Floats
+    scale: Floats
+    matrix: Floats
+    parent: Ints
+    dirty: Bools
+    turned: Bools
+    has_children: Bools
+    count: int
+    links: int
+
+    def subtree(self, row: int) -> Iterator[int]: ...
 
 
 @dataclass
@@ -32,7 +47,7 @@ class Plan:
     anchored: Ints  # The places of those whose parent exists but did not change.
 
 
-def plan_for(tree: Tree, changed: Ints) -> Plan:
+def plan_for(tree: Columns, changed: Ints) -> Plan:
     rows, passes, tops = changed, [], len(changed)
     if tree.has_children[changed].any():
         rows = _with_descendants(tree, changed)
@@ -48,7 +63,7 @@ def plan_for(tree: Tree, changed: Ints) -> Plan:
     return Plan(changed, tree.links, rows, as_slice(rows), passes, anchored)
 
 
-def _with_descendants(tree: Tree, changed: Ints) -> Ints:
+def _with_descendants(tree: Columns, changed: Ints) -> Ints:
     budget = tree.count // 32  # Walking is quicker for a few rows, sweeping for many.
     if len(changed) < budget:
         below = itertools.chain.from_iterable(map(tree.subtree, changed.tolist()))
@@ -94,7 +109,7 @@ def _passes(parents: Ints, depths: Ints) -> list[Pass]:
     return halving + filling[::-1]
 
 
-def run(tree: Tree, plan: Plan) -> bool:
+def run(tree: Columns, plan: Plan) -> bool:
     """Update the plan's world matrices. Returns False if they only translated."""
     rows, where = plan.rows, plan.where
     positions = take_rows(tree.position, where)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from pyglm import glm
@@ -12,12 +12,11 @@ from pyglm import glm
 from engine.geometry.arrays import Bools, Floats
 from engine.geometry.bvh import Bvh, first_hit
 from engine.geometry.rotations import transform_points
+from engine.model.bounds import Bounds
 from engine.model.mesh import Mesh
-from engine.model.vectors import Bounds, Vector, xyz
+from engine.scene.graph import SceneGraph
 from engine.scene.instance import ModelInstance
-
-if TYPE_CHECKING:
-    from engine.scene.scene import Scene
+from engine.schema.vectors import Vec3, Vector, xyz
 
 _FEW_TRIANGLES = 256  # Testing all of these is quicker than walking a tree.
 
@@ -36,56 +35,65 @@ class Hit:
     distance: float
 
 
-def _posed(scene: Scene, rows: Iterable[int]) -> Iterator[tuple[int, Mesh, Floats]]:
+def _posed(graph: SceneGraph, rows: Iterable[int]) -> Iterator[tuple[int, Mesh, Floats]]:
     """Each row that has a mesh, with its positions in world space."""
     for row in rows:
-        if mesh := scene.drawables.meshes[scene.drawables.slot[row]]:
-            positions, in_world = scene.deformers.posed(row, mesh)
+        if mesh := graph.drawables.meshes[graph.drawables.slot[row]]:
+            positions, in_world = graph.deformers.posed(row, mesh)
             if not in_world:
-                positions = transform_points(scene.tree.matrix[row], positions)
+                positions = transform_points(graph.tree.matrix[row], positions)
             yield row, mesh, positions
 
 
-def triangles(scene: Scene, rows: Iterable[int]) -> Floats:
+def rows_under(graph: SceneGraph, entity: int | None) -> Iterable[int]:
+    """The rows of an entity and all below it, or of all that shows, brought up to date."""
+    graph.refresh()
+    if entity is None:
+        return np.flatnonzero((graph.drawables.slot > 0) & ~graph.drawables.hidden).tolist()
+    graph.registry.require(entity)
+    return graph.tree.subtree(graph.rows[entity]) if entity in graph.rows else ()
+
+
+def triangles(graph: SceneGraph, rows: Iterable[int]) -> Floats:
     parts = [np.zeros((0, 3, 3), np.float32)]
-    for row, mesh, positions in _posed(scene, rows):
-        order = [0, 2, 1] if scene.drawables.mirrored[row] else slice(None)
+    for row, mesh, positions in _posed(graph, rows):
+        order = [0, 2, 1] if graph.drawables.mirrored[row] else slice(None)
         parts.append(positions.take(mesh.triangles[:, order], axis=0))
     return np.concatenate(parts)
 
 
-def bounds(scene: Scene, rows: Iterable[int]) -> Bounds | None:
+def bounds(graph: SceneGraph, rows: Iterable[int]) -> Bounds | None:
     """Exact. Of many meshes, only those whose spheres reach past the box so far are looked at."""
     drawn = np.fromiter(rows, np.intp)
-    drawn = drawn[scene.drawables.slot[drawn] > 0]
-    spheres = scene.drawables.spheres[drawn].T
+    drawn = drawn[graph.drawables.slot[drawn] > 0]
+    spheres = graph.drawables.spheres[drawn].T
     reach = np.concatenate([spheres[:3], -spheres[:3]]) + spheres[3]  # (6, n): +x +y +z -x -y -z
     box = np.full(6, -np.inf)
     for _ in range(6):  # The outermost spheres first, which rule out most of the others.
         if len(drawn) > 12:
             outermost = np.unique(reach.argmax(axis=1))
-            box = np.maximum(box, _extent(scene, drawn[outermost].tolist()))
+            box = np.maximum(box, _extent(graph, drawn[outermost].tolist()))
             reach[:, outermost] = -np.inf
             left = (reach > box[:, None]).any(axis=0)
             drawn, reach = drawn[left], reach[:, left]
-    box = np.maximum(box, _extent(scene, drawn.tolist()))
-    return Bounds(glm.vec3(*-box[3:]), glm.vec3(*box[:3])) if box[0] > -np.inf else None
+    box = np.maximum(box, _extent(graph, drawn.tolist()))
+    return Bounds(Vec3(*-box[3:]), Vec3(*box[:3])) if box[0] > -np.inf else None
 
 
-def _extent(scene: Scene, rows: list[int]) -> Floats:
+def _extent(graph: SceneGraph, rows: list[int]) -> Floats:
     """The furthest reach of these rows along +x, +y, +z, -x, -y and -z."""
     box = np.full(6, -np.inf)
     alike: dict[Mesh, list[int]] = {}
     for row in rows:
-        mesh = scene.drawables.meshes[scene.drawables.slot[row]]
+        mesh = graph.drawables.meshes[graph.drawables.slot[row]]
         if mesh and mesh.indices.size:
             alike.setdefault(mesh, []).append(row)
     for mesh, members in alike.items():
-        if members[0] in scene.deformers.meshes:
-            batches = (positions[mesh.used] for _, _, positions in _posed(scene, members))
+        if members[0] in graph.deformers.meshes:
+            batches = (positions[mesh.used] for _, _, positions in _posed(graph, members))
         else:
             points, size = mesh.positions[mesh.used], max(2**18 // len(mesh.positions), 1)
-            matrices = scene.tree.matrix[members]
+            matrices = graph.tree.matrix[members]
             chunks = range(0, len(members), size)
             batches = (transform_points(matrices[i : i + size], points) for i in chunks)
         for low, high in map(Bounds.around, batches):
@@ -94,8 +102,15 @@ def _extent(scene: Scene, rows: list[int]) -> Floats:
 
 
 def raycast(
-    scene: Scene, origin: Vector, direction: Vector, limit: float, ignored: set[int]
+    graph: SceneGraph,
+    origin: Vector,
+    direction: Vector,
+    limit: float,
+    ignore: int | Iterable[int] | None,
 ) -> Hit | None:
+    graph.refresh()
+    skipped: Iterable[Any] = ignore if isinstance(ignore, Iterable) else [ignore]
+    ignored = {graph.rows[entity] for entity in skipped if entity in graph.rows}
     start, heading = np.array(xyz(origin, "an origin")), np.array(xyz(direction, "a direction"))
     if not heading.any():
         raise ValueError("a ray's direction cannot be zero")
@@ -113,7 +128,7 @@ def raycast(
     def within_reach(spheres: Floats) -> Bools:
         return entries(spheres) < limit
 
-    drawables = scene.drawables
+    drawables = graph.drawables
     drawables.index.settle(drawables.spheres)
     rows = drawables.index.select(drawables.spheres, within_reach)
     rows = rows[~drawables.hidden[rows]]
@@ -121,30 +136,30 @@ def raycast(
     for entry, row in sorted(zip(entries(drawables.spheres[rows]), rows.tolist(), strict=True)):
         if entry > limit:
             break
-        if ignored and not ignored.isdisjoint(scene.tree.ancestry(row)):
+        if ignored and not ignored.isdisjoint(graph.tree.ancestry(row)):
             continue
-        found = _hit_row(scene, row, start, heading, limit)
+        found = _hit_row(graph, row, start, heading, limit)
         if found and found[0] <= limit:
             limit, best = found[0], (row, found[1])
     if best is None:
         return None
     row, normal = best
     normal = normal / np.linalg.norm(normal) * (-1 if normal @ heading > 0 else 1)
-    entities = [int(scene.tree.entity[above]) for above in scene.tree.ancestry(row)]
-    root = next((e for e in entities if scene.has(e, ModelInstance)), entities[0])
-    return Hit(entities[0], root, glm.vec3(*start + heading * limit), glm.vec3(*normal), limit)
+    entities = [int(graph.tree.entity[above]) for above in graph.tree.ancestry(row)]
+    root = next((e for e in entities if e in graph.registry.by_entity(ModelInstance)), entities[0])
+    return Hit(entities[0], root, Vec3(*start + heading * limit), Vec3(*normal), limit)
 
 
 def _hit_row(
-    scene: Scene, row: int, start: Floats, heading: Floats, limit: float
+    graph: SceneGraph, row: int, start: Floats, heading: Floats, limit: float
 ) -> tuple[float, Floats] | None:
-    mesh = scene.drawables.meshes[scene.drawables.slot[row]]
+    mesh = graph.drawables.meshes[graph.drawables.slot[row]]
     assert mesh
-    matrix, faces = scene.tree.matrix[row].astype(np.float64), mesh.triangles
-    if len(faces) > _FEW_TRIANGLES and row not in scene.deformers.meshes and np.linalg.det(matrix):
+    matrix, faces = graph.tree.matrix[row].astype(np.float64), mesh.triangles
+    if len(faces) > _FEW_TRIANGLES and row not in graph.deformers.meshes and np.linalg.det(matrix):
         inverse = np.linalg.inv(matrix)
         bvh = mesh.derived("bvh", lambda: Bvh(mesh.positions, faces))
         local = inverse[:3, :3] @ start + inverse[:3, 3], inverse[:3, :3] @ heading
         corners = mesh.positions[faces[bvh.candidates(*local, limit)]].reshape(-1, 3)
         return first_hit(transform_points(matrix, corners).reshape(-1, 3, 3), start, heading)
-    return first_hit(triangles(scene, [row]), start, heading)
+    return first_hit(triangles(graph, [row]), start, heading)

@@ -1,72 +1,328 @@
-"""A hierarchy with things in it to see."""
+"""The calls that every world has, over the registry, schedule and scene graph that it holds."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, Self, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pyglm import glm
 
-from engine.ecs.kind import Kind
-from engine.ecs.simulation import EngineSystem
+from engine.ecs import EngineSystem, Plugin, Stage, View
+from engine.ecs.arrays import open_arrays
+from engine.ecs.esper_replay import replay_esper_calls
+from engine.ecs.plugin import plugin_of
+from engine.ecs.registry import Registry
+from engine.ecs.schedule import Processor, Schedule, When
+from engine.errors import EntityError
 from engine.geometry.arrays import Floats
-from engine.model.color import Color, ColorLike
-from engine.model.material import Material
-from engine.model.material_columns import MaterialColumns
-from engine.model.mesh import Mesh
-from engine.model.model import Model
-from engine.model.vectors import Bounds, Vector
+from engine.model import Bounds, Color, Material, Mesh, Model
+from engine.model.color import ColorLike
 from engine.scene import queries
 from engine.scene.camera import Camera
-from engine.scene.deformers import Deformers, require_joints
-from engine.scene.drawables import DEFAULT_MATERIAL, Drawables
+from engine.scene.cloning import clone
 from engine.scene.environment import Environment, Fog
-from engine.scene.hierarchy import Hierarchy
-from engine.scene.instance import ModelInstance, instantiate, layout_of
+from engine.scene.graph import Hidden, SceneGraph
+from engine.scene.hierarchy import Name
+from engine.scene.instance import Extras, ModelInstance
 from engine.scene.light import Light
+from engine.scene.queries import Hit
 from engine.scene.skeleton import Morph, Skeleton
+from engine.scene.spawning import Spawner
 from engine.scene.transform import Transform
-from engine.scene.tree import NO_PARENT
+from engine.schema import Strict, all_fields, checks
+from engine.schema.vectors import Vec3, Vector
 
-T = TypeVar("T")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+Types: TypeAlias = type | tuple[type, ...]
+
+CORE = Plugin(
+    "scene",
+    components=(
+        Transform, Name, Hidden, Extras, Mesh, Material, Light, Camera, Skeleton, Morph, Model,
+        ModelInstance,
+    ),
+)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Hidden:
-    """A component that keeps its entity and all below it from being drawn, shining or hit."""
+class Scene(Strict):
+    """A `World` without its shortcuts to the built-in plugins, which are written against this.
 
+    `registry`, `schedule` and `graph` are for plugins; games need only the methods.
+    """
 
-class Scene(Hierarchy):
-    """The part of a world that knows meshes, models, lights and cameras."""
-
-    families = (Transform, Mesh, Material, Light, Camera, Skeleton, Model)
+    not_a_component = "to bring in another world's entities, save it and spawn the file"
 
     def __init__(self) -> None:
-        super().__init__()
+        self.plugins: tuple[Plugin, ...] = (CORE,)
+        self.resources: dict[Any, Any] = {}
+        self.registry = Registry(self._family_of, lambda: replay_esper_calls(self))
+        self.schedule = Schedule(self, self.registry)
+        self.graph = SceneGraph(self.registry)
+        self.clock = self.schedule.clock
+        self._spawner = Spawner(self.graph)
         self._environment: Environment | None = Environment()
         self._fog: Fog | None = None
-        self.lines: list[tuple[Floats, Color]] = []  # (n, 2, 3) ends; gone at the next step.
-        self.drawables = Drawables(self.tree)
-        self.deformers = Deformers(
-            self.tree, self.drawables, self.kind(Skeleton).components, self.kind(Morph).components
-        )
-        self.sources[Material] = MaterialColumns()
-        self._materials = self.kind(Material).components
-        self._hidden = self.kind(Hidden).components
-        self._hidden_edited = False
-        self._mesh_kind, self._skeleton_kind = self.kind(Mesh), self.kind(Skeleton)
-        self._model_kind = self.kind(Model)
-        self.kind(Mesh).requires = self.kind(Hidden).requires = (Transform,)
-        self.watch(Mesh, self._show, self._unshow)
-        self.watch(Material, self._paint, self._unpaint)
-        self.watch(Skeleton, self._add_skeleton, self._remove_skeleton)
-        self.watch(Morph, self._add_morph, self._remove_morph)
-        self.watch(ModelInstance, removed=self._remove_instance)
-        self.watch(Hidden, self._rehide, self._rehide)
+
+    # Plugins and resources
+
+    def add_plugin(self, plugin: Plugin) -> None:
+        """Add a feature's resources and systems. Does nothing the second time."""
+        if checks.instance(Plugin)(plugin, "add_plugin") in self.plugins:
+            return
+        if any(plugin.name == other.name for other in self.plugins):
+            raise ValueError(f"this world has another plugin named {plugin.name!r}")
+        self.plugins += (plugin,)
+        for factory in plugin.resources:
+            self.resource(factory)
+        for each in plugin.systems:
+            system = each.run(self) if isinstance(each.run, type) else each.run
+            self.schedule.add(system, each.stage, each.when, plugin.name, each.after)
+        if plugin.setup:
+            plugin.setup(self)
+
+    def _add_plugin_of(self, thing: object) -> Plugin | None:
+        if plugin := plugin_of(thing):
+            self.add_plugin(plugin)
+        return plugin
+
+    def _family_of(self, cls: type) -> type:
+        plugin = self._add_plugin_of(cls)
+        return next((base for base in cls.__mro__ if plugin and base in plugin.components), cls)
+
+    @overload
+    def resource(self, factory: type[A]) -> A: ...
+    @overload
+    def resource(self, factory: Callable[[Self], A]) -> A: ...
+    def resource(self, factory: Callable[..., A]) -> A:
+        """This world's one `factory(world)`, made on first use: state that is on no entity.
+
+        A dataclass or `Record` is made from its defaults instead, unless it has a field `world`.
+        """
+        if factory not in self.resources:
+            self._add_plugin_of(factory)
+        if factory not in self.resources:
+            declared = all_fields(factory) if isinstance(factory, type) else ()
+            plain = declared and not any(f.required or f.name == "world" for f in declared)
+            self.resources[factory] = factory() if plain else factory(self)
+        return cast(A, self.resources[factory])
+
+    # Entities and components
+
+    def spawn(self, *components: object, parent: int | None = None) -> int:
+        """Make an entity, under `parent` if given. A `Model` given is built below it.
+
+        A Mesh, Light or Camera without a Transform gets one.
+        """
+        return self._spawner.spawn(components, parent)
+
+    def clone(self, entity: int) -> int:
+        """A copy of an entity and all below it, under the same parent. It shares their assets.
+
+        Fields annotated `Entity` that lead to one of the originals lead to its copy.
+        """
+        return clone(self.graph, self._spawner, entity)
+
+    def add(self, entity: int, *components: object) -> None:
+        """Give an entity components, replacing any of the same type. It is all or nothing."""
+        self.registry.require(entity)
+        self._spawner.add(int(entity), components)
+
+    def remove(self, entity: int, component_type: type[A]) -> A:
+        """Take a component off an entity and return it."""
+        component = self.get(entity, component_type)
+        self._spawner.remove(entity, component_type)
+        return component
+
+    def try_remove(self, entity: int, component_type: type[A]) -> A | None:
+        """Take a component off an entity and return it, or None if it has none or is gone."""
+        return self.remove(entity, component_type) if self.has(entity, component_type) else None
+
+    def despawn(self, entity: int) -> None:
+        """Remove an entity and its descendants. Does nothing if it is gone already."""
+        self.graph.despawn(entity)
+
+    def exists(self, entity: int) -> bool:
+        """Whether an entity has been spawned and not despawned."""
+        return self.registry.exists(entity)
+
+    def try_get(self, entity: int, component_type: type[A]) -> A | None:
+        """An entity's component, or None if it has none or is gone."""
+        registry = self.registry
+        if registry.esper.active:
+            registry.sync()
+        info = registry.infos.get(component_type) or registry.info(component_type)
+        return info.components.get(entity)
+
+    def get(self, entity: int, component_type: type[A]) -> A:
+        """An entity's component. Raises `EntityError`, a `KeyError`, if there is none."""
+        component = self.try_get(entity, component_type)
+        if component is None:
+            held = ", ".join(type(c).__name__ for c in self.components(entity)) or "nothing"
+            raise EntityError(f"entity {entity} has no {component_type.__name__}; it has {held}")
+        return component
+
+    def has(self, entity: int, component_type: type) -> bool:
+        """Whether an entity exists and has a component of this type."""
+        return self.try_get(entity, component_type) is not None
+
+    def components(self, entity: int) -> list[Any]:
+        """All of an entity's components."""
+        return list(self.registry.held_by(entity).values())
+
+    def entities(self) -> list[int]:
+        """Every entity, ascending."""
+        self.registry.sync()
+        return sorted(self.registry.alive)
+
+    @overload
+    def query(self, a: type[A], /, *, without: Types = ()) -> Iterator[tuple[int, A]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, tuple[A, B]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, tuple[A, B, C]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, tuple[A, B, C, D]]]: ...
+    @overload
+    def query(self, *types: type, without: Types = ()) -> Iterator[tuple[int, Any]]: ...
+    def query(self, *types: type, without: Types = ()) -> Iterator[tuple[int, Any]]:
+        """Each entity with all the types and none of `without`, ascending, and its components.
+
+        Entities despawned meanwhile are skipped; those spawned meanwhile wait for the next query.
+        """
+        return self.registry.query(types, _several(without))
+
+    @overload
+    def arrays(
+        self, a: type, /, *, having: Types = (), without: Types = ()
+    ) -> AbstractContextManager[View]: ...
+    @overload
+    def arrays(
+        self, a: type, b: type, /, *more: type, having: Types = (), without: Types = ()
+    ) -> AbstractContextManager[tuple[View, ...]]: ...
+    def arrays(
+        self, *types: type, having: Types = (), without: Types = ()
+    ) -> AbstractContextManager[Any]:
+        """Numpy columns for every entity with these types (and those in `having`), ascending.
+
+        Use it in a `with`: writes take effect as the block ends, unless it raises. Several types
+        give a tuple of aligned views.
+        """
+        return open_arrays(self.registry, types, _several(having), _several(without))
+
+    def watch(
+        self,
+        component_type: type[A],
+        added: Callable[[int, A], object] | None = None,
+        removed: Callable[[int, A], object] | None = None,
+    ) -> None:
+        """Call back when an entity gains or loses a component; replacing does both.
+
+        Both see a whole entity: `added` runs once a change is complete, and `removed` before it.
+        """
+        self.registry.watch(component_type, added, removed)
+
+    # Systems and events
+
+    @property
+    def time(self) -> float:
+        """Seconds of world time so far."""
+        return self.clock.time
+
+    @property
+    def paused(self) -> bool:
+        """Whether world time stands still. Systems still run, with a `dt` of 0."""
+        return self.clock.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self.clock.paused = paused
+
+    def add_system(
+        self,
+        system: Callable[[Self, float], object] | Processor,
+        stage: Stage = Stage.UPDATE,
+        *,
+        when: When = "during",
+    ) -> None:
+        """Run `system(world, dt)`, or a processor's `process(dt)`, in every step.
+
+        Systems run in the order added; `when` puts one before or after a stage's ordinary ones.
+        """
+        self._add_plugin_of(system)
+        self.schedule.add(system, stage, when)
+
+    def remove_system(self, system: object) -> None:
+        """Stop running a system, given itself or a processor's class."""
+        self._add_plugin_of(system)
+        self.schedule.remove(system)
+
+    def step(self, dt: float = 1 / 60) -> None:
+        """Advance by `dt` seconds, running every stage. Needs no window and no GL."""
+        self.graph.lines.clear()
+        self.schedule.step(dt)
+
+    def active(self) -> AbstractContextManager[Self]:
+        """In a `with`, plain esper calls reach this world, as they do inside its systems."""
+        return self.schedule.active()
+
+    def emit(self, *events: object) -> None:
+        """Send events: to handlers now, and to each system the next time that it starts.
+
+        If a handler raises, the others still run; the exception then comes out of this call.
+        """
+        self.schedule.log.emit(events)
+
+    def events(self, event_type: type[A]) -> list[A]:
+        """In a system, the events that are new to it; outside one, those of the last step."""
+        return self.schedule.events(event_type)
+
+    def on(self, event_type: type[A], handler: Callable[[A], object]) -> Callable[[], None]:
+        """Call `handler(event)` as each such event is emitted. Returns a function that stops it."""
+        return self.schedule.log.subscribe(event_type, handler)
+
+    # Hierarchy and names
+
+    def set_parent(self, entity: int, parent: int | None, *, keep_world: bool = False) -> None:
+        """Put an entity under another, or under none. A cycle raises `ValueError`.
+
+        Its local values stay as they are, unless `keep_world` asks that it does not move.
+        """
+        with self.registry.callbacks:
+            self.graph.set_parent(entity, parent, keep_world=keep_world)
+
+    def parent(self, entity: int) -> int | None:
+        """The entity above, or None."""
+        return self.graph.parent(entity)
+
+    def children(self, entity: int) -> list[int]:
+        """The entities directly below, in the order they were put there."""
+        return self.graph.children(entity)
+
+    def descendants(self, entity: int) -> list[int]:
+        """All entities below, each before its children. Bones not yet asked for are left out."""
+        return self.graph.descendants(entity)
+
+    def find(self, name: str, under: int | None = None) -> int:
+        """The first entity, node or bone of this name. Raises `EntityError` with the nearest."""
+        return self.graph.find(name, under)
+
+    def find_all(self, name: str, under: int | None = None) -> list[int]:
+        """Every entity, node and bone of this name."""
+        return self.graph.find_all(name, under)
+
+    # What there is to see
 
     @property
     def environment(self) -> Environment | None:
@@ -75,9 +331,7 @@ class Scene(Hierarchy):
 
     @environment.setter
     def environment(self, environment: Environment | None) -> None:
-        if not isinstance(environment, Environment | None):
-            raise TypeError(f"expected an Environment(...) or None, not {environment!r}")
-        self._environment = environment
+        self._environment = checks.optional(Environment)(environment, "world.environment")
 
     @property
     def fog(self) -> Fog | None:
@@ -86,175 +340,21 @@ class Scene(Hierarchy):
 
     @fog.setter
     def fog(self, fog: Fog | None) -> None:
-        if not isinstance(fog, Fog | None):
-            raise TypeError(f"expected a Fog(...) or None, not {fog!r}")
-        self._fog = fog
-
-    def spawn(self, *components: object, parent: int | None = None) -> int:
-        """Make an entity, under `parent` if given. A `Model` given is built below it.
-
-        A Mesh, Light or Camera without a Transform gets one.
-        """
-        checked = self._checked(components)
-        model, mesh = checked.pop(self._model_kind, None), checked.get(self._mesh_kind)
-        layout = model and layout_of(model)
-        if parent is not None:
-            self.require(parent)
-        if mesh is not None and mesh.deforms:
-            own = checked.get(self._skeleton_kind)
-            require_joints(mesh, own or self.deformers.skeleton_at(self._row_or_none(parent)))
-        entity = self._create(checked)
-        if parent is not None:
-            self.tree.link(self.row(entity), self.row(parent))
-        if layout:
-            instantiate(self, entity, model, layout)
-        return entity
-
-    def _replace(self, entity: int, components: dict[Kind, Any]) -> None:
-        model = components.pop(self._model_kind, None)
-        layout = model and layout_of(model)
-        mesh, skeleton = components.get(self._mesh_kind), components.get(self._skeleton_kind)
-        if skeleton or (mesh and mesh.joints is not None):
-            row = self._row_or_none(entity)
-            if skeleton:
-                self.deformers.require_below(row, skeleton)
-            mesh = mesh or self._mesh_kind.components.get(entity)
-            self.deformers.require_at(row, mesh, skeleton or self.deformers.skeleton_at(row))
-        super()._replace(entity, components)
-        if layout:
-            if self.has(entity, ModelInstance):
-                self.remove(entity, ModelInstance)
-            instantiate(self, entity, model, layout)
-
-    def remove(self, entity: int, component_type: type[T]) -> T:
-        """Take a component off an entity and return it."""
-        if self.kind(component_type) is self._skeleton_kind and self.has(entity, Skeleton):
-            self._check_skins(entity, self.tree.cells.parent[self._rows[entity]])
-        return super().remove(entity, component_type)
-
-    def _check_move(self, entity: int, above: int) -> None:
-        if entity in self._rows and entity not in self._skeleton_kind.components:
-            self._check_skins(entity, above)
-
-    def _check_skins(self, entity: int, above: int) -> None:
-        """Raise unless the Skeleton over a row can serve the meshes on and below an entity."""
-        if self.deformers.meshes and (skeleton := self.deformers.skeleton_at(above)):
-            row = self._rows[entity]
-            self.deformers.require_at(row, self.deformers.meshes.get(row), skeleton)
-            self.deformers.require_below(row, skeleton)
-
-    def _show(self, entity: int, mesh: Mesh) -> None:
-        row = self._rows[entity]
-        self.drawables.show(row, mesh, self._materials.get(entity, DEFAULT_MATERIAL))
-        if mesh.deforms:
-            self.deformers.track(row, mesh)
-
-    def _unshow(self, entity: int, mesh: Mesh) -> None:
-        row = self._rows[entity]
-        self.drawables.remove(row)
-        if row in self.deformers.meshes:
-            self.deformers.track(row, None)
-
-    def _vacate(self, entity: int) -> None:
-        self.deformers.unbind(self._rows[entity])
-        super()._vacate(entity)
-
-    def _paint(self, entity: int, material: Material) -> None:
-        if entity in self._rows:
-            self.drawables.paint(self._rows[entity], material)
-
-    def _unpaint(self, entity: int, material: Material) -> None:
-        if entity in self._alive:
-            self._paint(entity, DEFAULT_MATERIAL)
-
-    def _add_skeleton(self, entity: int, skeleton: Skeleton) -> None:
-        skeleton.move_in(self.tree, self._rows[entity])
-        if not skeleton.borrowed:
-            for row, name in zip(skeleton.rows.tolist(), skeleton.names, strict=True):
-                self.name_row(row, name)
-        self.deformers.invalidate(self._rows[entity])
-
-    def _remove_skeleton(self, entity: int, skeleton: Skeleton) -> None:
-        if not skeleton.borrowed:
-            self._clear_own_rows(entity, skeleton.rows.tolist())
-        skeleton.move_out()
-        self.deformers.invalidate(self._rows[entity])
-
-    def _add_morph(self, entity: int, morph: Morph) -> None:
-        if mesh := self.try_get(entity, Mesh):
-            morph.fit(mesh)
-        self.deformers.add_morph(morph)
-        self.deformers.invalidate(self._rows[entity])
-
-    def _remove_morph(self, entity: int, morph: Morph) -> None:
-        self.deformers.remove_morph(morph)
-        self.deformers.invalidate(self._rows[entity])
-
-    def _remove_instance(self, entity: int, instance: ModelInstance) -> None:
-        """The model's nodes go with it, but for those that were moved out from under it."""
-        self._clear_own_rows(entity, instance.rows.tolist())
-        skeleton = self.try_get(entity, Skeleton)
-        if skeleton and skeleton.borrowed:
-            self._drop(entity, self._skeleton_kind)
-        for row in instance.rows.tolist():
-            self.tree.release(row)
-        instance.rows = instance.rows[:0]
-
-    def _reparented(self, row: int) -> None:
-        self.deformers.invalidate(row)
-
-    def _rehide(self, entity: int, hidden: Hidden) -> None:
-        self.tree.relinked.add(self._rows[entity])
-        self._hidden_edited = True
-
-    def _update_hidden(self) -> None:
-        """Pass changes down the tree for as long as they make a difference."""
-        rows = list(self.tree.relinked) if self._hidden or self._hidden_edited else []
-        self.tree.relinked.clear()
-        self._hidden_edited = False
-        flags, cells = self.drawables.hidden, self.tree.cells
-        while rows:
-            row = rows.pop()
-            above = cells.parent[row]
-            hidden = cells.entity[row] in self._hidden or (above != NO_PARENT and flags[above])
-            if hidden != flags[row]:
-                flags[row] = hidden
-                rows.extend(self.tree.children.get(row, ()))
-                self.drawables.version += 1
-                self.drawables.makeup += 1
-
-    def refresh(self) -> None:
-        """Bring world matrices, poses and bounds up to date. Whatever reads them calls this."""
-        self.exists(0)  # Catches up with plain esper calls.
-        if edited := self.drawables.edited_meshes(self.deformers.morph_gain()):
-            self.deformers.track_edited(edited)
-        self.deformers.lay_out()
-        self.tree.propagate()
-        self.deformers.pose()
-        self._update_hidden()
-
-    def _rows_under(self, entity: int | None) -> Iterable[int]:
-        self.refresh()
-        if entity is None:
-            return np.flatnonzero((self.drawables.slot > 0) & ~self.drawables.hidden).tolist()
-        self.require(entity)
-        return self.tree.subtree(self._rows[entity]) if entity in self._rows else ()
+        self._fog = checks.optional(Fog)(fog, "world.fog")
 
     def triangles(self, entity: int | None = None) -> Floats:
         """(n, 3, 3) world-space corners of an entity and its descendants, or of all that shows."""
-        return queries.triangles(self, self._rows_under(entity))
+        return queries.triangles(self.graph, queries.rows_under(self.graph, entity))
 
     def bounds(self, entity: int | None = None) -> Bounds:
         """The world-space box around an entity and its descendants, or around all that shows.
 
         With no mesh to measure, it is the entity's position.
         """
-        box = queries.bounds(self, self._rows_under(entity))
-        if box is not None:
-            return box
         transform = None if entity is None else self.try_get(entity, Transform)
         point = transform.world_position if transform else (0, 0, 0)
-        return Bounds(glm.vec3(point), glm.vec3(point))
+        box = queries.bounds(self.graph, queries.rows_under(self.graph, entity))
+        return box or Bounds(Vec3(point), Vec3(point))
 
     def raycast(
         self,
@@ -262,12 +362,9 @@ class Scene(Hierarchy):
         direction: Vector,
         max_distance: float = math.inf,
         ignore: int | Iterable[int] | None = None,
-    ) -> queries.Hit | None:
+    ) -> Hit | None:
         """The nearest triangle along a ray, as posed now. `ignore` skips descendants too."""
-        self.refresh()
-        entities: Any = [ignore] if not isinstance(ignore, Iterable) else ignore
-        rows = {self._rows[entity] for entity in entities if entity in self._rows}
-        return queries.raycast(self, origin, direction, max_distance, rows)
+        return queries.raycast(self.graph, origin, direction, max_distance, ignore)
 
     def main_camera(self) -> int | None:
         """The first active camera that draws to the frame, or None."""
@@ -279,12 +376,11 @@ class Scene(Hierarchy):
         ends = np.stack(np.broadcast_arrays(np.asarray(start), np.asarray(end)), axis=-2)
         if ends.shape[-1] != 3 or not np.isfinite(ends).all():
             raise ValueError("a line's ends are finite points of three numbers")
-        self.lines.append((ends.astype(np.float32).reshape(-1, 2, 3), Color.of(color)))
+        self.graph.lines.append((ends.astype(np.float32).reshape(-1, 2, 3), Color.of(color)))
 
-    def step(self, dt: float = 1 / 60) -> None:
-        """Advance by `dt` seconds, running every stage. Needs no window and no GL."""
-        self.lines.clear()
-        super().step(dt)
+
+def _several(types: Types) -> tuple[type, ...]:
+    return tuple(types) if isinstance(types, tuple | list) else (types,)
 
 
 class TransformSystem(EngineSystem[Scene]):
@@ -294,4 +390,4 @@ class TransformSystem(EngineSystem[Scene]):
     """
 
     def process(self, dt: float = 0.0) -> None:
-        self.world.refresh()
+        self.world.graph.refresh()

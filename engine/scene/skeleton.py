@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.ecs.owned import Owned
 from engine.errors import EntityError, nearest
 from engine.geometry.arrays import Floats, Ints, grown
 from engine.geometry.rotations import compose, decompose
 from engine.model.mesh import Mesh
 from engine.model.nodes import Skin
-from engine.model.vectors import xyzw
 from engine.scene.transform import Transform
 from engine.scene.tree import Tree
+from engine.schema.record import Owned
+from engine.schema.vectors import xyzw
 
 Pose = tuple[Floats, Floats, Floats]  # Positions (n, 3), rotations (n, 4) and scales (n, 3).
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import struct
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pyglm import glm
 
-from engine.ecs.live import live
-from engine.ecs.owned import Owned
-from engine.model.vectors import Rotation, Vector, xyz, xyzw
 from engine.scene.orientation import UP, aim, euler_of, from_euler
 from engine.scene.tree import NO_PARENT, Cells, Tree, loose_row
+from engine.schema import Component, Field, checks, field
+from engine.schema.vectors import Quat, Rotation, Vec3, Vector, live, xyz, xyzw
 
 _UNSCALED = 1.0
 _WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
@@ -36,17 +37,37 @@ def _coordinate(axis: int) -> Any:
 
 
 def _angle(index: int, doc: str) -> Any:
-    return property(lambda t: t.euler[index], lambda t, a: t.euler.__setitem__(index, a), doc=doc)
+    def read(self: Transform) -> float:
+        return self._euler()[index]
+
+    def write(self: Transform, degrees: float) -> None:
+        angles = list(self._euler())
+        angles[index] = checks.finite(degrees, f"Transform.{('yaw', 'pitch', 'roll')[index]}")
+        self._turn_to(*angles)
+
+    return property(read, write, doc=doc)
 
 
-class Transform(Owned):
+class Transform(Component):
     """An owned component: position, rotation and scale relative to the parent.
 
     Values are copied in and out. Those named `world_...` are right whenever they are read.
     """
 
     if not TYPE_CHECKING:  # mypy takes the properties that functions make for missing slots.
-        __slots__ = ("_cells", "row")
+        __slots__ = ("_cells", "_typed", "row")
+        __setattr__ = object.__setattr__  # Slots refuse a misspelling.
+
+    properties: ClassVar[dict[str, Field[Any, Any]]] = {
+        "position": field((0.0, 0.0, 0.0), unit="m", convert=xyz),
+        "rotation": field((0.0, 0.0, 0.0, 1.0), convert=lambda v, label: _unit(v, label)),
+        "scale": field((1.0, 1.0, 1.0), convert=lambda v, label: _scale(v)),
+        "angles": field(None, internal=True, convert=xyz),
+        **{
+            name: field(0.0, unit="degrees", periodic=True, internal=True, saved=False)
+            for name in ("euler", "yaw", "pitch", "roll")
+        },
+    }
 
     def __init__(
         self,
@@ -56,10 +77,8 @@ class Transform(Owned):
         *,
         euler: Vector | None = None,
     ) -> None:
-        if euler is not None:
-            if rotation is not None:
-                raise TypeError("give a Transform either rotation or euler, not both")
-            rotation = from_euler(*xyz(euler, "euler"))
+        if euler is not None and rotation is not None:
+            raise TypeError("give a Transform either rotation or euler, not both")
         turn = (0.0, 0.0, 0.0, 1.0) if rotation is None else xyzw(rotation)
         size = (1.0, 1.0, 1.0) if scale is _UNSCALED else _scale(scale)
         x, y, z = xyz(position, "a position")
@@ -69,12 +88,30 @@ class Transform(Owned):
         _WRITE_3(cells.scale, 12 * row, *size)
         self._cells: Cells = cells
         self.row: int = row
+        self._typed: Any = None  # A rotation, and the angles that it was given as.
+        if euler is not None:
+            self.euler = euler
+
+    def _fill(self, values: Mapping[str, Any]) -> None:
+        Transform.__init__(self)
+        super()._fill(values)
+
+    def set_field(self, declared: Field[Any, Any], value: Any) -> None:
+        if declared.name == "rotation":  # Normalising it again could change its last bit.
+            _WRITE_4(self._cells.rotation, 16 * self.row, *value)
+            self._cells.dirty[self.row] = self._cells.turned[self.row] = True
+        else:
+            super().set_field(declared, value)
+
+    def get_field(self, declared: Field[Any, Any]) -> Any:
+        value = super().get_field(declared)
+        return tuple(value) if isinstance(value, Vec3 | Quat) else value
 
     @classmethod
     def at_row(cls, tree: Tree, row: int) -> Self:
         """A handle on a row that has its values already."""
         handle = cls.__new__(cls)
-        handle._cells, handle.row = tree.cells, row
+        handle._cells, handle.row, handle._typed = tree.cells, row, None
         return handle
 
     def move_to(self, cells: Cells, row: int) -> None:
@@ -119,9 +156,9 @@ class Transform(Owned):
 
     @property
     def rotation(self) -> glm.quat:
-        """A copy, relative to the parent. It can also be set from (x, y, z, w)."""
-        x, y, z, w = self._cells.rotation[4 * self.row : 4 * self.row + 4]
-        return glm.quat(w, x, y, z)
+        """Relative to the parent. Assign it whole; it lists, and takes, (x, y, z, w)."""
+        x, y, z, w = _READ_4(self._cells.rotation, 16 * self.row)
+        return Quat(w, x, y, z)
 
     @rotation.setter
     def rotation(self, value: Rotation) -> None:
@@ -144,14 +181,39 @@ class Transform(Owned):
     @property
     def euler(self) -> glm.vec3:
         """(yaw, pitch, roll) in degrees: about Y, then the turned X, then the turned Z."""
-        return live(self, "euler", *euler_of(self.rotation))
+        return live(self, "euler", *self._euler())
 
     @euler.setter
     def euler(self, value: Vector) -> None:
-        self.rotation = from_euler(*xyz(value, "euler"))
+        self._turn_to(*xyz(value, "euler"))
+
+    def _quat(self) -> glm.quat:
+        x, y, z, w = _READ_4(self._cells.rotation, 16 * self.row)
+        return glm.quat(w, x, y, z)
+
+    def _euler(self) -> tuple[float, float, float]:
+        """The angles as they were set, for as long as nothing else turns it."""
+        typed = self._typed
+        if typed is not None and typed[0] == _READ_4(self._cells.rotation, 16 * self.row):
+            return typed[1]  # type: ignore[no-any-return]
+        return euler_of(self._quat())
+
+    def _turn_to(self, yaw: float, pitch: float, roll: float) -> None:
+        self.rotation = from_euler(yaw, pitch, roll)
+        self.angles = yaw, pitch, roll
+
+    @property
+    def angles(self) -> tuple[float, float, float] | None:
+        """`euler` as it was set, where the rotation alone would not give it back."""
+        typed = self._typed and self._euler()
+        return typed if typed and math.dist(typed, euler_of(self._quat())) > 0.01 else None
+
+    @angles.setter
+    def angles(self, angles: tuple[float, float, float] | None) -> None:
+        self._typed = angles and (_READ_4(self._cells.rotation, 16 * self.row), angles)
 
     yaw: float = _angle(0, "Degrees to the left, about Y.")
-    pitch: float = _angle(1, "Degrees up, from -90 to 90.")
+    pitch: float = _angle(1, "Degrees up.")
     roll: float = _angle(2, "Degrees about Z.")
 
     def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
@@ -160,7 +222,7 @@ class Transform(Owned):
         if not any(direction):
             raise ValueError("an axis cannot be zero")
         turn = glm.angleAxis(math.radians(degrees), glm.normalize(glm.vec3(direction)))
-        self.rotation = self.rotation * turn if local else turn * self.rotation
+        self.rotation = self._quat() * turn if local else turn * self._quat()
 
     def look_at(self, target: Vector, up: Vector = UP) -> None:
         """Point -Z, the way that cameras and lights look, at a point in world space."""
@@ -179,7 +241,7 @@ class Transform(Owned):
     @property
     def forward(self) -> glm.vec3:
         """The world direction of -Z, where a camera or light looks. A model faces the other way."""
-        return -self._world_axis(2)
+        return Vec3(-self._world_axis(2))
 
     @property
     def right(self) -> glm.vec3:
@@ -195,7 +257,7 @@ class Transform(Owned):
         axis = glm.vec3(self.world_matrix[index])
         if not glm.length2(axis):
             axis = glm.vec3(glm.mat3_cast(self.world_rotation)[index])
-        return glm.normalize(axis)
+        return Vec3(glm.normalize(axis))
 
     @property
     def world_matrix(self) -> glm.mat4x4:
@@ -218,7 +280,8 @@ class Transform(Owned):
     @property
     def world_rotation(self) -> glm.quat:
         """The product of the rotations down to here; scales play no part."""
-        return self._parent_rotation() * self.rotation
+        total = self._parent_rotation() * self._quat()
+        return Quat(total.w, total.x, total.y, total.z)
 
     @world_rotation.setter
     def world_rotation(self, value: Rotation) -> None:
@@ -236,21 +299,24 @@ class Transform(Owned):
     def _from_world(self) -> glm.mat4x4:
         matrix = world_matrix(self._cells, self._cells.parent[self.row])
         if not glm.determinant(matrix):
-            raise ValueError(f"entity {self._entity} is under a parent whose scale is zero")
+            raise ValueError(f"entity {self.entity} is under a parent whose scale is zero")
         return glm.inverse(matrix)
 
     def copy(self) -> Self:
         """The same local values, belonging to no entity."""
-        return type(self)(*_local(self._cells, self.row))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(map(tuple, _local(self._cells, self.row)))
+        return copy.copy(self)
 
     def __repr__(self) -> str:
         position, rotation, scale = (
             tuple(round(number, 5) for number in values) for values in _local(self._cells, self.row)
         )
         return f"Transform({position=}, {rotation=}, {scale=})"
+
+
+def _unit(value: Any, label: str) -> tuple[float, ...]:
+    """As `xyzw`, but four numbers that are a unit quaternion already keep every bit."""
+    unit = xyzw(value, label)
+    return tuple(value) if type(value) in (tuple, list) and math.dist(value, unit) < 1e-5 else unit
 
 
 def _scale(value: Vector | float) -> tuple[float, float, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.geometry.arrays import (
+    Bools,
     Floats,
     Ints,
     as_slice,
@@ -78,9 +79,9 @@ class Tree:
         self.parent: Ints = np.zeros(0, np.intp)
         self.entity: Ints = np.zeros(0, np.int64)  # 0 for a bone that nobody has asked for.
         self.holds: Ints = np.zeros(0, np.int32)
-        self.dirty = np.zeros(0, bool)  # Changed since `propagate`...
-        self.turned = np.zeros(0, bool)  # ...in more than its position.
-        self.has_children = np.zeros(0, bool)
+        self.dirty: Bools = np.zeros(0, bool)  # Changed since `propagate`...
+        self.turned: Bools = np.zeros(0, bool)  # ...in more than its position.
+        self.has_children: Bools = np.zeros(0, bool)
         self.children: dict[int, dict[int, None]] = {}
         self.cells = Cells()
         self.cells.tree = self

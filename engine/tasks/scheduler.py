@@ -6,7 +6,7 @@ import heapq
 import itertools
 from typing import Any
 
-from engine.ecs.simulation import EngineSystem
+from engine.ecs.schedule import EngineSystem
 from engine.scene.scene import Scene
 
 INSTANT = 1e-6  # Seconds. Times this near count as equal, so that rounding never costs a step.
@@ -17,7 +17,7 @@ class Task:
 
     def __init__(self, scheduler: Scheduler, entity: int | None) -> None:
         self._scheduler, self._entity = scheduler, entity
-        self._ended = self._cancelled = False
+        self._ended = self._cancelled = self._entity_gone = False
         self._result: Any = None
         self._waiters: list[Task] = []
         self._alarm: list[Any] | None = None
@@ -46,7 +46,8 @@ class Task:
             self._end()
 
     def _orphaned(self) -> bool:
-        return self._entity is not None and not self._scheduler.scene.exists(self._entity)
+        self._scheduler.scene.registry.sync()
+        return self._entity_gone
 
     def _end(self) -> None:
         self._ended = True
@@ -79,8 +80,8 @@ class Scheduler:
         self._order = itertools.count()
         self._due: float | None = None
         self._tied: dict[int, dict[Task, None]] = {}
-        self._suspects: list[int] = []
-        self._watched: set[type] = set()
+        self._orphans: list[Task] = []
+        scene.registry.on_destroyed.append(self._orphan)
 
     @property
     def now(self) -> float:
@@ -108,38 +109,28 @@ class Scheduler:
                 self._silenced = 0
 
     def tie(self, task: Task, entity: int) -> None:
-        self._watch(entity)
+        self.scene.registry.require(entity)
         self._tied.setdefault(entity, {})[task] = None
 
-    def _watch(self, entity: int) -> None:
-        """A despawn shows as a lost component. With none, a task finds out when it is due."""
-        for component in self.scene.components(entity)[:1]:
-            if type(component) not in self._watched:
-                self._watched.add(type(component))
-                self.scene.watch(type(component), removed=self._suspect)
-
-    def _suspect(self, entity: int, component: object) -> None:
-        if entity in self._tied:
-            self._suspects.append(entity)
+    def _orphan(self, entity: int) -> None:
+        """Its tasks are closed in the next step, since closing a script runs its code."""
+        for task in self._tied.pop(entity, ()):
+            task._entity_gone = True
+            self._orphans.append(task)
 
     def forget(self, task: Task) -> None:
         self.silence(task)
         self.moving.pop(task, None)
         self.watching.pop(task, None)
-        if task._entity is not None:
+        if task._entity is not None and not task._entity_gone:
             del self._tied[task._entity][task]
             if not self._tied[task._entity]:
                 del self._tied[task._entity]
 
     def run(self) -> None:
         clock = self.scene.clock
-        while self._suspects:
-            entity = self._suspects.pop()
-            if self.scene.exists(entity):
-                self._watch(entity)
-            else:
-                for task in list(self._tied.get(entity, ())):
-                    task.cancel()
+        while self._orphans:
+            self._orphans.pop().cancel()
         if clock.paused or not clock.time_scale:
             return
         while self._later:

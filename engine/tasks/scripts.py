@@ -7,13 +7,12 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from engine.play import checked
+from engine.scene.scene import Scene
+from engine.schema import checks
 from engine.tasks.scheduler import Scheduler, Task
 from engine.tasks.timers import require_callable
 
 Script: TypeAlias = Generator[Any, Any, Any]
-
-_SECONDS = checked.number(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +23,7 @@ class Wait:
 
 def wait(seconds: float) -> Wait:
     """For a script to yield: go on after this much world time."""
-    return Wait(_SECONDS(seconds, "a wait in seconds"))
+    return Wait(checks.not_negative(seconds, "a wait in seconds"))
 
 
 def until(condition: Callable[[], object], timeout: float | None = None) -> Wait:
@@ -33,11 +32,12 @@ def until(condition: Callable[[], object], timeout: float | None = None) -> Wait
     The `yield` gives the condition's value, or None if `timeout` seconds pass first.
     """
     require_callable(condition, (), "until")
-    return Wait(checked.optional(_SECONDS)(timeout, "a timeout in seconds"), condition)
+    return Wait(timeout and checks.not_negative(timeout, "a timeout in seconds"), condition)
 
 
 class ScriptTask(Task):
-    def __init__(self, scheduler: Scheduler, script: Script, entity: int | None) -> None:
+    def __init__(self, scene: Scene, script: Script, entity: int | None) -> None:
+        scheduler = scene.resource(Scheduler)
         if inspect.isgeneratorfunction(script):
             raise TypeError(f"call the script to start it: world.start({script.__name__}(...))")
         if not inspect.isgenerator(script):
@@ -83,7 +83,7 @@ class ScriptTask(Task):
         """Arrange to be resumed; say whether there is anything to wait for."""
         scheduler = self._scheduler
         if inspect.isgenerator(awaited):
-            awaited = self._child = ScriptTask(scheduler, awaited, self._entity)
+            awaited = self._child = ScriptTask(scheduler.scene, awaited, self._entity)
             if self._ended:
                 awaited.cancel()
                 return True

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from engine.play import checked
+from engine.scene.scene import Scene
+from engine.schema import checks
 from engine.tasks.scheduler import Scheduler, Task
 
 _SHORTEST_PERIOD = 1e-4  # Seconds. Far shorter ones would bury a step in calls.
@@ -13,14 +14,15 @@ _SHORTEST_PERIOD = 1e-4  # Seconds. Far shorter ones would bury a step in calls.
 class Timer(Task):
     def __init__(
         self,
-        scheduler: Scheduler,
+        scene: Scene,
         seconds: float,
         call: Callable[..., object],
         args: tuple[Any, ...],
         entity: int | None,
         repeat: bool,
     ) -> None:
-        self._seconds = checked.number(_SHORTEST_PERIOD * repeat)(seconds, "a timer's seconds")
+        scheduler = scene.resource(Scheduler)
+        self._seconds = checks.number(_SHORTEST_PERIOD * repeat)(seconds, "a timer's seconds")
         require_callable(call, args, "a timer")
         super().__init__(scheduler, entity)
         self._call, self._args, self._repeat = call, args, repeat

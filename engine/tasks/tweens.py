@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from pyglm import glm
 
-from engine.ecs.owned import Owned
 from engine.errors import nearest
 from engine.model.color import Color, color_or_grey
-from engine.model.material import Material
-from engine.model.vectors import xyzw
-from engine.play import checked
+from engine.scene.scene import Scene
+from engine.schema import Record, all_fields, checks
+from engine.schema.record import Owned, get_entity
+from engine.schema.vectors import xyzw
 from engine.tasks.easing import Ease, curve_of
 from engine.tasks.scheduler import Scheduler, Task
 
@@ -24,14 +24,15 @@ Path: TypeAlias = Callable[[float], Any]  # From progress, 0 to 1, to a value.
 class Tween(Task):
     def __init__(
         self,
-        scheduler: Scheduler,
+        scene: Scene,
         obj: object,
         seconds: float,
         ease: Ease,
         targets: dict[str, Any],
         entity: int | None,
     ) -> None:
-        self._seconds = checked.number(0)(seconds, "a tween's seconds")
+        scheduler = scene.resource(Scheduler)
+        self._seconds = checks.not_negative(seconds, "a tween's seconds")
         self._obj, self._curve, self._start = obj, curve_of(ease), scheduler.now
         if isinstance(obj, int):
             raise TypeError(
@@ -41,7 +42,7 @@ class Tween(Task):
             raise TypeError("say what to tween, as in world.tween(transform, 1, y=2)")
         self._paths = {name: _checked_path(obj, name, end) for name, end in targets.items()}
         if entity is None and isinstance(obj, Owned):
-            owner = getattr(obj, "_entity", 0)
+            owner = get_entity(obj)
             entity = owner if scheduler.scene.try_get(owner, type(obj)) is obj else None
         super().__init__(scheduler, entity)
         for name in targets:
@@ -94,8 +95,14 @@ def _checked_path(obj: object, name: str, end: Any) -> Path:
     if not hasattr(obj, name):
         known = [attribute for attribute in dir(obj) if not attribute.startswith("_")]
         raise AttributeError(f"there is no {label} to tween{nearest(name, known)}")
-    path = _path(getattr(obj, name), end, label)
-    if isinstance(obj, Owned | Material):  # These refuse bad values: hear of it at this line.
+    start = getattr(obj, name)
+    path = _path(start, end, label)
+    if any(each.periodic for each in all_fields(obj) if each.name == name):
+        turn = np.subtract(end, start)  # A whole turn or more is meant as it is given.
+        turn = np.where((abs(turn) > 180) & (abs(turn) < 359.99), turn - np.sign(turn) * 360, turn)
+        short, direct = _path(start, np.add(start, turn).tolist(), label), path
+        path = lambda t: direct(t) if t == 1 else short(t)  # noqa: E731
+    if isinstance(obj, Owned | Record):  # These refuse bad values: hear of it at this line.
         setattr(obj, name, path(1.0))
     setattr(obj, name, path(0.0))
     return path
@@ -110,7 +117,7 @@ def _path(start: Any, end: Any, label: str) -> Path:
         mix = _mixer(color_or_grey(start), color_or_grey(end))
         return lambda t: Color(*mix(min(max(t, 0.0), 1.0)))
     if isinstance(start, Real) and not isinstance(start, bool):
-        low, high = float(start), checked.number()(end, f"the target of {label}")
+        low, high = float(start), checks.finite(end, f"the target of {label}")
         return lambda t: end if t == 1 else low + (high - low) * t if t else start
     if not isinstance(start, glm.vec2 | glm.vec3 | glm.vec4 | tuple | list | np.ndarray):
         raise TypeError(f"{label} is {start!r}: only numbers, vectors, colours and rotations tween")

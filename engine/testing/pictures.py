@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.formats.files import write_atomically
 from engine.geometry.arrays import Bools, Bytes
-from engine.play import checked
+from engine.schema import checks
 from engine.world import World
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ def assert_picture(
     path = Path(reference)
     if path.suffix.lower() != ".png":
         raise ValueError(f"a reference picture is a .png file, not {path}")
-    checked.number(0, 255)(tolerance, "tolerance")
-    checked.number(0, 1)(allowed, "allowed, a fraction of the pixels,")
+    checks.number(0, 255)(tolerance, "tolerance")
+    checks.number(0, 1)(allowed, "allowed, a fraction of the pixels,")
     pixels = _rgba(actual, size)
     problem, diff = _compare(pixels, path, tolerance, allowed)
     actual_path, diff_path = path.with_suffix(".actual.png"), path.with_suffix(".diff.png")

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from engine.input.recording import Recording
-from engine.play import checked
 from engine.scene.transform import Transform
+from engine.schema import checks
 from engine.tasks.timers import require_callable
 from engine.testing.events import record_events
 from engine.world import World
@@ -24,7 +24,7 @@ _AS_ENTITY = re.compile(r"\.(?:get|try_get|has|exists|parent|bounds|position|tou
 
 def _steps(world: World, seconds: float, dt: float) -> Iterator[float]:
     """Step for exactly this long, the last step being shorter if need be; give the time so far."""
-    seconds, dt = checked.number(0)(seconds, "a time in seconds"), checked.positive(dt, "dt")
+    seconds, dt = checks.not_negative(seconds, "a time in seconds"), checks.positive(dt, "dt")
     whole = int(seconds / dt + 1e-6)
     rest = seconds - whole * dt
     for index in range(whole + (rest > 1e-6 * dt)):

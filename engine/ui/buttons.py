@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from engine.playable import Playable
+from engine.input.state import input_of
+from engine.scene.scene import Scene
 from engine.ui.elements import Button, Picture
 from engine.ui.layout import Overlay
 
@@ -18,10 +19,10 @@ class Clicked:
     entity: int
 
 
-def press_buttons(scene: Playable, dt: float) -> None:
+def press_buttons(scene: Scene, dt: float) -> None:
     """Emit `Clicked`, and keep a press on a button from reaching the game or the camera."""
-    overlay, controls = scene.resource(Overlay), scene.input
-    if not scene.kind(Button).components or controls.captured:
+    overlay, controls = scene.resource(Overlay), scene.resource(input_of)
+    if not scene.registry.by_entity(Button) or controls.captured:
         overlay.hovered = overlay.pressed = None
         return
     under, covered = _button_at(overlay, controls.mouse.x, controls.mouse.y, controls.size)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from engine.model.color import Color, ColorLike
 from engine.model.texture import Texture, TextureLike, require_choice
-from engine.model.vectors import Vector, xyz
+from engine.schema.vectors import Vector, xyz
 from engine.ui.text.fonts import load_font
 from engine.ui.text.typesetting import measure
 

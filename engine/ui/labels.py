@@ -43,7 +43,7 @@ class Labels:
         """The quads of those that each camera sees. With no camera, the scene is framed."""
         lenses = [Camera() if camera is None else scene.get(camera, Camera) for camera in cameras]
         seen = [(lens.fov, lens.height, lens.viewport) for lens in lenses]
-        if (as_of := (scene.drawables.version, cameras, screen, seen)) != self._as_of:
+        if (as_of := (scene.graph.drawables.version, cameras, screen, seen)) != self._as_of:
             placed = shapes.NO_QUADS
             for camera, lens in zip(cameras, lenses, strict=True):
                 if camera is None:
@@ -63,7 +63,7 @@ class Labels:
 
     def _project(self, scene: Scene, lens: Camera, eye: Transform, view: Floats) -> Floats:
         """The quads of those in view, the furthest first."""
-        points = scene.tree.matrix[self.rows, :3, 3] + self.offsets
+        points = scene.graph.tree.matrix[self.rows, :3, 3] + self.offsets
         axes = np.array([tuple(eye.right), tuple(-eye.up), tuple(eye.forward)])
         seen = (points - tuple(eye.world_position)) @ axes.T  # (n, 3): right, down, ahead.
         depth = seen[:, 2]
@@ -73,7 +73,7 @@ class Labels:
             (depth > 0)
             & (np.abs(across).max(axis=1) <= 1.5)  # Part of it may still show.
             & (np.linalg.norm(seen, axis=1) <= self.reach)
-            & ~scene.drawables.hidden[self.rows]
+            & ~scene.graph.drawables.hidden[self.rows]
         )
         shown = shown[np.lexsort((-depth[shown], self.z[shown]))]
         counts = self.counts[shown]

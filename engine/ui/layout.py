@@ -58,19 +58,19 @@ class Overlay:
         self._labels_as_of: object = None
         self._placer: labels.Labels | None = None
         for kind in _KINDS:
-            scene.kind(kind).requires = (Transform,)  # Hiding goes by the tree's rows.
-            scene.watch(kind, self._add, self._remove)
+            scene.registry.info(kind).requires = (Transform,)  # Hiding goes by the tree's rows.
+            scene.registry.hook(kind, self._add, self._remove)
 
     @cached_property
     def _atlas(self) -> Atlas:
         return Atlas()
 
     def _add(self, entity: int, element: Element) -> None:
-        self.elements[entity, _KINDS.index(type(element))] = element
+        self.elements[entity, [isinstance(element, k) for k in _KINDS].index(True)] = element
         self._changes += 1
 
     def _remove(self, entity: int, element: Element) -> None:
-        del self.elements[entity, _KINDS.index(type(element))]
+        del self.elements[entity, [isinstance(element, k) for k in _KINDS].index(True)]
         self._changes += 1
 
     def _sort(self) -> None:
@@ -79,22 +79,24 @@ class Overlay:
             ordered = sorted((element.z, key, element) for key, element in self.elements.items())
             self._widgets = [(key[0], element) for _, key, element in ordered if key[1]]
             self._labels = [(key[0], element) for _, key, element in ordered if not key[1]]
-            self._rows = np.array([self.scene.row(e) for e, _ in self._widgets], np.intp)
+            self._rows = np.array([self.scene.graph.row(e) for e, _ in self._widgets], np.intp)
 
     def _state(self, screen: Pair) -> object:
         """Catch up with the world. What this returns changes whenever a widget may have."""
-        self.scene.refresh()
+        self.scene.graph.refresh()
         self._sort()
         return (
             self._changes,
             Element.edits,
-            self.scene.drawables.hidden[self._rows].tobytes(),
+            self.scene.graph.drawables.hidden[self._rows].tobytes(),
             screen,
         )
 
     def _showing(self) -> list[tuple[int, Widget]]:
         """The widgets that are not hidden, from back to front."""
-        return list(itertools.compress(self._widgets, ~self.scene.drawables.hidden[self._rows]))
+        return list(
+            itertools.compress(self._widgets, ~self.scene.graph.drawables.hidden[self._rows])
+        )
 
     def solids(self, screen: Pair) -> list[tuple[int, Solid, Box]]:
         """All that can stop a click on a screen of logical pixels, from front to back."""
@@ -147,7 +149,8 @@ class Overlay:
             if label._version not in self._lettered:
                 self._lettered[label._version] = labels.draw(self._atlas, label, ratio)
         drawn = [
-            (self.scene.row(e), each, self._lettered[each._version]) for e, each in self._labels
+            (self.scene.graph.row(e), each, self._lettered[each._version])
+            for e, each in self._labels
         ]
         self._lettered = {label._version: quads for _, label, quads in drawn}
         self._placer = labels.Labels(drawn) if drawn else None
@@ -162,5 +165,5 @@ def quads(
     v1, and an sRGB colour with straight alpha that multiplies the image.
     """
     overlay = scene.resource(Overlay)
-    scene.exists(0)  # Catches up with plain esper calls.
+    scene.registry.sync()
     return overlay.batches(size, pixel_ratio, cameras) if overlay.elements else []

@@ -151,8 +151,8 @@ def test_despawning_frees_rows_and_a_dropped_world_is_freed():
         world.get(root, Animator).play("open", fade=1)
         world.step(0.1)
         world.despawn(root)
-    assert world.tree.count == 3
-    assert not world.tree.holds.any()
+    assert world.graph.tree.count == 3
+    assert not world.graph.tree.holds.any()
     world.get(world.spawn(model), Animator).play("open")
     world.step(0.1)
     dropped = weakref.ref(world)

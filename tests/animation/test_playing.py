@@ -159,7 +159,7 @@ def test_a_held_pose_moves_no_rows():
     world.step(2)
     world.step(0.1)
     moved = []
-    world.tree.on_moved.append(lambda rows, _: moved.append(rows))
+    world.graph.tree.on_moved.append(lambda rows, _: moved.append(rows))
     world.step(0.1)
     assert not moved
 
@@ -350,7 +350,7 @@ def test_any_run_of_calls_gives_the_pose_of_its_state_and_leaves_nothing_behind(
     world.step(0)
     assert_pose(bones, bones.rest, 0)
     world.despawn(1)
-    assert not world.tree.holds.any()
+    assert not world.graph.tree.holds.any()
 
 
 def test_root_motion_goes_through_an_entitys_mover():

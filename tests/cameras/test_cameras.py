@@ -1,10 +1,10 @@
-import dataclasses
 import itertools
 import math
 
 import pytest
 from pyglm import glm
 
+import engine
 from engine import (
     Camera,
     CharacterController,
@@ -22,7 +22,7 @@ from engine import (
     Transform,
     World,
 )
-from engine.cameras import place_cameras
+from engine.cameras.system import place_cameras
 from engine.testing import hold, run
 
 
@@ -50,11 +50,11 @@ def test_orbit_frames_any_size_without_a_step(size, whole_scene):
     place_cameras(world)
     assert 0.8 < fill(world, eye) < 1
     before = eye.world_matrix
-    world.refresh()
-    version = world.drawables.version
+    world.graph.refresh()
+    version = world.graph.drawables.version
     place_cameras(world)
     world.step()
-    assert eye.world_matrix == before and world.drawables.version == version
+    assert eye.world_matrix == before and world.graph.drawables.version == version
 
 
 def test_orbit_fits_the_pictures_shape_until_the_player_zooms():
@@ -171,7 +171,7 @@ def test_the_settings_give_the_same_pose_in_another_world(make):
     eye = rigged(first, control := make(cube))
     first.input.move_mouse(by=(70, 30))
     hold(first, "mouse_left", seconds=0.1)
-    fields = [f.name for f in dataclasses.fields(control) if f.init]
+    fields = [f.name for f in engine.fields(control)]
     twin = rigged(second, type(control)(**{n: getattr(control, n) for n in fields}), eye.copy())
     place_cameras(second)
     assert (*twin.position, *twin.forward) == near(*eye.position, *eye.forward)
@@ -289,7 +289,7 @@ def test_pick_goes_through_the_viewport_under_the_cursor():
     ("mistake", "error", "message"),
     [
         (lambda: setattr(Orbit(), "distnace", 1), AttributeError, "nearest: 'distance'"),
-        (lambda: Orbit(distance=0), ValueError, "Orbit.distance must be positive"),
+        (lambda: Orbit(distance=0), ValueError, "Orbit.distance must be more than 0"),
         (lambda: Orbit("fox"), TypeError, "Orbit.target"),
         (lambda: Orbit(yaw=math.nan), ValueError, "finite"),
         (lambda: Follow(Transform()), TypeError, "an entity"),

@@ -59,7 +59,7 @@ def script(world, dt):
     yield
 
 
-@pytest.mark.parametrize("system", [WithoutDt, WithoutDt(), lambda dt: None, script, 3])
+@pytest.mark.parametrize("system", [WithoutDt, lambda dt: None, script, 3])
 def test_what_cannot_run_is_refused_when_added(system):
     with pytest.raises(TypeError, match="system"):
         World().add_system(system)
@@ -86,7 +86,7 @@ def test_an_engine_system_runs_alone():
     system = TransformSystem(world)
     system.process(0)
     assert isinstance(system, esper.Processor)
-    assert world.tree.matrix[world.row(child), :3, 3].tolist() == [1, 2, 0]
+    assert world.graph.tree.matrix[world.graph.row(child), :3, 3].tolist() == [1, 2, 0]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -120,7 +120,7 @@ def test_each_system_sees_each_event_exactly_once(seed):
         seen["outside"] += world.events(Ping)
     assert len(sent) > 100 and len(seen) == 9
     assert all(events == sent for events in [handled, *seen.values()])
-    assert not world._log._by_type
+    assert not world.schedule.log._by_type
 
 
 def test_a_handler_can_be_stopped():

@@ -76,10 +76,10 @@ def test_replacing_inside_a_query_does_not_sort_for_each_entity():
     world = World()
     entities = [world.spawn(Health()) for _ in range(50)]
     query = world.query(Health)
-    items = world.selection((Health,)).items
+    items = world.registry.selection((Health,)).items
     for entity, _ in query:
         world.add(entity, Health(entity))
-    assert world.selection((Health,)).items is items
+    assert world.registry.selection((Health,)).items is items
     assert list(world.query(Health)) == [(e, Health(e)) for e in entities]
 
 

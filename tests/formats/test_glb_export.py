@@ -23,8 +23,8 @@ from engine.model import (
     Texture,
     Track,
 )
-from engine.model.material import FIELDS, MAPS
-from engine.model.material_fields import Number, Tint
+from engine.model.fields import LightColorField
+from engine.model.material import MAPS
 
 
 def again(model, folder):
@@ -37,7 +37,7 @@ def painted(material, mesh=None):
 
 
 def assert_same_material(found, expected):
-    for name in FIELDS:
+    for name in Material.fields:
         new, old = getattr(found, name), getattr(expected, name)
         if isinstance(old, Texture):
             channels = ["rgba".index(channel) for channel in MAPS[name].channels]
@@ -75,10 +75,10 @@ def test_a_loaded_file_comes_back_whole(tmp_path):
 def test_every_material_setting_survives(tmp_path, seed):
     rng = np.random.default_rng(seed)
     settings = {"name": "all", "alpha_mode": "mask", "double_sided": True}
-    for name, field in FIELDS.items():
-        if isinstance(field, Number) and name != "shininess":
+    for name, field in Material.fields.items():
+        if field.type is float and name not in ("shininess", "dispersion"):
             settings[name] = rng.random() + name.endswith("ior")
-        elif isinstance(field, Tint):
+        elif isinstance(field, LightColorField):
             settings[name] = rng.random(3)
         elif name in MAPS and name != "opacity_map":
             settings[name] = Texture(rng.integers(256, size=(2, 3, 4), dtype=np.uint8), uv_set=1)

@@ -22,7 +22,7 @@ def test_defaults_are_gltfs(tmp_path):
     clear = {"index": g.texture([[[9, 9, 9, 0]]])}
     g.painted(emissiveTexture=clear, pbrMetallicRoughness={"baseColorTexture": clear})
     for material in g.load(tmp_path).materials:
-        assert (material.metallic, material.roughness, material.look.alpha_mode) == (1, 1, "opaque")
+        assert (material.metallic, material.roughness, material.key.alpha_mode) == (1, 1, "opaque")
         assert (material.color, material.emissive.linear) == ((1, 1, 1, 1), (0, 0, 0))
 
 

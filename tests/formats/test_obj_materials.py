@@ -100,14 +100,14 @@ def test_opacity_maps(mtl):
     leaf[:4] = 255
     images = {"leaf.png": leaf, "mask.png": leaf[..., 3], "haze.png": leaf[..., 3] // 2}
     same = mtl("map_Kd leaf.png\nmap_d leaf.png", images).materials[0]
-    assert same.opacity_map is None and same.look.alpha_mode == "mask"
+    assert same.opacity_map is None and same.key.alpha_mode == "mask"
     for name, channel, mode in [
         ("leaf", "a", "mask"),
         ("mask", "r", "mask"),
         ("haze", "r", "blend"),
     ]:
         material = mtl(f"map_d {name}.png").materials[0]
-        assert (material.opacity_map.channel, material.look.alpha_mode) == (channel, mode)
+        assert (material.opacity_map.channel, material.key.alpha_mode) == (channel, mode)
 
 
 def test_a_map_shows_beside_a_zero(mtl):

@@ -23,7 +23,7 @@ def test_replace_leaves_the_original_and_shares_its_textures():
     red = material.replace(color="red")
     assert (material.color, red.color, red.roughness) == ((0, 0, 1, 1), (1, 0, 0, 1), 0.2)
     assert red.color_map is material.color_map
-    assert red.look is material.look  # They can be drawn together.
+    assert red.key is material.key  # They can be drawn together.
 
 
 @pytest.mark.parametrize(
@@ -65,12 +65,12 @@ def test_a_misspelt_setting_names_the_right_one():
 def test_transparency_follows_the_colour_and_the_texture_as_they_change():
     texture = Texture(np.ones((4, 4, 4)))
     material = Material(color_map=texture)
-    modes = [material.look.alpha_mode]
+    modes = [material.key.alpha_mode]
     for alpha in (0.5, np.eye(4), 1):
         texture.update(np.dstack([np.ones((4, 4, 3)), np.broadcast_to(alpha, (4, 4))]))
-        modes.append(material.look.alpha_mode)
+        modes.append(material.key.alpha_mode)
     material.color = (1, 1, 1, 0.5)
-    assert [*modes, material.look.alpha_mode] == ["opaque", "blend", "mask", "opaque", "blend"]
+    assert [*modes, material.key.alpha_mode] == ["opaque", "blend", "mask", "opaque", "blend"]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def posed(model, clip, time):
     world.get(root, Animator).play(clip, start=time, loop=False)
     world.step(0)
     world.bounds()
-    return world.tree.matrix[world.get(root, ModelInstance).rows]
+    return world.graph.tree.matrix[world.get(root, ModelInstance).rows]
 
 
 def directions(matrices, roles):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import Hidden, ParticleEmitter, Texture, Transform, World
-from engine.particles import sprite_batches
+from engine.particles.emitter import sprite_batches
 from engine.testing import run
 
 

@@ -235,7 +235,7 @@ def test_sleepers_cost_nothing_and_wake_when_their_support_goes(change):
     _, body, transform = box(world, (0, 0.5, 0))
     run(world, 3)
     moves = []
-    world.tree.on_moved.append(lambda rows, turned: moves.append(rows))
+    world.graph.tree.on_moved.append(lambda rows, turned: moves.append(rows))
     run(world, 0.2, 100)
     assert body.sleeping and not moves
     if change == "despawn":
@@ -336,4 +336,7 @@ def test_extreme_values_never_reach_the_solver(shape):
             world.spawn(mesh, Collider(shape), RigidBody(mass=random.choice([1e-6, 1e9])), at)
     world.spawn(CharacterController(), Transform((0, 1e30, 0)))
     run(world, 0.1)
-    assert np.isfinite(world.tree.position).all() and np.isfinite(world.tree.rotation).all()
+    assert (
+        np.isfinite(world.graph.tree.position).all()
+        and np.isfinite(world.graph.tree.rotation).all()
+    )

@@ -52,7 +52,7 @@ def mesh_recipes():
     ]
     for view in ("SHOW_NORMALS", "SHOW_UVS", "SHOW_EDGES", "FRAME_LINES"):
         cases.append((Material(), RICH, STATIC, Purpose("color", (view,), DARK)))
-    return [variant_of(material.look, *rest).spec for material, *rest in cases]
+    return [variant_of(material.key, *rest).spec for material, *rest in cases]
 
 
 def other_recipes():

@@ -70,8 +70,8 @@ class Player:
             self.drop_bones(thing)
             above = entity
             for index, name in enumerate(component.names):
-                self.world.exists(0)
-                bone = self.world.entity_at(component.rows[index])
+                self.world.registry.sync()
+                bone = self.world.graph.entity_at(component.rows[index])
                 self.things[bone] = Thing(above, (0, min(index, 1), 0), {Name: name}, fixed=True)
                 thing.bones.append(above := bone)
 
@@ -117,7 +117,7 @@ class Player:
             del held[kind]
             if kind is Skeleton:
                 self.drop_bones(self.things[entity])
-                self.world.exists(0)
+                self.world.registry.sync()
 
     def despawn(self):
         if entity := self.pick():
@@ -150,7 +150,7 @@ class Player:
             handle.x = 1000
 
     def change(self):
-        self.use_esper = self.world._esper.active and self.rng.random() < 0.5
+        self.use_esper = self.world.registry.esper.active and self.rng.random() < 0.5
         calls = [
             self.spawn,
             self.spawn_model,
@@ -219,27 +219,29 @@ class Player:
             with world.active():
                 assert sorted(e for e, _ in esper.get_component(kind)) == self.having(kind)
         assert sorted(world.find_all("a")) == [e for e, name in world.query(Name) if name == "a"]
-        world.refresh()
+        world.graph.refresh()
         for entity, thing in self.things.items():
-            row = world.row(entity)
+            row = world.graph.row(entity)
             assert world.parent(entity) == thing.parent
-            assert world.tree.matrix[row, :3, 3].tolist() == self.origin(entity).tolist()
-            assert world.drawables.hidden[row] == bool(self.nearest(entity, Hidden))
-            assert world.drawables.meshes[world.drawables.slot[row]] is thing.held.get(Mesh)
+            assert world.graph.tree.matrix[row, :3, 3].tolist() == self.origin(entity).tolist()
+            assert world.graph.drawables.hidden[row] == bool(self.nearest(entity, Hidden))
+            assert world.graph.drawables.meshes[world.graph.drawables.slot[row]] is thing.held.get(
+                Mesh
+            )
         for entity in self.having(Mesh):
-            mesh, points, row = world.get(entity, Mesh), self.posed(entity), world.row(entity)
+            mesh, points, row = world.get(entity, Mesh), self.posed(entity), world.graph.row(entity)
             found = world.triangles(entity)[: len(mesh.indices)]
             assert np.abs(found - points[mesh.indices]).max() < 1e-4
-            sphere = world.drawables.spheres[row]
+            sphere = world.graph.drawables.spheres[row]
             assert np.linalg.norm(points - sphere[:3], axis=1).max() <= sphere[3] + 1e-4
             self.check_for_gpu(row, mesh, points)
 
     def check_for_gpu(self, row, mesh, expected):
-        deformers, points = self.world.deformers, mesh.positions
+        deformers, points = self.world.graph.deformers, mesh.positions
         bones, weights = deformers.starts[row]
         for index, target in enumerate(mesh.morphs):
             points = points + deformers.weights[weights + index] * target.positions
-        matrices = np.broadcast_to(self.world.tree.matrix[row, :3], (len(points), 3, 4))
+        matrices = np.broadcast_to(self.world.graph.tree.matrix[row, :3], (len(points), 3, 4))
         if deformers.skinning[row]:
             matrices = np.einsum(
                 "nk,nkij->nij", mesh.weights, deformers.palette[bones + mesh.joints]
@@ -257,9 +259,9 @@ def test_random_play_matches_the_oracle(seed):
         player.check()
     for entity in player.world.entities():
         player.world.despawn(entity)
-    player.world.refresh()
-    tree, deformers = player.world.tree, player.world.deformers
-    assert not (tree.holds.any() or tree.children or player.world.latent)
+    player.world.graph.refresh()
+    tree, deformers = player.world.graph.tree, player.world.graph.deformers
+    assert not (tree.holds.any() or tree.children or player.world.graph.latent)
     assert not (
-        len(deformers.palette) or len(deformers.weights) or any(player.world.drawables.meshes)
+        len(deformers.palette) or len(deformers.weights) or any(player.world.graph.drawables.meshes)
     )

@@ -159,7 +159,7 @@ def test_find_gives_the_first_in_tree_order_without_searching_for_a_rare_name(mo
     deeper = world.spawn(Name("twin"), parent=branch)
     rare = world.spawn(Name("rare"), parent=later)
     assert world.find_all("twin", under=top) == [deeper, later]
-    monkeypatch.setattr(world.tree, "subtree", None)
+    monkeypatch.setattr(world.graph.tree, "subtree", None)
     assert world.find("rare", under=top) == rare
 
 
@@ -196,7 +196,10 @@ def test_spheres_hold_every_pose(dual_quaternion):
         world.get(root, Transform).scale = rng.uniform(0.2, 3)
         world.get(world.find("body", under=root), Morph)["shape0"] = rng.uniform(-3, 3)
         for entity, _ in world.query(Mesh):
-            points, sphere = world.triangles(entity), world.drawables.spheres[world.row(entity)]
+            points, sphere = (
+                world.triangles(entity),
+                world.graph.drawables.spheres[world.graph.row(entity)],
+            )
             assert np.linalg.norm(points - sphere[:3], axis=-1).max() <= sphere[3] * 1.001
 
 
@@ -204,17 +207,23 @@ def test_one_character_coming_going_or_moving_leaves_the_others_alone(monkeypatc
     world, model = World(), character()
     roots = [world.spawn(model) for _ in range(30)]
     world.spawn(Hidden(), Mesh.cube())
-    world.refresh()
-    starts, size, fitted = world.deformers.starts.copy(), len(world.deformers.palette), []
-    place = world.drawables.place
-    monkeypatch.setattr(world.drawables, "place", lambda r, *a: (fitted.extend(r), place(r, *a)))
+    world.graph.refresh()
+    starts, size, fitted = (
+        world.graph.deformers.starts.copy(),
+        len(world.graph.deformers.palette),
+        [],
+    )
+    place = world.graph.drawables.place
+    monkeypatch.setattr(
+        world.graph.drawables, "place", lambda r, *a: (fitted.extend(r), place(r, *a))
+    )
     world.despawn(roots[3])
     world.spawn(model)
     world.get(roots[9], Skeleton)["arm"].x = 1
-    world.refresh()
-    rows = [world.row(e) for root in roots[4:] for e in world.descendants(root)]
-    np.testing.assert_array_equal(world.deformers.starts[rows], starts[rows])
-    assert (len(fitted), len(world.deformers.palette)) == (4, size)
+    world.graph.refresh()
+    rows = [world.graph.row(e) for root in roots[4:] for e in world.descendants(root)]
+    np.testing.assert_array_equal(world.graph.deformers.starts[rows], starts[rows])
+    assert (len(fitted), len(world.graph.deformers.palette)) == (4, size)
 
 
 def test_spawning_and_despawning_leaves_nothing_behind():
@@ -232,8 +241,12 @@ def test_spawning_and_despawning_leaves_nothing_behind():
             world.step()
             world.despawn(top)
         gc.collect()
-        pools = world.deformers.palette, world.deformers.weights, world.drawables.meshes
-        return world.tree.count, len(TABLE.numbers) - len(TABLE.free), *map(len, pools)
+        pools = (
+            world.graph.deformers.palette,
+            world.graph.deformers.weights,
+            world.graph.drawables.meshes,
+        )
+        return world.graph.tree.count, len(TABLE.numbers) - len(TABLE.free), *map(len, pools)
 
     sizes = churn(10)
     objects = len(gc.get_objects())

@@ -169,7 +169,7 @@ def test_world_matrices_match_glm(shape):
         close(places[-1].world_matrix, expected[count - 1], tolerance)
         TransformSystem(world).process(0)
         rows = [place.row for place in places]
-        close(world.tree.matrix[rows], [expected[i] for i in range(count)], tolerance)
+        close(world.graph.tree.matrix[rows], [expected[i] for i in range(count)], tolerance)
     world.despawn(entities[0])
     assert shape != "deep" or not world.entities()
 
@@ -203,7 +203,7 @@ def test_branching_chains_of_any_depth_multiply_down_from_their_roots(depth):
             parent = link(parent)
     for _ in range(depth):
         link(list(expected)[rng.integers(len(expected))])
-    world.refresh()
+    world.graph.refresh()
     del expected[None]
-    found = world.tree.matrix[[world.row(entity) for entity in expected]]
+    found = world.graph.tree.matrix[[world.graph.row(entity) for entity in expected]]
     assert np.abs(found - list(expected.values())).max() < 2e-3

@@ -20,8 +20,6 @@ from engine.formats.files import find_file, not_found
 from engine.formats.images import decode_all, normal_map_from_bump, read_image
 from engine.formats.request import Request
 from engine.model import Color, Material, Texture
-from engine.model.material import FIELDS
-from engine.model.material_fields import Number
 from engine.model.pixels import Pixels
 
 
@@ -97,9 +95,9 @@ def _inverted(pixels: Pixels) -> Pixels:
 
 def _setting(name: str, value: Any) -> Any:
     """A file's value, brought into the setting's range."""
-    field = FIELDS[name]
+    field = Material.fields[name]
     if isinstance(value, list | float) and not math.isfinite(np.sum(value)):
         raise ValueError(f"its {name} is not finite")
     if isinstance(value, list):
         return Color.from_linear(*(min(max(channel, 0.0), 1.0) for channel in value))
-    return min(max(value, field.low), field.high) if isinstance(field, Number) else value
+    return min(max(value, field.low), field.high) if field.low is not None and field.high else value

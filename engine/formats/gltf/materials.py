@@ -14,8 +14,6 @@ from engine.formats.gltf.extensions import specular_glossiness
 from engine.formats.gltf.extensions.materials import BLOCKS, MAP_FACTORS, MIRROR_IOR, UNLIT
 from engine.formats.gltf.textures import Textures
 from engine.model import Color, Material, Texture
-from engine.model.material import FIELDS
-from engine.model.material_fields import BaseColor, Number, Tint
 from engine.model.pixels import Pixels
 
 
@@ -44,7 +42,9 @@ class Materials:
         material = schema.Material(name="default")
         if index is not None:
             material = document.item(document.json.materials, index, "material", used_at)
-        values = {name: value for name, value in asdict(material).items() if name in FIELDS}
+        values = {
+            name: value for name, value in asdict(material).items() if name in Material.fields
+        }
         values["name"] = material.name or f"material_{index}"
         values["extras"] = document.extras(material, place)
         mode = material.alpha_mode.lower()
@@ -97,11 +97,11 @@ class Materials:
 
 def _setting(name: str, value: Any) -> Any:
     """A value in the engine's units. Exporters overshoot ranges, so it is clamped to its own."""
-    field = FIELDS[name]
-    if isinstance(field, BaseColor | Tint):
+    field = Material.fields[name]
+    if field.type is Color:
         light = [min(max(channel, 0.0), 1e30) for channel in value[:3]]
         return Color.from_linear(*light, *(min(max(alpha, 0.0), 1.0) for alpha in value[3:]))
-    if not isinstance(field, Number):
+    if field.low is None or field.high is None:
         return value
     if name == "anisotropy_rotation":
         value = math.degrees(value)

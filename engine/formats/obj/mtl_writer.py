@@ -12,7 +12,7 @@ from engine.formats.images import image_file
 from engine.formats.obj.materials import FRACTIONS, PLACEHOLDER_GREYS
 from engine.formats.phong import shininess_of
 from engine.model import Color, Material, Texture
-from engine.model.material import BLACK, FIELDS, MAPS
+from engine.model.material import BLACK, MAPS
 from engine.model.pixels import Pixels
 
 _MAPS = {
@@ -68,7 +68,7 @@ class MtlWriter:
             self.lines += [f"{line}\n" for line in lines]
             for setting, value in material.settings.items():
                 held = setting in _HELD or (setting, value) == ("shading", "unlit")
-                if not held and value != FIELDS[setting].default:
+                if not held and value != Material.fields[setting].default:
                     self.lost[f"the material setting {setting}"] = None
         return self._added[material]
 
@@ -97,7 +97,7 @@ class MtlWriter:
             if len(channels) == 1:
                 channels = texture.channel or channels
                 scale = material.roughness if slot == "roughness_map" else 1.0
-            elif slot == "color_map" and material.look.alpha_mode == "opaque":
+            elif slot == "color_map" and material.key.alpha_mode == "opaque":
                 channels = "rgb"
             options = self._options(texture)
             if slot == "normal_map" and material.normal_scale != 1:
@@ -148,7 +148,7 @@ def _values(material: Material) -> list[str]:
         "Kd": color[:3],
         "Ks": (0, 0, 0) if unlit else material.specular[:3],
         "Ke": glow[:3],
-        "d": (1 if material.look.alpha_mode == "opaque" else color.a,),
+        "d": (1 if material.key.alpha_mode == "opaque" else color.a,),
         "illum": (0 if unlit else 2,),
     }
     if not unlit:

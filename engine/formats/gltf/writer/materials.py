@@ -26,7 +26,7 @@ class MaterialWriter:
         return self._indices[material]
 
     def _written(self, original: Material) -> schema.Material:
-        output, mode = self._output, original.look.alpha_mode
+        output, mode = self._output, original.key.alpha_mode
         if original.shader is not None:
             output.note("custom shaders are left out")
         if not original.cast_shadows:

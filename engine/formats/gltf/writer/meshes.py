@@ -39,7 +39,7 @@ class MeshWriter:
 
     def _primitive(self, part: Part, skinned: bool, morph_count: int) -> schema.Primitive:
         materials = [part.material, *part.variants.values()]
-        uv_sets = max((t.uv_set + 1 for m in materials for _, t in m.look.maps), default=0)
+        uv_sets = max((t.uv_set + 1 for m in materials for _, t in m.key.maps), default=0)
         key = (part.mesh, skinned, morph_count, uv_sets, any(map(_needs_tangents, materials)))
         if key not in self._geometry:
             self._geometry[key] = self._shape(*key)

@@ -1,4 +1,4 @@
-"""Events that the App obeys."""
+"""Events by which a world asks something of the App that runs it."""
 
 from dataclasses import dataclass
 

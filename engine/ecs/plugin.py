@@ -1,0 +1,58 @@
+"""How a feature joins a world."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from engine.ecs.schedule import Stage, When
+
+_PLUGINS: weakref.WeakKeyDictionary[Any, Plugin] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class System:
+    """A plugin's system: `fn(world, dt)`, or an `EngineSystem` class that is made for each world.
+
+    It runs ahead of users' systems of the same `stage` and `when`. Plugins' systems that tie run
+    in the order of the plugins' names, unless `after` names the plugins that must go first.
+    """
+
+    run: Callable[..., object]
+    stage: Stage = Stage.UPDATE
+    when: When = "during"
+    after: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin:
+    """A feature. A world adds it by itself on meeting one of its components, resources or systems.
+
+    Each of `resources` is made with `world.resource`, and then `setup(world)` runs. Scenes hold
+    components and resources by their fields; for anything else, `save(world)` gives a value that
+    `load(world, value)` gets back once every entity is there. `passes()` gives `RenderPass`es.
+    `before_view(world, aspect)` runs before a picture is drawn or a pixel is picked.
+    """
+
+    name: str
+    _: KW_ONLY
+    components: Sequence[type] = ()
+    resources: Sequence[Callable[..., object]] = ()
+    systems: Sequence[System] = ()
+    setup: Callable[[Any], object] | None = None
+    save: Callable[[Any], Any] | None = None
+    load: Callable[[Any, Any], object] | None = None
+    passes: Callable[[], Sequence[Any]] | None = None
+    before_view: Callable[[Any, float | None], object] | None = None
+
+    def __post_init__(self) -> None:
+        runs = [system.run for system in self.systems if isinstance(system.run, type)]
+        _PLUGINS.update(dict.fromkeys([*self.components, *self.resources, *runs], self))
+
+
+def plugin_of(thing: Any) -> Plugin | None:
+    """The plugin that declares a component class, a resource or a system; subclasses count."""
+    lineage = thing.__mro__ if isinstance(thing, type) else (thing, *type(thing).__mro__)
+    return next((_PLUGINS[each] for each in lineage if callable(each) and each in _PLUGINS), None)

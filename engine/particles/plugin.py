@@ -1,0 +1,10 @@
+"""How particles join a world."""
+
+from engine.ecs import Plugin, Stage, System
+from engine.particles.emitter import ParticleEmitter, ParticleSystem
+
+PLUGIN = Plugin(
+    "particles",
+    components=[ParticleEmitter],
+    systems=[System(ParticleSystem, Stage.LATE, "after")],
+)

@@ -1,1 +1,0 @@
-"""Input, camera controls, timers, scripts, particles, the overlay and sound."""

@@ -1,0 +1,127 @@
+"""Giving entities components and models, and taking them away. A refusal changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from engine.ecs.registry import Checked
+from engine.model.mesh import Mesh
+from engine.model.model import Model
+from engine.scene.deformers import require_joints
+from engine.scene.graph import Hidden, SceneGraph
+from engine.scene.hierarchy import Name
+from engine.scene.instance import ModelInstance, ModelLayout, layout_of, node_components
+from engine.scene.skeleton import Morph, Skeleton
+from engine.scene.tree import NO_PARENT
+
+
+class Spawner:
+    """Does a world's `spawn`, `add` and `remove`. The world makes one and keeps it for life."""
+
+    def __init__(self, graph: SceneGraph) -> None:
+        self._graph, self._registry = graph, graph.registry
+        self._meshes, self._models = map(graph.registry.info, (Mesh, Model))
+
+    def spawn(self, components: Iterable[object], parent: int | None) -> int:
+        graph, registry = self._graph, self._registry
+        checked = registry.checked(components)
+        mesh = checked.get(self._meshes)
+        has_model = self._models in checked or graph.instances in checked
+        if parent is None and not has_model and (mesh is None or not mesh.deforms):
+            return registry.create(checked)
+        if parent is not None:
+            registry.require(parent)
+        instance, layout = self._take_model(checked)
+        skeleton = _bones(layout, checked.get(graph.skeletons))
+        require_joints(mesh, skeleton or graph.deformers.skeleton_at(graph.row_or_none(parent)))
+        with registry.callbacks:
+            entity = registry.create(checked)
+            if parent is not None:
+                graph.tree.link(graph.row(entity), graph.row(parent))
+            if instance and layout:
+                self._instantiate(entity, instance, layout)
+        return entity
+
+    def add(self, entity: int, components: Iterable[object]) -> None:
+        graph, registry = self._graph, self._registry
+        held = set(map(id, registry.held_by(entity).values()))
+        checked = registry.checked(c for c in components if id(c) not in held)
+        instance, layout = self._take_model(checked)
+        mesh, skeleton = checked.get(self._meshes), _bones(layout, checked.get(graph.skeletons))
+        if skeleton or (mesh and mesh.joints is not None):
+            row = graph.row_or_none(entity)
+            if skeleton:
+                graph.deformers.require_below(row, skeleton)
+            mesh = mesh or graph.meshes.get(entity)
+            graph.deformers.require_at(row, mesh, skeleton or graph.deformers.skeleton_at(row))
+        with registry.callbacks:
+            registry.replace(entity, checked)
+            if instance and layout:
+                self._drop(entity, graph.instances)
+                if entity in registry.alive:  # A watcher may have despawned it.
+                    self._instantiate(entity, instance, layout)
+
+    def remove(self, entity: int, cls: type) -> None:
+        graph, family = self._graph, self._registry.info(cls).family
+        for other in map(self._registry.info, self._registry.held_by(entity)):
+            if family.type in other.requires:
+                name = family.type.__name__
+                raise ValueError(f"entity {entity} needs its {name} for its {other.type.__name__}")
+        if family is graph.skeletons:
+            graph.check_skins(entity, graph.tree.cells.parent[graph.rows[entity]])
+        if family is graph.transforms:
+            row = graph.rows[entity]
+            if row in graph.tree.children or graph.tree.cells.parent[row] != NO_PARENT:
+                raise ValueError(f"entity {entity} needs its Transform for its parent or children")
+        self._drop(entity, family)
+
+    def _drop(self, entity: int, family: Any) -> None:
+        with self._registry.callbacks:
+            self._registry.announce_removal([(entity, family)])
+            self._registry.drop(entity, family)
+            self._registry.esper.acknowledge()
+
+    def _take_model(self, checked: Checked) -> tuple[ModelInstance | None, ModelLayout | None]:
+        model, instance = checked.pop(self._models, None), checked.pop(self._graph.instances, None)
+        if model and instance:
+            raise ValueError("an entity can have only one Model")
+        instance = ModelInstance(model) if model else instance
+        return instance, layout_of(instance.model) if instance else None
+
+    def _instantiate(self, root: int, instance: ModelInstance, layout: ModelLayout) -> None:
+        """Build a model's nodes under `root`. Bare bones stay rows until they are asked for."""
+        graph, registry = self._graph, self._registry
+        rows = graph.tree.allocate_tree(layout.parents, layout.pose, graph.row(root))
+        instance.place(registry, rows)
+        instance.dress(None if root in graph.meshes else graph.materials.get(root))
+        for index, (node, row) in enumerate(zip(instance.model.nodes, rows.tolist(), strict=True)):
+            carried = node_components(node) + [Hidden()] * node.hidden
+            if index in layout.is_bone and not (carried or node.parts):
+                graph.name_row(row, node.name)
+                continue
+            targets = max((part.mesh.morphs for part in node.parts), key=len, default=())
+            if targets:
+                weights = [*node.weights, *[0.0] * len(targets)][: len(targets)]
+                instance.morphs[index] = Morph(weights, [target.name for target in targets])
+                carried.append(instance.morphs[index])
+            drawn = [(part.mesh, instance.material_of(part)) for part in node.parts]
+            entity = graph.spawn_at(
+                row, Name(node.name), *carried, *(drawn[0] if len(drawn) == 1 else ())
+            )
+            for part, components in zip(node.parts, drawn, strict=True):
+                holder = entity
+                if len(drawn) > 1:
+                    holder = registry.create(registry.checked(components))
+                    graph.tree.link(graph.rows[holder], row)
+                instance.parts.append((holder, part))
+                if part.mesh.joints is not None:
+                    joints = rows[node.skin.joints] if node.skin else rows[:0]
+                    graph.deformers.bind(graph.rows[holder], node.skin, joints)
+        bones = [Skeleton.of_model(layout.skeleton, rows[layout.joints])] if layout.is_bone else []
+        registry.replace(root, registry.checked([*bones, instance]))
+
+
+def _bones(layout: ModelLayout | None, skeleton: Skeleton | None) -> Any:
+    """The bones that an entity is about to be given: its model's, or else its own Skeleton."""
+    return layout.is_bone if layout and layout.is_bone else skeleton

@@ -1,0 +1,91 @@
+"""Copies of components for clones and prefabs: their own state, shared assets, new entities."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import random
+import types
+import typing
+from collections import abc, deque
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.schema.declaration import Entity
+from engine.schema.record import Component, Record, all_fields
+
+
+def copy_component(component: Any, entities: Mapping[int, int]) -> Any:
+    """A component for another entity. Fields annotated `Entity` go through `entities`."""
+    if getattr(component, "shared", False) is True:
+        return component
+    return _Copier(entities).object(component)
+
+
+class _Copier:
+    """Copies containers, arrays, vectors and dataclasses, and leaves other objects shared."""
+
+    def __init__(self, entities: Mapping[int, int]) -> None:
+        self._entities = entities
+        self._made: dict[int, Any] = {}
+
+    def object(self, original: Any) -> Any:
+        declared = {each.name: each for each in all_fields(original)}
+        if isinstance(original, Record):
+            make, (state,), others = original.__reduce__()
+            made = make({k: self.value(v, declared[k].type) for k, v in state.items()})
+            for name, value in (others or {}).items():
+                vars(made)[name] = self.value(value)
+            return made
+        made = self._made[id(original)] = copy.copy(original)
+        if made is original:
+            return made
+        for name in declared.keys() | getattr(made, "__dict__", {}).keys():
+            each = declared.get(name)
+            if each and not (each.saved or each.required):
+                object.__setattr__(made, name, each.factory() if each.factory else each.default)
+            elif hasattr(made, name):
+                object.__setattr__(made, name, self.value(getattr(made, name), each and each.type))
+        return made
+
+    def value(self, value: Any, hint: Any = None) -> Any:
+        cls = type(value)
+        if cls is int:
+            return self._entities.get(value, value) if Entity in _alternatives(hint) else value
+        if id(value) in self._made:
+            return self._made[id(value)]
+        if cls in (list, tuple, set, frozenset, deque):
+            hints = _arguments(hint, abc.Iterable)
+            each = hints if cls is tuple and len(hints) == len(value) else hints[:1] * len(value)
+            items = map(self.value, value, [hints[0] if h is ... else h for h in each])
+            return deque(items, value.maxlen) if cls is deque else cls(items)
+        if isinstance(value, dict):
+            made = self._made[id(value)] = copy.copy(value)
+            made.clear()
+            keys, values = (*_arguments(hint, abc.Mapping), None)[:2]
+            for key, item in value.items():
+                made[self.value(key, keys) if type(key) is int else key] = self.value(item, values)
+            return made
+        if dataclasses.is_dataclass(cls) or (isinstance(value, Component) and not value.entity):
+            return self.object(value)
+        if cls is np.ndarray:
+            return value.copy() if value.flags.writeable else value
+        is_glm = any("glm" in base.__module__ for base in cls.__mro__)
+        is_state = is_glm or isinstance(value, random.Random | np.random.Generator | bytearray)
+        return copy.deepcopy(value) if is_state else value
+
+
+def _alternatives(hint: Any) -> tuple[Any, ...]:
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    return typing.get_args(hint) if is_union else (hint,)
+
+
+def _arguments(hint: Any, container: type) -> tuple[Any, ...]:
+    """What a hint says that a container holds."""
+    for each in _alternatives(hint):
+        origin = typing.get_origin(each)
+        if isinstance(origin, type) and issubclass(origin, container):
+            return typing.get_args(each) or (None,)
+    return (None,)

@@ -1,0 +1,13 @@
+"""How the interface joins a world."""
+
+from engine.ecs import Plugin, Stage, System
+from engine.ui.buttons import press_buttons
+from engine.ui.elements import Bar, Button, Label, Picture, Text
+from engine.ui.layout import Overlay
+
+PLUGIN = Plugin(
+    "ui",
+    components=[Bar, Button, Label, Picture, Text],
+    resources=[Overlay],
+    systems=[System(press_buttons, Stage.INPUT, "before")],
+)
