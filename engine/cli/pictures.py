@@ -75,7 +75,7 @@ def _renderer(settings: Settings) -> Iterator[Renderer]:
 def _require_not_an_input(output: Path, settings: Settings, preview: Preview) -> None:
     world = preview.world
     textures = [texture for look in TABLE.keys.values() for _, texture in look.maps]
-    textures += [picture.texture for _, picture in world.query(Picture) if picture.texture]  # type: ignore[misc]
+    textures += [picture.texture for _, picture in world.query(Picture) if picture.texture]
     inputs = {
         *settings.files,
         *(file for instance in preview.instances().values() for file in instance.model.sources),

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.geometry.arrays import Floats
-from engine.model.color import Color
 from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.ui import shapes
 from engine.ui.atlas import Atlas
-from engine.ui.elements import Label, Pair
+from engine.ui.elements import Label
+from engine.ui.fields import Pair
 
 
 def draw(atlas: Atlas, label: Label, ratio: float) -> Floats:
     """A label's quads, with the middle of their bottom edge at the origin."""
-    color = Color.of(label.color)
+    color = label.color
     quads, (width, height) = shapes.lettering(atlas, label, ratio, color, outline=label.outline)
     return shapes.moved(quads, (-width / 2, -height))
 

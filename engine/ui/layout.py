@@ -21,11 +21,11 @@ from engine.ui.elements import (
     Button,
     Element,
     Label,
-    Pair,
     Picture,
     Text,
     Widget,
 )
+from engine.ui.fields import Pair
 from engine.ui.widgets import Batch
 
 Solid: TypeAlias = Picture | Bar | Button

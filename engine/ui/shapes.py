@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from engine.geometry.arrays import Bytes, Floats
 from engine.model.color import Color
 from engine.ui.atlas import Atlas
-from engine.ui.elements import Button, Label, Pair, Text
+from engine.ui.elements import Button, Label, Text
+from engine.ui.fields import Pair
 from engine.ui.text.fonts import Font
 from engine.ui.text.typesetting import BASELINE, LINE_HEIGHT, typeset
 
@@ -35,8 +35,7 @@ def lettering(
     em = element.font_size * ratio
     size = min(max(round(em), 1), atlas.largest_glyph)
     stretch = em / size if size == atlas.largest_glyph else 1.0
-    font = Path(element.font) if element.font else None
-    lines = typeset(element.text, font, width and width / element.font_size)
+    lines = typeset(element.text, element.font, width and width / element.font_size)
     widest, pitch = max((line.width for line in lines), default=0.0), em / stretch
     phases = 3 if size < 32 else 1  # Small text needs places between pixels to be evenly spaced.
     placed = [

@@ -9,10 +9,10 @@ import numpy as np
 from engine.geometry.arrays import Floats
 from engine.model.color import Color
 from engine.model.pixels import Pixels
-from engine.model.texture import Texture
 from engine.ui import shapes
 from engine.ui.atlas import Atlas
-from engine.ui.elements import Bar, Button, Pair, Picture, Text, Widget
+from engine.ui.elements import Bar, Button, Picture, Text, Widget
+from engine.ui.fields import Pair
 
 Batch: TypeAlias = tuple[Pixels, Floats]
 
@@ -37,7 +37,7 @@ def _text(atlas: Atlas, text: Text, screen: Pair, ratio: float) -> Floats:
         atlas,
         text,
         ratio,
-        Color.of(text.color),
+        text.color,
         outline=text.outline,
         align=align,
         width=text.width,
@@ -46,11 +46,11 @@ def _text(atlas: Atlas, text: Text, screen: Pair, ratio: float) -> Floats:
 
 
 def _image(atlas: Atlas, image: Picture, screen: Pair, ratio: float) -> Batch:
-    texture = image.texture if isinstance(image.texture, Texture) else None
+    texture = image.texture
     width, height = image.size or (texture.size if texture else (100, 100))
     extent = screen if image.fill else (width * ratio, height * ratio)
     corner = (0, 0) if image.fill else image.corner(extent, screen, ratio)
-    color = Color.of(image.color)
+    color = image.color
     if texture is None:
         return atlas.pixels, shapes.box(atlas, corner, extent, 0, color)
     (u, v), (across, down) = texture.offset, texture.scale  # These pick a part of a sprite sheet.
@@ -63,17 +63,15 @@ def _bar(atlas: Atlas, bar: Bar, screen: Pair, ratio: float) -> Floats:
     left, top = map(round, bar.corner((width, height), screen, ratio))
     rim = min(round(2 * ratio), height // 5)
     filled = (width - 2 * rim) * min(max(bar.value / bar.maximum, 0), 1)
-    track = shapes.box(atlas, (left, top), (width, height), 5 * ratio, Color.of(bar.background))
+    track = shapes.box(atlas, (left, top), (width, height), 5 * ratio, bar.background)
     corner, extent = (left + rim, top + rim), (filled, height - 2 * rim)
-    return np.concatenate(
-        [track, shapes.box(atlas, corner, extent, 3 * ratio, Color.of(bar.color))]
-    )
+    return np.concatenate([track, shapes.box(atlas, corner, extent, 3 * ratio, bar.color)])
 
 
 def _button(atlas: Atlas, button: Button, screen: Pair, ratio: float, glow: float) -> Floats:
     box = button.box((screen[0] / ratio, screen[1] / ratio))
     left, top, width, height = (length * ratio for length in box)
-    ink, (*rgb, alpha) = Color.of(button.color), Color.of(button.background)
+    ink, (*rgb, alpha) = button.color, button.background
     if not button.enabled:
         ink, rgb = ink._replace(a=ink.a / 2), [sum(rgb) / 3] * 3
     r, g, b = (channel + glow * (1 - channel if glow > 0 else channel) for channel in rgb)

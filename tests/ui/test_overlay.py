@@ -285,7 +285,7 @@ def test_mistakes_raise_where_they_are_made():
     ):  # fmt: skip
         with pytest.raises(ValueError):
             make()
-    with pytest.raises(TypeError, match=r"Text\.offset is two numbers"):
+    with pytest.raises(TypeError, match=r"\.offset takes 2 numbers"):
         Text().offset = 3
     with pytest.raises(AttributeError):
         Text().colour = "red"
