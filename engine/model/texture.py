@@ -33,6 +33,8 @@ class Texture:
     `replace`.
     """
 
+    not_a_component = "give it to a Material, as color_map= or another map"
+
     def __init__(
         self,
         source: TextureLike,

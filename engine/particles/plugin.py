@@ -1,5 +1,7 @@
 """How particles join a world."""
 
+from importlib import import_module
+
 from engine.ecs import Plugin, Stage, System
 from engine.particles.emitter import ParticleEmitter, ParticleSystem
 
@@ -7,4 +9,5 @@ PLUGIN = Plugin(
     "particles",
     components=[ParticleEmitter],
     systems=[System(ParticleSystem, Stage.LATE, "after")],
+    passes=lambda: import_module("engine.particles.drawing").PASSES,
 )

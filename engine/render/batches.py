@@ -19,8 +19,8 @@ BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, SURFACE, _KNOWN = (1 << bit for bit in
 SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
 
-class _LookFlags:
-    """The properties of looks, by id, so that arrays of them can be tested at once."""
+class _KeyFlags:
+    """The properties of material keys, by id, so that arrays of them can be tested at once."""
 
     def __init__(self) -> None:
         self._flags: Bytes = np.zeros(64, np.uint8)
@@ -32,34 +32,34 @@ class _LookFlags:
         if flags.all():
             return flags
         for new in set(ids[flags == 0].tolist()):
-            look = TABLE.keys.get(new)  # A row with no mesh can name one that is gone.
-            self._flags[new] = _KNOWN | (_flags_of(look) if look else 0)
+            key = TABLE.keys.get(new)  # A row with no mesh can name one that is gone.
+            self._flags[new] = _KNOWN | (_flags_of(key) if key else 0)
         return self._flags.take(ids)
 
 
-def _flags_of(look: MaterialKey) -> int:
+def _flags_of(key: MaterialKey) -> int:
     return (
-        BLENDED * (look.alpha_mode == "blend")
-        | CASTS * (look.cast_shadows and not refracts(look))
-        | CUTOUT * (look.alpha_mode != "opaque")
-        | CUSTOM * _shapes_its_shadow(look)
-        | REFRACTS * refracts(look)
-        | SURFACE * bool(look.shader and look.shader.surface)
+        BLENDED * (key.alpha_mode == "blend")
+        | CASTS * (key.cast_shadows and not refracts(key))
+        | CUTOUT * (key.alpha_mode != "opaque")
+        | CUSTOM * _shapes_its_shadow(key)
+        | REFRACTS * refracts(key)
+        | SURFACE * bool(key.shader and key.shader.surface)
     )
 
 
-def _shapes_its_shadow(look: MaterialKey) -> bool:
-    if look.shader is None:
+def _shapes_its_shadow(key: MaterialKey) -> bool:
+    if key.shader is None:
         return False
-    surface = look.shader.surface
-    cuts = surface and (look.alpha_mode != "opaque" or "discard" in surface.text)
-    return bool(look.shader.vertex or cuts)
+    surface = key.shader.surface
+    cuts = surface and (key.alpha_mode != "opaque" or "discard" in surface.text)
+    return bool(key.shader.vertex or cuts)
 
 
-look_flags = _LookFlags()
+key_flags = _KeyFlags()
 
 
-def looks_of(scene: Scene, rows: Ints) -> Ints:
+def keys_of(scene: Scene, rows: Ints) -> Ints:
     return TABLE.key_ids.take(scene.graph.drawables.material.take(rows))
 
 
@@ -106,12 +106,12 @@ def draw_list(
 ) -> DrawList:
     """Without a view to sort by, everything counts as opaque."""
     drawables = scene.graph.drawables
-    looks = looks_of(scene, rows)
-    keys = looks.astype(np.int64) << 32 | drawables.slot.take(rows) << 7
+    keys = keys_of(scene, rows)
+    codes = keys.astype(np.int64) << 32 | drawables.slot.take(rows) << 7
     if levels is not None:
-        keys |= levels << 3
-    keys |= scene.graph.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
-    flags = look_flags(looks)
+        codes |= levels << 3
+    codes |= scene.graph.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
+    flags = key_flags(keys)
     late = (flags & (BLENDED | REFRACTS)).nonzero()[0] if view else rows[:0]
     solid = len(rows) - len(late)
     if len(late):
@@ -119,16 +119,16 @@ def draw_list(
         early = has_solid_parts(scene, rows, flags).nonzero()[0]
         solid = len(early)
         order = np.concatenate(
-            [early[keys[early].argsort()], late[_far_first(scene, rows[late], view)]]
+            [early[codes[early].argsort()], late[_far_first(scene, rows[late], view)]]
         )
-        rows, keys = rows.take(order), keys.take(order)
-    elif len(keys) and keys.min() != keys.max():
-        order = keys.argsort(kind="stable")
-        rows, keys = rows.take(order), keys.take(order)
+        rows, codes = rows.take(order), codes.take(order)
+    elif len(codes) and codes.min() != codes.max():
+        order = codes.argsort(kind="stable")
+        rows, codes = rows.take(order), codes.take(order)
     return DrawList(
         rows,
-        _runs(keys[:solid], 0),
-        _runs(keys[solid:], solid),
+        _runs(codes[:solid], 0),
+        _runs(codes[solid:], solid),
         bool(len(late) and (flags & REFRACTS).any()),
         _tags(scene, rows),
     )
@@ -148,7 +148,7 @@ def _far_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:
     order = depths.argsort()
     if not np.diff(depths.take(order)).all():
         colors = TABLE.numbers[scene.graph.drawables.material.take(rows), :4]
-        order = np.lexsort((looks_of(scene, rows), *colors.T, *spheres.T, depths))
+        order = np.lexsort((keys_of(scene, rows), *colors.T, *spheres.T, depths))
     return order
 
 
@@ -160,20 +160,12 @@ def _tags(scene: Scene, rows: Ints) -> Floats:
     return tags
 
 
-def _runs(keys: Ints, offset: int) -> list[MeshBatch]:
-    if not len(keys):
+def _runs(codes: Ints, offset: int) -> list[MeshBatch]:
+    if not len(codes):
         return []
-    starts = [0, *((keys[1:] != keys[:-1]).nonzero()[0] + 1).tolist()]
-    spans = itertools.pairwise([*starts, len(keys)])
+    starts = [0, *((codes[1:] != codes[:-1]).nonzero()[0] + 1).tolist()]
+    spans = itertools.pairwise([offset + start for start in (*starts, len(codes))])
     return [
-        MeshBatch(
-            key >> 32,
-            (key & 0xFFFFFFFF) >> 7,
-            key >> 1 & 3,
-            bool(key & 1),
-            offset + a,
-            b - a,
-            key >> 3 & 15,
-        )
-        for key, (a, b) in zip(keys.take(starts).tolist(), spans, strict=True)
+        MeshBatch(c >> 32, (c & 0xFFFFFFFF) >> 7, c >> 1 & 3, bool(c & 1), a, b - a, c >> 3 & 15)
+        for c, (a, b) in zip(codes.take(starts).tolist(), spans, strict=True)
     ]

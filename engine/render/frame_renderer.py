@@ -13,10 +13,9 @@ from engine.geometry.arrays import Floats, Ints
 from engine.gpu.copies import blending_in_srgb, make_mipmaps
 from engine.gpu.device import Device, Rectangle
 from engine.gpu.targets import Image
-from engine.render import debug_views, quads
+from engine.render import debug_views
 from engine.render.context import FrameContext
 from engine.render.mesh_drawer import MeshDrawer
-from engine.render.passes import RenderPass
 from engine.render.render_targets import RenderTargets
 from engine.render.stats import FrameStats
 from engine.render.upload_budget import UploadBudget
@@ -38,24 +37,9 @@ class DrawnFrame:
 
 @dataclass
 class _WorldMemory:
-    features: object  # Those that the world had when `views` were made.
+    plugins: object  # Those that the world had when `views` were made.
     views: dict[int | None, ViewRenderer] = field(default_factory=dict)  # By camera.
     framed: tuple[object, Transform] | None = None
-
-
-def _added_passes(scene: Scene) -> list[RenderPass]:
-    names = [plugin.name for plugin in scene.plugins]
-    return [
-        *[RenderPass("cameras", _place_cameras, before="cull")] * ("cameras" in names),
-        *[quads.PARTICLES] * ("particles" in names),
-        *[quads.OVERLAY] * ("ui" in names),
-    ]
-
-
-def _place_cameras(frame: FrameContext) -> None:
-    from engine.cameras.system import place_cameras
-
-    place_cameras(frame.world, frame.frame_size[0] / frame.frame_size[1])
 
 
 class FrameRenderer:
@@ -96,11 +80,14 @@ class FrameRenderer:
             self.drawer.stats.cpu_ms = 1000 * (time.perf_counter() - started)
 
     def _draw(self, scene: Scene, camera: int | None, geometry: bool) -> DrawnFrame:
+        plugins = tuple(scene.plugins)
+        for plugin in plugins:
+            if plugin.before_view:
+                plugin.before_view(scene, self._size[0] / self._size[1])
         scene.graph.refresh()
         scene.graph.drawables.index.settle(scene.graph.drawables.spheres)
-        features = _added_passes(scene)
-        if scene not in self._worlds or self._worlds[scene].features != features:
-            self._worlds[scene] = _WorldMemory(features)
+        if scene not in self._worlds or self._worlds[scene].plugins != plugins:
+            self._worlds[scene] = _WorldMemory(plugins)
         views = self._worlds[scene].views
         for entity in [e for e in views if e is not None and not scene.has(e, Camera)]:
             del views[entity]
@@ -162,7 +149,8 @@ class FrameRenderer:
                 memory.framed = key, framing(scene.bounds(), size[0] / size[1])
             lens, transform = Camera(), memory.framed[1]
         if entity not in memory.views:
-            memory.views[entity] = ViewRenderer([*_added_passes(scene), *debug_views.PASSES])
+            added = [each for p in scene.plugins if p.passes for each in p.passes()]
+            memory.views[entity] = ViewRenderer([*added, *debug_views.PASSES])
         view = memory.views[entity]
         frame = FrameContext(
             scene, entity, lens, transform, self._cameras, size, self._size, self._pixel_ratio,

@@ -57,30 +57,30 @@ class MeshDrawer:
         meshes, stats, inputs = scene.graph.drawables.meshes, self.stats, textures.uniforms()
         inputs["u_late"] = late
         self.device.program = None  # So that the first program is given this pass's inputs.
-        look_id, program, bound, shown = 0, None, None, None
+        key_id, program, bound, shown = 0, None, None, None
         for batch in batches:
-            if batch.key != look_id:
-                look_id, look = batch.key, TABLE.keys[batch.key]
-                blended = late and look.alpha_mode == "blend" and purpose.kind == "color"
+            if batch.key != key_id:
+                key_id, key = batch.key, TABLE.keys[batch.key]
+                blended = late and key.alpha_mode == "blend" and purpose.kind == "color"
                 self.device.alpha_to_coverage(
-                    look.alpha_mode == "mask" and purpose.coverage_steps > 1
+                    key.alpha_mode == "mask" and purpose.coverage_steps > 1
                 )
                 self.device.mode("test" if blended else "write", blended)
             mesh = meshes[batch.slot]
             assert mesh
-            uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(look))
-            if bound != (look_id, uploaded.layout, batch.skinning):
-                bound = look_id, uploaded.layout, batch.skinning
-                program = self._bind(look, uploaded.layout, batch.skinning, purpose, inputs)
+            uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(key))
+            if bound != (key_id, uploaded.layout, batch.skinning):
+                bound = key_id, uploaded.layout, batch.skinning
+                program = self._bind(key, uploaded.layout, batch.skinning, purpose, inputs)
             if uploaded.inputs and program:
                 program.use(uploaded.inputs)
-            if blended and look.double_sided and uploaded.triangles > 2:
+            if blended and key.double_sided and uploaded.triangles > 2:
                 self._draw_inside_first(uploaded, batch, instances)
                 shown = None
             else:
-                if shown != (look_id, batch.mirrored):
-                    shown = look_id, batch.mirrored
-                    both = look.double_sided or purpose.kind == "shadow"
+                if shown != (key_id, batch.mirrored):
+                    shown = key_id, batch.mirrored
+                    both = key.double_sided or purpose.kind == "shadow"
                     self.device.faces("both" if both else "front", batch.mirrored)
                 uploaded.geometry.draw(instances, batch.first, batch.size)
                 stats.draw_calls += 1
@@ -128,36 +128,34 @@ class MeshDrawer:
 
     def _bind(
         self,
-        look: MaterialKey,
+        key: MaterialKey,
         layout: Layout,
         skinning: int,
         purpose: Purpose,
         inputs: dict[str, object],
     ) -> Program:
-        known, shader = self._variants.setdefault(look, {}), look.shader
+        known, shader = self._variants.setdefault(key, {}), key.shader
         code = shader and [part and part.text for part in (shader.vertex, shader.surface)]
-        key = layout, skinning, purpose, code and tuple(code)
-        if key not in known:
-            for outdated in [other for other in known if other[3] != key[3]]:
+        entry = layout, skinning, purpose, code and tuple(code)
+        if entry not in known:
+            for outdated in [other for other in known if other[3] != entry[3]]:
                 del known[outdated]
-            variant = variant_of(look, layout, skinning, purpose)
-            known[key] = variant, self._programs.get(variant.spec, shader)
-        variant, program = known[key]
-        own = self.own_inputs(look, variant)  # First, since an upload can change the program.
+            variant = variant_of(key, layout, skinning, purpose)
+            known[entry] = variant, self._programs.get(variant.spec, shader)
+        variant, program = known[entry]
+        own = self.own_inputs(key, variant)  # First, since an upload can change the program.
         program.use({} if program is self.device.program else inputs, own)
         return program
 
-    def own_inputs(self, look: MaterialKey, variant: Variant) -> dict[str, object]:
+    def own_inputs(self, key: MaterialKey, variant: Variant) -> dict[str, object]:
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, encoding) in variant.maps.items():
             own[name] = self.images.sampled(texture, encoding, self.anisotropy)
         if variant.layers:
             own["u_more_maps"] = self.images.layered(variant.layers, self.anisotropy)
-        return own | self.images.inputs(
-            look.shader.uniforms if look.shader else {}, self.anisotropy
-        )
+        return own | self.images.inputs(key.shader.uniforms if key.shader else {}, self.anisotropy)
 
-    def has_drawn(self, look: MaterialKey, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
-        known = self._variants.get(look)
-        layout = known and self._meshes.get(mesh.shaded_by(look)).layout
-        return any(key[:3] == (layout, skinning, purpose) for key in known or ())
+    def has_drawn(self, key: MaterialKey, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
+        known = self._variants.get(key)
+        layout = known and self._meshes.get(mesh.shaded_by(key)).layout
+        return any(entry[:3] == (layout, skinning, purpose) for entry in known or ())

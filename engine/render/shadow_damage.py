@@ -7,7 +7,7 @@ import numpy as np
 from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, take_rows
 from engine.model.material_table import TABLE
 from engine.model.pixels import Pixels
-from engine.render.batches import CASTS, CUSTOM, CUTOUT, look_flags, looks_of
+from engine.render.batches import CASTS, CUSTOM, CUTOUT, key_flags, keys_of
 from engine.scene.scene import Scene
 
 _EVERYWHERE = (0, 0, 0, 1e30)
@@ -44,7 +44,7 @@ class Damage:
         drawables, moves = scene.graph.drawables, scene.resource(Moves)
         versions = {
             "moves": moves.now, "structure_version": drawables.structure_version,
-            "looks": TABLE.key_version,
+            "keys": TABLE.key_version,
             "poses": scene.graph.deformers.version, "alphas": TABLE.version + Pixels.edits,
         }  # fmt: skip
         changes = {name for name, version in versions.items() if self._seen.get(name) != version}
@@ -53,7 +53,7 @@ class Damage:
         rows = self._changed_rows(scene, changes, moves)
         where = as_slice(rows)
         before = self._spheres.take(rows[self._flags[where] > 0], axis=0)
-        flags = look_flags(looks_of(scene, rows))
+        flags = key_flags(keys_of(scene, rows))
         casting = (flags & CASTS > 0) & (drawables.slot[where] > 0) & ~drawables.hidden[where]
         self._flags[where] = flags * casting
         put_rows(self._spheres, where, take_rows(drawables.spheres, where))
@@ -72,11 +72,11 @@ class Damage:
             )
             self._columns = [grown(column, capacity) for column in self._columns]
         changed = moves.stamps > self._seen.get("moves", 0)
-        if "looks" in changes:
+        if "keys" in changes:
             changed |= drawables.slot > 0
         if "structure_version" in changes:
-            looks = TABLE.key_ids.take(drawables.material)  # A freed row serves a new material.
-            now = drawables.slot, drawables.material, looks, drawables.hidden
+            keys = TABLE.key_ids.take(drawables.material)  # A freed row serves a new material.
+            now = drawables.slot, drawables.material, keys, drawables.hidden
             for old, new in zip(self._columns, now, strict=True):
                 changed |= old != new
                 old[:] = new

@@ -10,7 +10,7 @@ from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture
 from engine.render import shadow_views
-from engine.render.batches import CASTS, draw_list, look_flags, looks_of, visible_rows
+from engine.render.batches import CASTS, draw_list, key_flags, keys_of, visible_rows
 from engine.render.context import FrameContext
 from engine.render.lights import LENS, POWER, SPOT, SUN, Lights, reach
 from engine.render.shadow_damage import Damage
@@ -107,7 +107,7 @@ class Shadows:
     ) -> None:
         scene, drawer = frame.world, frame.drawer
         rows = visible_rows(scene, view.planes(box, front=view.perspective))
-        rows = rows[(look_flags(looks_of(scene, rows)) & CASTS > 0) & (rows != own_row)]
+        rows = rows[(key_flags(keys_of(scene, rows)) & CASTS > 0) & (rows != own_row)]
         casters = draw_list(scene, rows)
         self._instances.write(casters.instances(scene))
         drawer.look_from(view, target.size, 1.0, scene.time)

@@ -1,6 +1,6 @@
 """Keeping a window moving while new materials get ready.
 
-Until its images are uploaded and its shader is compiled, a mesh keeps the look that it last had,
+Until its images are uploaded and its shader is compiled, a mesh keeps its last material,
 or is left out. A first frame, and one whose lighting is of a new kind, waits for everything.
 """
 
@@ -36,7 +36,7 @@ class UploadBudget:
         self._drawn: list[
             tuple[list[MeshBatch], list[Mesh | None], Purpose, list[MaterialKey]]
         ] = []
-        self._before = self._drawn  # Its meshes and looks stay alive for one more frame.
+        self._before = self._drawn  # Its meshes and keys stay alive for one more frame.
         self._spent = 0.0
 
     def next_frame(self) -> None:
@@ -72,10 +72,10 @@ class UploadBudget:
                     if earlier == purpose
                     for batch in drawn
                 }
-                looks = {b: old.get((meshes[b.slot], b.skinning), 0) for b in unready}
-                kept = [b._replace(key=looks.get(b, b.key)) for b in batches]
+                keys = {b: old.get((meshes[b.slot], b.skinning), 0) for b in unready}
+                kept = [b._replace(key=keys.get(b, b.key)) for b in batches]
                 kept = [batch for batch in kept if batch.key]
-        alive = [TABLE.keys[look] for look in {batch.key for batch in kept}]
+        alive = [TABLE.keys[key] for key in {batch.key for batch in kept}]
         self._drawn.append((kept, list(meshes), purpose, alive))
         return kept
 
@@ -88,28 +88,28 @@ class UploadBudget:
         textures: SceneTextures,
     ) -> bool:
         assert mesh
-        look, uploads = TABLE.keys[batch.key], self._device.shared(MeshUploads)
-        if self._drawer.has_drawn(look, mesh, batch.skinning, purpose):
+        key, uploads = TABLE.keys[batch.key], self._device.shared(MeshUploads)
+        if self._drawer.has_drawn(key, mesh, batch.skinning, purpose):
             return True
         if self._spent > _SECONDS_A_FRAME:
             return False
         started = time.perf_counter()
         try:
-            uploaded = uploads.get(mesh.shaded_by(look))
-            variant = variant_of(look, uploaded.layout, batch.skinning, purpose)
+            uploaded = uploads.get(mesh.shaded_by(key))
+            variant = variant_of(key, uploaded.layout, batch.skinning, purpose)
             for texture, encoding in variant.maps.values():
                 if self._spent + time.perf_counter() - started > _SECONDS_A_FRAME:
                     return False
                 self._device.shared(ImageUploads).sampled(texture, encoding)
-            inputs = textures.uniforms() | self._drawer.own_inputs(look, variant) | uploaded.inputs
-            part = DrawState.of(inputs, uploaded.geometry, target, look.alpha_mode == "blend")
+            inputs = textures.uniforms() | self._drawer.own_inputs(key, variant) | uploaded.inputs
+            part = DrawState.of(inputs, uploaded.geometry, target, key.alpha_mode == "blend")
             return sys.platform != "linux" or self._warm_up(variant.spec, part)
         finally:
             self._spent += time.perf_counter() - started
 
     def _warm_up(self, spec: ProgramSpec, part: DrawState) -> bool:
         """Have a program compiled on another thread. Returns whether it is ready."""
-        key = spec, repr(part)
-        if key not in self._warmed:
-            self._warmed[key] = self._warmup.start(lambda: [s.text for s in spec.sources()], part)
-        return self._warmed[key].done()
+        entry = spec, repr(part)
+        if entry not in self._warmed:
+            self._warmed[entry] = self._warmup.start(lambda: [s.text for s in spec.sources()], part)
+        return self._warmed[entry].done()

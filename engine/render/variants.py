@@ -1,4 +1,4 @@
-"""Which specialisation of the mesh shaders draws a look, and which textures it reads."""
+"""Which specialisation of the mesh shaders draws a material, and which textures it reads."""
 
 from __future__ import annotations
 
@@ -61,27 +61,27 @@ class Variant:
     uv_matrices: dict[str, object]
 
 
-def variant_of(look: MaterialKey, layout: Layout, skinning: int, purpose: Purpose) -> Variant:
-    shader, colored = look.shader, purpose.kind == "color"
+def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose) -> Variant:
+    shader, colored = key.shader, purpose.kind == "color"
     surface = shader.surface if shader else None
     vertex = shader.vertex if shader else None
-    unlit = look.shading == "unlit" or not (layout.normals or layout.topology == "triangles")
-    maps = dict(look.maps)
+    unlit = key.shading == "unlit" or not (layout.normals or layout.topology == "triangles")
+    maps = dict(key.maps)
     if not (colored or surface):
-        cutout = ("color_map", "opacity_map") if look.alpha_mode != "opaque" else ()
+        cutout = ("color_map", "opacity_map") if key.alpha_mode != "opaque" else ()
         maps = {name: maps[name] for name in cutout if name in maps}
     framed = "FRAME_LINES" in purpose.defines
     shaded = (colored and not unlit) or bool(surface) or framed or "SHOW_NORMALS" in purpose.defines
-    uvs = bool(maps or surface) or "SHOW_UVS" in purpose.defines or "anisotropy" in look.features
-    oriented = framed or bool(surface) or look.tangent_uv_set is not None
+    uvs = bool(maps or surface) or "SHOW_UVS" in purpose.defines or "anisotropy" in key.features
+    oriented = framed or bool(surface) or key.tangent_uv_set is not None
     switches = {
         f"PASS_{purpose.kind.upper()}": True,
-        "UNLIT" if unlit else look.shading.upper(): colored,
-        f"ALPHA_{look.alpha_mode.upper()}": True,
-        "REFRACTS": look.alpha_mode == "blend" and refracts(look),
-        f"COVERAGE_STEPS {purpose.coverage_steps if look.alpha_mode == 'mask' else 1}": True,
+        "UNLIT" if unlit else key.shading.upper(): colored,
+        f"ALPHA_{key.alpha_mode.upper()}": True,
+        "REFRACTS": key.alpha_mode == "blend" and refracts(key),
+        f"COVERAGE_STEPS {purpose.coverage_steps if key.alpha_mode == 'mask' else 1}": True,
         "CENTROID": purpose.samples > 1 and maps,
-        "DOUBLE_SIDED": look.double_sided and shaded,
+        "DOUBLE_SIDED": key.double_sided and shaded,
         "POINTS": layout.topology == "points",
         "NORMALS": layout.normals and shaded,
         "TANGENTS": layout.tangents and layout.normals and shaded and oriented,
@@ -99,16 +99,16 @@ def variant_of(look: MaterialKey, layout: Layout, skinning: int, purpose: Purpos
     }
     defines = [name for name, on in switches.items() if on] + list(purpose.defines)
     if colored:
-        features = look.features & {"emissive"} if unlit or look.shading != "pbr" else look.features
+        features = key.features & {"emissive"} if unlit or key.shading != "pbr" else key.features
         defines += [feature.upper() for feature in sorted(features)]
         defines += () if unlit else purpose.lighting
-    if colored and "AMBIENT_OCCLUSION" in defines and look.alpha_mode == "blend":
+    if colored and "AMBIENT_OCCLUSION" in defines and key.alpha_mode == "blend":
         defines.remove("AMBIENT_OCCLUSION")  # It was measured for what lies behind.
     user_textures = list(shader.uniforms.types.values()).count("sampler2D") if shader else 0
     units = TEXTURE_UNITS - 1 - user_textures
     units -= sum(_ENGINE_TEXTURES.get(define.split()[0], 0) for define in defines)
     # A user's function can set any alpha, so it gets the colour of clear texels too.
-    variant = _map_code(maps, units, defines, "opaque" if surface else look.alpha_mode)
+    variant = _map_code(maps, units, defines, "opaque" if surface else key.alpha_mode)
     user = (
         (user_pieces(vertex, shader.uniforms), user_pieces(surface, shader.uniforms))
         if shader
@@ -118,8 +118,8 @@ def variant_of(look: MaterialKey, layout: Layout, skinning: int, purpose: Purpos
     return variant
 
 
-def refracts(look: MaterialKey) -> bool:
-    return "transmission" in look.features and look.shading == "pbr"
+def refracts(key: MaterialKey) -> bool:
+    return "transmission" in key.features and key.shading == "pbr"
 
 
 def _map_code(maps: dict[str, Texture], units: int, defines: list[str], alpha_mode: str) -> Variant:

@@ -3,8 +3,17 @@
 import numpy as np
 import pytest
 
-from engine import Camera, Material, Mesh, Renderer, ShaderError, Transform, World
-from engine.render import RenderPass, frame_renderer
+from engine import (
+    Camera,
+    Material,
+    Mesh,
+    Plugin,
+    Renderer,
+    RenderPass,
+    ShaderError,
+    Transform,
+    World,
+)
 from engine.render.passes import in_order
 
 MARKER = (
@@ -18,24 +27,20 @@ MARKER = (
 )
 
 
-@pytest.fixture
-def world_with(monkeypatch):
-    def make(*passes):
-        monkeypatch.setattr(frame_renderer, "_added_passes", lambda scene: list(passes))
-        world = World()
-        world.environment = None
-        world.spawn(Camera.orthographic(4), Transform((0, 0, 5)))
-        world.spawn(Mesh.cube(), Material("red", shading="unlit"), Transform((-1, 0, 0)))
-        return world
-
-    return make
+def world_with(*passes):
+    world = World()
+    world.environment = None
+    world.add_plugin(Plugin("mine", passes=lambda: passes))
+    world.spawn(Camera.orthographic(4), Transform((0, 0, 5)))
+    world.spawn(Mesh.cube(), Material("red", shading="unlit"), Transform((-1, 0, 0)))
+    return world
 
 
 def named(name, **place):
     return RenderPass(name, print, **place)
 
 
-def test_a_pass_draws_instances_that_the_scene_hides(world_with):
+def test_a_pass_draws_instances_that_the_scene_hides():
     def draw(frame):
         places = [(-1, 0, -2, 1.5), (1, 0, 0, 1)]
         how = {"uniforms": {"tint": "lime"}, "depth": "write"}
@@ -45,7 +50,7 @@ def test_a_pass_draws_instances_that_the_scene_hides(world_with):
     assert row[[3, 10, 20, 30], :3].tolist() == [[0, 255, 0], [255, 0, 0], [0, 0, 0], [0, 255, 0]]
 
 
-def test_a_full_screen_pass_reads_colour_and_depth(world_with):
+def test_a_full_screen_pass_reads_colour_and_depth():
     code = """#include "geometry.glsl"
     in vec2 v_uv;
     out vec4 color;
@@ -61,7 +66,7 @@ def test_a_full_screen_pass_reads_colour_and_depth(world_with):
     assert row[[10, 30], :3].tolist() == [[0, 255, 255], [0, 0, 0]]
 
 
-def test_passes_run_for_each_camera_until_the_composite(world_with):
+def test_passes_run_for_each_camera_until_the_composite():
     code = '#include "output.glsl"\nvoid main() { write_overlay(vec4(1, 1, 1, 0.4)); }'
     calls = []
     world = world_with(
@@ -75,7 +80,7 @@ def test_passes_run_for_each_camera_until_the_composite(world_with):
     assert np.abs(color[[5, 35], 30, :3] - 0.4 * 255).max() <= 1  # Blended in sRGB.
 
 
-def test_a_compile_error_names_the_line_of_the_pass(world_with):
+def test_a_compile_error_names_the_line_of_the_pass():
     code = '#include "output.glsl"\n\nvoid main() { nothing(); }'
     world = world_with(RenderPass("m", lambda frame: frame.draw(code), after="sky"))
     with pytest.raises(ShaderError, match="fragment:3"):
