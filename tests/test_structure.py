@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+NAMED_TUPLES = ("_asdict", "_fields", "_make", "_replace")
 
 
 def module_name(path):
@@ -59,7 +60,11 @@ def find_trespasses(sources):
     return {
         f"{module} uses {name} of {min(defined[name])}"
         for name, package, module in used
-        if name[0] == "_" and name[-1] != "_" and defined[name] and package not in defined[name]
+        if name[0] == "_"
+        and name[-1] != "_"
+        and name not in NAMED_TUPLES
+        and defined[name]
+        and package not in defined[name]
     }
 
 

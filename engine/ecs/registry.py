@@ -16,8 +16,10 @@ from engine.schema.record import Owned, get_entity, set_entity
 
 T = TypeVar("T")
 Checked: TypeAlias = dict[ComponentInfo, Any]  # Components, by the info of their family.
+Held: TypeAlias = tuple[int, ComponentInfo]  # An entity, and the family of one of its components.
 Types: TypeAlias = tuple[type, ...]
 
+_MOST_ROUNDS = 100  # For a watcher that gives back whatever is taken.
 _NOT_COMPONENTS = (type(None), bool, int, float, str, tuple, list, dict, set)
 
 
@@ -38,7 +40,7 @@ class Registry:
         self._family_of, self._replay = family_of, replay
         self._selections: dict[tuple[Types, Types, Types], Selection] = {}
         self._removal_orders: dict[Types, list[ComponentInfo]] = {}
-        self._announced: set[tuple[int, ComponentInfo]] = set()
+        self._announced: set[Held] = set()
         self._removals = 0
 
     def sync(self) -> None:
@@ -166,7 +168,7 @@ class Registry:
 
     def replace(self, entity: int, components: Checked) -> None:
         with self.callbacks:
-            self.announce_removal((entity, info) for info in components)
+            self.announce_removal(lambda: [(entity, info) for info in components])
             if entity in self.alive:
                 for info in components:
                     self.drop(entity, info, replacing=True)
@@ -220,23 +222,27 @@ class Registry:
         finally:
             callbacks.__exit__()
 
-    def announce_removal(self, leaving: Iterable[tuple[int, ComponentInfo]]) -> bool:
-        """Tell watchers, once, of components that are about to go. Returns whether any ran."""
-        waiting = self.callbacks.waiting
-        for entity, family in leaving if self.watches_removals else ():
-            if entity in family.components and (entity, family) not in self._announced:
-                self._announced.add((entity, family))
-                component = family.components[entity]
-                for info in self._lineage(family, component):
-                    waiting.extend((call, (entity, component)) for call in info.watch_removed)
-        any_waiting = bool(waiting)
-        self.callbacks.call_waiting()
-        return any_waiting
+    def announce_removal(self, leaving: Callable[[], Iterable[Held]]) -> None:
+        """Tell watchers, once each, of the components that are about to go. Use it in a `with`.
 
-    def announce_despawn(self, entities: Iterable[int]) -> bool:
-        """As `announce_removal`, for all that these entities have."""
+        Watchers can change what those are, so `leaving` is asked again after they have run.
+        """
+        waiting = self.callbacks.waiting
+        for _ in range(_MOST_ROUNDS if self.watches_removals or waiting else 0):
+            present = [(entity, info) for entity, info in leaving() if entity in info.components]
+            for entity, family in present:
+                if (entity, family) not in self._announced:
+                    self._announced.add((entity, family))
+                    component = family.components[entity]
+                    for info in self._lineage(family, component):
+                        waiting.extend((call, (entity, component)) for call in info.watch_removed)
+            if not (present and waiting):
+                return
+            self.callbacks.call_waiting()
+
+    def all_held(self, entities: Iterable[int]) -> list[Held]:
         held = self.esper.entities
-        return self.announce_removal((e, self.infos[key]) for e in entities for key in held[e])
+        return [(e, self.infos[key]) for e in entities for key in held.get(e, ())]
 
     def drop(self, entity: int, family: ComponentInfo, replacing: bool = False) -> None:
         """Take off a component, if it is there. Hooks see it still in place."""

@@ -124,7 +124,7 @@ class SceneGraph(Hierarchy):
         self._clear_own_rows(entity, instance.rows.tolist())
         skeleton = self.skeletons.components.get(entity)
         if skeleton and skeleton.borrowed:
-            self.registry.announce_removal([(entity, self.skeletons)])
+            self.registry.announce_removal(lambda: [(entity, self.skeletons)])
             self.registry.drop(entity, self.skeletons)
         for row in instance.rows.tolist():
             self.tree.release(row)

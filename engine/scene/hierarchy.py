@@ -76,9 +76,7 @@ class Hierarchy:
                 raise TypeError(f"an entity is the number that spawn returned, not {entity!r}")
             return
         with registry.callbacks:
-            while registry.watches_removals and entity in registry.alive:
-                if not registry.announce_despawn([*reversed(self.descendants(entity)), entity]):
-                    break  # Watchers can add to what is about to go.
+            registry.announce_removal(lambda: registry.all_held(self._family(entity)[::-1]))
             if self.rows.get(entity) in self.tree.children:
                 self.clear_rows(list(self.tree.subtree(self.rows[entity]))[1:])
             registry.destroy(entity)
@@ -88,7 +86,7 @@ class Hierarchy:
         """Despawn the entities on rows that are listed parents first."""
         entities = [entity for row in reversed(rows) if (entity := self.tree.cells.entity[row])]
         with self.registry.callbacks:
-            self.registry.announce_despawn(entities)
+            self.registry.announce_removal(lambda: self.registry.all_held(entities))
             for row in rows:
                 if row in self.latent:
                     self._claim(row)
@@ -153,8 +151,12 @@ class Hierarchy:
 
     def descendants(self, entity: int) -> list[int]:
         self.registry.require(entity)
+        return self._family(entity)[1:]
+
+    def _family(self, entity: int) -> list[int]:
+        """An entity and its descendants."""
         rows = self.tree.subtree(self.rows[entity]) if entity in self.rows else ()
-        return list(filter(None, map(self.tree.cells.entity.__getitem__, rows)))[1:]
+        return list(filter(None, map(self.tree.cells.entity.__getitem__, rows))) or [entity]
 
     def find(self, name: str, under: int | None = None) -> int:
         for entity in self._matches(name, under):

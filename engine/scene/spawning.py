@@ -78,7 +78,7 @@ class Spawner:
 
     def _drop(self, entity: int, family: Any) -> None:
         with self._registry.callbacks:
-            self._registry.announce_removal([(entity, family)])
+            self._registry.announce_removal(lambda: [(entity, family)])
             self._registry.drop(entity, family)
             self._registry.esper.acknowledge()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import inspect
 import sys
@@ -60,7 +61,9 @@ class Record(Strict):
     def __init_subclass__(cls, *, kw_only: bool = False, eq: bool = False) -> None:
         again = cls.fields
         inherited = [vars(base).get("fields", {}) for base in reversed(cls.__mro__[1:])]
-        cls.fields = {name: each for declared in inherited for name, each in declared.items()}
+        cls.fields = {name: copy.copy(f) for each in inherited for name, f in each.items()}
+        for name, each in cls.fields.items():
+            each.label = f"{cls.__name__}.{name}"
         own, annotations = dict(vars(cls)), inspect.get_annotations(cls)
         if "__dataclass_fields__" in own:  # `@dataclass(slots=True)` makes its class again.
             own |= {name: each for name, each in again.items() if name in annotations}
