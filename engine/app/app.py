@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.app.director import Director
-from engine.app.quality import Quality
+from engine.app.runner import WorldRunner
 from engine.world import World
 
 HEADLESS = "SCENE_ENGINE_HEADLESS"
 _FRAME = 1 / 60
-_LONGEST_FRAME = 0.1  # Seconds. After a hitch the world runs late, where it would otherwise leap.
 
 if TYPE_CHECKING:
     from engine.render import Renderer, WindowRenderer
@@ -54,12 +50,12 @@ class App:
         self.record = None if record is None else Path(record).absolute()
         self.window: Any = None  # The pyglet window, while it is open.
         self.renderer: Renderer | WindowRenderer | None = None  # While running; it has `stats`.
-        self._director = Director(world)
+        self._runner = WorldRunner(world)
 
     @property
     def world(self) -> World:
         """The world that is shown. `SwitchWorld` changes it."""
-        return self._director.world
+        return self._runner.world
 
     def run(self, frames: int | None = None) -> None:
         """Open the window and return when it closes, or after so many `frames`.
@@ -82,21 +78,20 @@ class App:
         from engine.render import Renderer
 
         renderer = self.renderer = cleanup.enter_context(Renderer(self.size, self.samples))
-        director = cleanup.enter_context(self._director.running(self.record))
+        runner = cleanup.enter_context(self._runner.running(self.record))
         for frame in range(frames):
             self.world.input.resize(self.size)
             self.world.wait_for_assets()
-            director.step(_FRAME)
-            if director.quitting:
+            runner.step(_FRAME)
+            if runner.quitting:
                 break
             if frame % 30 == 0:
                 renderer.render(self.world)
-            director.switch()
-        director.provide_camera()
+            runner.switch()
+        runner.provide_camera()
         renderer.render(self.world).save(picture)
 
     def _run_in_window(self, cleanup: ExitStack, frames: int | None) -> None:
-        from engine.app.audio import Mixer
         from engine.app.reloading import start_reloader
         from engine.gpu import open_window
         from engine.render import WindowRenderer
@@ -104,34 +99,9 @@ class App:
         reloader = start_reloader(self.reload, cleanup)
         window = open_window(self.size, self.title, vsync=self.vsync, fullscreen=self.fullscreen)
         self.window = cleanup.enter_context(closing(window))
-        from engine.app.devices import Devices  # Only now that pyglet has its back end.
+        from engine.app.session import Session  # Only now that pyglet has its back end.
 
         renderer = cleanup.enter_context(closing(WindowRenderer(window, self.samples)))
         self.renderer = renderer
-        director = cleanup.enter_context(self._director.running(self.record))
-        devices = cleanup.enter_context(closing(Devices(window, self.world.input)))
-        mixer = cleanup.enter_context(closing(Mixer()))
-        quality = Quality(self.min_fps, self.samples) if self.min_fps else None
-        then = time.perf_counter() - _FRAME
-        for _ in itertools.count() if frames is None else range(frames):
-            world = self.world
-            devices.feed(world.input)
-            if devices.closed:
-                break
-            if reloader:
-                reloader.update(world)
-            now = time.perf_counter()
-            director.step(min(now - then, _LONGEST_FRAME))
-            then = now
-            if director.quitting:
-                break
-            mixer.update(world, director.take_sounds())
-            if devices.visible:
-                started = time.perf_counter()
-                renderer.draw(world)
-                window.flip()
-                if quality and (lower := quality.after(time.perf_counter() - started)):
-                    renderer.set_quality(*lower)
-            else:
-                time.sleep(_FRAME)  # No flip waits for the screen.
-            director.switch()
+        runner = cleanup.enter_context(self._runner.running(self.record))
+        Session(window, renderer, runner, reloader, cleanup).run(frames, self.min_fps, self.samples)

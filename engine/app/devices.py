@@ -2,43 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
-import pyglet
-from pyglet.window import key, mouse
+from pyglet.window import mouse
 from pyglm import glm
 
 from engine.app.gamepads import Gamepads
-from engine.input import controls
-from engine.input.state import Input, Pair
+from engine.app.platforms import platform_for
+from engine.input.state import Input
 
-# pyglet's names, where they are not ours in capitals.
-_ALIASES = {
-    "enter": "RETURN", "page_up": "PAGEUP", "page_down": "PAGEDOWN", "caps_lock": "CAPSLOCK",
-    "num_lock": "NUMLOCK", "scroll_lock": "SCROLLLOCK", "print_screen": "PRINT",
-    "pause_break": "PAUSE", "context_menu": "MENU",
-    "left_shift": "LSHIFT", "right_shift": "RSHIFT", "left_ctrl": "LCTRL", "right_ctrl": "RCTRL",
-    "left_alt": "LALT LOPTION", "right_alt": "RALT ROPTION",
-    "left_meta": "LMETA LWINDOWS LCOMMAND", "right_meta": "RMETA RWINDOWS RCOMMAND",
-    # X11 reports the shifted symbol, so a key could go down as one thing and come up as another.
-    "1": "_1 EXCLAMATION", "2": "_2 AT", "3": "_3 HASH", "4": "_4 DOLLAR", "5": "_5 PERCENT",
-    "6": "_6 ASCIICIRCUM", "7": "_7 AMPERSAND", "8": "_8 ASTERISK", "9": "_9 PARENLEFT",
-    "0": "_0 PARENRIGHT", "minus": "MINUS UNDERSCORE", "comma": "COMMA LESS",
-    "period": "PERIOD GREATER", "slash": "SLASH QUESTION", "backslash": "BACKSLASH BAR",
-    "semicolon": "SEMICOLON COLON", "apostrophe": "APOSTROPHE DOUBLEQUOTE",
-    "grave": "GRAVE ASCIITILDE", "left_bracket": "BRACKETLEFT BRACELEFT",
-    "right_bracket": "BRACKETRIGHT BRACERIGHT",
-    "num_0": "NUM_0 NUM_INSERT", "num_1": "NUM_1 NUM_END", "num_2": "NUM_2 NUM_DOWN",
-    "num_3": "NUM_3 NUM_PAGE_DOWN", "num_4": "NUM_4 NUM_LEFT", "num_5": "NUM_5 NUM_BEGIN",
-    "num_6": "NUM_6 NUM_RIGHT", "num_7": "NUM_7 NUM_HOME", "num_8": "NUM_8 NUM_UP",
-    "num_9": "NUM_9 NUM_PAGE_UP", "num_decimal": "NUM_DECIMAL NUM_DELETE",
-}  # fmt: skip
-KEY_NAMES: dict[int, str] = {
-    getattr(key, symbol): name
-    for name in controls.KEYS - controls.EITHER_SIDE.keys()
-    for symbol in _ALIASES.get(name, name.upper()).split()
-}
-_ONE_KEY = {"plus": "equal", "equal": "plus"}  # On many keyboards, by shift.
 _BUTTON_NAMES = {
     mouse.LEFT: "mouse_left",
     mouse.RIGHT: "mouse_right",
@@ -46,58 +19,66 @@ _BUTTON_NAMES = {
     mouse.MOUSE4: "mouse_4",
     mouse.MOUSE5: "mouse_5",
 }
+_LAYOUT_EVERY = 1.0  # Seconds between looks at the keyboard's layout; pyglet reports no change.
 
 
 class Devices:
-    """A window's event handlers. Those that return True keep pyglet's own from running."""
+    """The event handlers of an App's window, for as long as it is open.
+
+    Those that return True keep pyglet's own from running.
+    """
 
     def __init__(self, window: Any, target: Input) -> None:
         self.closed, self.visible = False, True
         self._window, self._input = window, target
-        self._held: set[str] = set()
         self._captured, self._focused = False, True
+        self._cursor: glm.vec2 | None = None  # Unknown until a free cursor is seen in the window.
         self._hover = glm.vec2()  # Motion with no button down, held back until the frame's end.
-        self._loop = pyglet.app.platform_event_loop
-        self._loop.start()
-        self._gamepads = Gamepads()
+        self._half_character = ""
+        self._layout_due = 0.0
         self._measure()
         window.push_handlers(self)
+        self._platform = platform_for(window, self._key)
+        self._gamepads = Gamepads()
 
     def feed(self, target: Input) -> None:
-        """Give `target` all that has happened since the last call."""
-        if target is not self._input:  # A new world must not see a press that was for the old.
-            target.move_mouse(self._input.mouse, by=(0, 0))
-            self._release_all()
-            self._input = target
-        if target.captured != self._captured:
-            self._captured = target.captured
-            self._window.set_exclusive_mouse(self._captured)
-        pyglet.clock.tick()
-        self._loop.step(0)
-        self._window.dispatch_events()
+        """Finish giving `target` what has happened since the last frame."""
         if self._hover != glm.vec2():
             target.move_mouse(target.mouse, by=self._hover)
         self._hover = glm.vec2()
         self._measure()
         target.resize(self._size)
+        target.system_clipboard = self._window
+        if time.monotonic() >= self._layout_due:
+            self._layout_due = time.monotonic() + _LAYOUT_EVERY
+            target.set_layout(self._platform.layout())
         self._gamepads.feed(target, self._focused)
 
+    def follow(self, target: Input) -> None:
+        """Send the coming events to `target`, and capture the mouse if it asks for that."""
+        if target is not self._input:  # A new world must not see a press that was for the old.
+            target.move_mouse(self._input.mouse, by=(0, 0))
+            self._leave_input()
+            self._input, self._layout_due = target, 0.0
+        if target.captured != self._captured:
+            self._captured, self._cursor = target.captured, None
+            self._window.set_exclusive_mouse(self._captured)
+
     def close(self) -> None:
-        self._release_all()
+        self._leave_input()
         self._gamepads.close()
-        self._window.set_exclusive_mouse(False)
+        self._platform.close()
+        if self._window.context:  # Unless the program has closed it.
+            self._window.set_exclusive_mouse(False)
         self._window.remove_handlers(self)
-        self._loop.stop()
+
+    def _leave_input(self) -> None:
+        self._input.release_all()
+        self._input.system_clipboard = None
 
     def _measure(self) -> None:
-        width, height = (max(length, 1) for length in self._window.get_framebuffer_size())
-        self._size = width / self._window.scale, height / self._window.scale
-        # Mouse events come in pyglet's window units, from the bottom left.
-        self._unit = self._size[0] / max(self._window.width, 1)
-
-    def _release_all(self) -> None:
-        self._input.release_all()
-        self._held.clear()
+        pixels = (max(length, 1) for length in self._window.get_framebuffer_size())
+        self._size = glm.vec2(*pixels) / self._window.scale
 
     def on_close(self) -> bool:
         self.closed = True
@@ -117,59 +98,65 @@ class Devices:
 
     def on_deactivate(self) -> None:
         self._focused = False
-        self._release_all()
-        self._unstick(set(KEY_NAMES.values()))
+        self._input.release_all()
 
-    def _unstick(self, names: set[str]) -> None:
-        """On X11, pyglet takes a press for a repeat unless it saw that very symbol come up."""
-        if down := getattr(self._window, "pressed_keys", None):
-            down -= {symbol for symbol in down if KEY_NAMES.get(symbol) in names}
-
-    def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if name := KEY_NAMES.get(symbol):
-            self._held.add(name)
-            self._input.press(name)
-        return True
-
-    def on_key_release(self, symbol: int, modifiers: int) -> None:
-        if name := KEY_NAMES.get(symbol):
-            name = name if name in self._held else _ONE_KEY.get(name, name)
-            self._held.discard(name)
-            self._unstick({name})
+    def _key(self, name: str, down: bool) -> None:
+        if name not in self._input.held:
+            if down:
+                self._input.press(name)
+        elif down:
+            self._input.repeat(name)
+        else:
             self._input.release(name)
 
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        return True  # pyglet would close the window on Escape.
+
     def on_text(self, text: str) -> None:
-        if text.isprintable():
+        if "\ud800" <= text < "\udc00":  # Windows sends an emoji as two UTF-16 surrogates.
+            self._half_character = text
+            return
+        halves, self._half_character = self._half_character + text, ""
+        text = halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        if text and text.isprintable():
             self._input.type_text(text)
 
-    def _place(self, x: float, y: float) -> tuple[float, float]:
-        return x * self._unit, self._size[1] - (y + 1) * self._unit
+    def _move_cursor(self, x: float, y: float) -> glm.vec2:
+        """Put a free cursor at pyglet's pixel, from the bottom left. Gives how far it moved."""
+        scale = self._window.scale
+        place = glm.vec2(x / scale, self._size.y - (y - self._platform.bottom_row) / scale)
+        before, self._cursor = self._cursor, place
+        return glm.vec2() if before is None else place - before
 
-    def _move(self, x: float, y: float, by: Pair = (0, 0)) -> None:
-        self._input.move_mouse(None if self._captured else self._place(x, y), by)
+    def _move(self, x: float, y: float, dx: float, dy: float, dragging: bool) -> None:
+        if self._captured:
+            self._input.move_mouse(by=glm.vec2(dx, -dy) * self._platform.captured_scale(dragging))
+        elif dragging:  # From positions: pyglet's deltas differ in scale between systems.
+            motion = self._move_cursor(x, y)
+            self._input.move_mouse(self._cursor, by=motion)
+        else:
+            self._hover += self._move_cursor(x, y)
+            self._input.move_mouse(self._cursor, by=(0, 0))
 
-    def _motion(self, dx: float, dy: float) -> tuple[float, float]:
-        return dx * self._unit, -dy * self._unit
+    def on_mouse_enter(self, x: float, y: float) -> None:
+        if not any(name in self._input.held for name in _BUTTON_NAMES.values()):
+            self._cursor = None
 
     def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, *_: int) -> None:
-        self._move(x, y, self._motion(dx, dy))
+        self._move(x, y, dx, dy, dragging=True)
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> None:
-        if self._captured:
-            self._move(x, y, self._motion(dx, dy))
-        else:
-            self._move(x, y)
-            self._hover += glm.vec2(self._motion(dx, dy))
+        self._move(x, y, dx, dy, dragging=False)
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
-        if button in _BUTTON_NAMES:
+        if name := _BUTTON_NAMES.get(self._platform.button(button)):
+            self._move(x, y, 0, 0, dragging=False)
             self._hover = glm.vec2()  # The way here is not part of a drag: a touch jumps it.
-            self._move(x, y)
-            self._input.press(_BUTTON_NAMES[button])
+            self._input.press(name)
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
-        if button in _BUTTON_NAMES:
-            self._input.release(_BUTTON_NAMES[button])
+        if name := _BUTTON_NAMES.get(self._platform.button(button)):
+            self._input.release(name)
 
     def on_mouse_scroll(self, x: float, y: float, across: float, notches: float) -> None:
         self._input.scroll(notches)

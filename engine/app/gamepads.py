@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
+from engine.app.notices import tell
 from engine.input.state import Input
 
 _BUTTONS = {
@@ -29,6 +32,20 @@ def _manager() -> Any:
     return pyglet.input.ControllerManager()
 
 
+def connected_pads() -> list[Any]:
+    """pyglet's controllers. A back end that cannot start raises what it likes."""
+    manager = _manager()
+    return list(manager.get_controllers()) if manager else []
+
+
+@contextmanager
+def _costing_only(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Drivers and pyglet's back ends fail with a dozen types.
+        tell(f"{what} will not work: {type(error).__name__}: {error}")
+
+
 class Gamepads:
     """Collects pyglet's controller events, and passes them on once a frame."""
 
@@ -36,9 +53,12 @@ class Gamepads:
         self._pads: list[Any] = []
         self._changes: list[tuple[str, Any]] = []  # A control, and a bool or its position.
         self._dpad: dict[str, bool] = {}
-        if manager := _manager():
-            manager.push_handlers(self)
-            for pad in manager.get_controllers():
+        self._manager = None
+        with _costing_only("gamepads"):
+            self._manager = _manager()
+            if self._manager:
+                self._manager.push_handlers(self)
+            for pad in connected_pads():
                 self.on_connect(pad)
 
     def feed(self, target: Input, focused: bool) -> None:
@@ -52,24 +72,21 @@ class Gamepads:
     def close(self) -> None:
         for pad in list(self._pads):
             self.on_disconnect(pad)
-        if manager := _manager():
-            manager.remove_handlers(self)
+        if self._manager:
+            self._manager.remove_handlers(self)
 
     def on_connect(self, pad: Any) -> None:
-        from pyglet.input import DeviceException
-
-        try:
+        with _costing_only(f"the gamepad {pad.name}"):  # Another program may have it.
             pad.open()
-        except DeviceException:  # Another program has it, or we may not read it.
-            return
-        pad.push_handlers(self)
-        self._pads.append(pad)
+            pad.push_handlers(self)
+            self._pads.append(pad)
 
     def on_disconnect(self, pad: Any) -> None:
         if pad in self._pads:
             self._pads.remove(pad)
             pad.remove_handlers(self)
-            pad.close()
+            with suppress(Exception):  # It may be gone already.
+                pad.close()
             self.on_dpad_motion(pad, (0, 0))
             self._changes += [(name, False) for name in _BUTTONS.values()]
             for side in ("left", "right"):

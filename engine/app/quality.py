@@ -10,7 +10,7 @@ class Quality:
     """Gives up antialiasing first, then resolution. It never goes back, so it cannot flicker."""
 
     def __init__(self, min_fps: float, samples: int) -> None:
-        self._longest = 1 / min_fps
+        self.longest = 1 / min_fps  # Seconds that drawing may take.
         self._steps: Iterator[tuple[int, float]] = iter(
             [(1, 1.0), (1, 0.75), (1, 0.5)][samples <= 1 :]
         )
@@ -21,5 +21,5 @@ class Quality:
         self._times.append(drawing_seconds)
         if len(self._times) < _FRAMES:
             return None
-        slow, self._times = statistics.median(self._times) > self._longest, []
+        slow, self._times = statistics.median(self._times) > self.longest, []
         return next(self._steps, None) if slow else None

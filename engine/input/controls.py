@@ -6,16 +6,23 @@ from typing import TypeAlias
 # A control, or keys as (negative, positive) or as (left, right, down, up).
 Binding: TypeAlias = str | tuple[str, str] | tuple[str, str, str, str]
 
-EITHER_SIDE = {key: (f"left_{key}", f"right_{key}") for key in ("shift", "ctrl", "alt", "meta")}
+# Names that stand for either of two keys.
+ALIASES = {key: (f"left_{key}", f"right_{key}") for key in ("shift", "ctrl", "alt", "meta")}
+ALIASES["plus"] = ("equal", "num_add")
+
+# The keys that a layout gives other characters, and what each types on a US keyboard.
+US_LAYOUT = {key: key for key in string.ascii_lowercase + string.digits} | {
+    "minus": "-", "equal": "=", "comma": ",", "period": ".", "slash": "/", "backslash": "\\",
+    "semicolon": ";", "apostrophe": "'", "grave": "`", "left_bracket": "[", "right_bracket": "]",
+    "intl_backslash": "<",
+}  # fmt: skip
 
 KEYS = frozenset({
-    *string.ascii_lowercase, *string.digits, *(f"f{n}" for n in range(1, 25)),
-    *EITHER_SIDE, *(side for sides in EITHER_SIDE.values() for side in sides),
+    *US_LAYOUT, *(f"f{n}" for n in range(1, 25)),
+    *ALIASES, *(key for keys in ALIASES.values() for key in keys),
     "space", "enter", "escape", "tab", "backspace", "delete", "insert", "home", "end", "page_up",
     "page_down", "left", "right", "up", "down", "caps_lock", "num_lock", "scroll_lock",
-    "pause_break", "print_screen", "context_menu", "minus", "plus", "equal", "comma", "period",
-    "slash", "backslash", "semicolon", "apostrophe", "grave", "left_bracket", "right_bracket",
-    *(f"num_{key}" for key in string.digits),
+    "pause_break", "print_screen", "context_menu", *(f"num_{key}" for key in string.digits),
     "num_add", "num_subtract", "num_multiply", "num_divide", "num_decimal", "num_enter",
 })  # fmt: skip
 

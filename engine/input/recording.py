@@ -20,7 +20,7 @@ from engine.schema import checks
 _HEADER = {"format": "scene-engine recording", "version": 1}
 _INJECTIONS = frozenset({
     "press", "release", "release_all", "move_mouse", "scroll", "type_text", "set_axis", "resize",
-    "capture",
+    "capture", "repeat", "set_layout", "set_clipboard",
 })  # fmt: skip
 MOST_STEPS = 10_000_000  # About two days at 60 frames a second.
 _DT, _COUNT = checks.not_negative, checks.whole(1, MOST_STEPS)
@@ -116,8 +116,8 @@ class _Reader:
 
     def _check(self, method: str, args: list[Any]) -> None:
         """By trying it. Only the game knows its own actions, so any such name passes for now."""
-        names = {"press": args, "release": args, "set_axis": args[:1]}.get(method, ())
-        for name in names:
+        names = {"press": args, "release": args, "repeat": args, "set_axis": args[:1]}
+        for name in names.get(method, ()):
             if isinstance(name, str) and name not in CONTROLS:
                 self._trial.bind(name)
         getattr(self._trial, method)(*args)

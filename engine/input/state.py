@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from pyglm import glm
 
@@ -23,6 +23,13 @@ Call: TypeAlias = tuple[Any, ...]  # The name of an injecting method, then its a
 Step: TypeAlias = tuple[float, list[Call]]
 
 
+class Clipboard(Protocol):
+    """The system's clipboard, which an App lends to the `Input` of the world that it shows."""
+
+    def get_clipboard_text(self) -> str: ...
+    def set_clipboard_text(self, text: str) -> None: ...
+
+
 class Input:
     """`world.input`: what the player is doing, by the name of a control or of an action.
 
@@ -34,21 +41,27 @@ class Input:
         "_actions",
         "_analog",
         "_captured",
+        "_clipboard",
         "_clock",
         "_consumed",
         "_fixed",
         "_frame",
         "_held",
+        "_layout",
         "_mouse",
         "_now",
         "_recorders",
         "_size",
         "_stepping",
         "dead_zone",
+        "system_clipboard",
     )  # fmt: skip
 
     def __init__(self, clock: Clock | None = None) -> None:
         self.dead_zone = 0.15  # The part of a stick's travel that counts as none.
+        self.system_clipboard: Clipboard | None = None
+        self._clipboard = ""
+        self._layout: dict[str, str] = {}  # Where it differs from the US one.
         self._recorders: list[tuple[list[Step], list[Call]]] = []
         self._clock = clock or Clock()
         self._actions = dict(controls.DEFAULT_ACTIONS)
@@ -70,6 +83,27 @@ class Input:
     def pressed(self, name: str) -> bool:
         """Whether it went down in this step."""
         return any(b in self._now.pressed and b not in self._consumed for b in self._buttons(name))
+
+    def repeated(self, name: str) -> bool:
+        """Whether it went down in this step, or the system repeated it, as in typing."""
+        repeats = self._now.repeats - self._consumed
+        return self.pressed(name) or not repeats.isdisjoint(self._buttons(name))
+
+    def shortcut(self, character: str) -> bool:
+        """Whether Ctrl or Command is down, and the key printed `character` is `repeated`."""
+        layout = controls.US_LAYOUT | self._layout
+        keys = [key for key, typed in layout.items() if typed == character.lower()]
+        repeated = any(map(self.repeated, keys or [character.lower()]))  # As in a Cyrillic layout.
+        return repeated and (self.down("ctrl") or self.down("meta")) and not self.down("alt")
+
+    def label(self, name: str) -> str:
+        """What to call a control on screen: "w" is "Z" on a French keyboard, and "jump" "Space"."""
+        self._require(name)
+        if bindings := self._actions.get(name):
+            first = bindings[0]
+            return "/".join(map(self.label, (first,) if isinstance(first, str) else first))
+        typed = self._layout.get(name) or controls.US_LAYOUT.get(name, name)
+        return typed if len(typed) == 1 < len(typed.upper()) else typed.replace("_", " ").title()
 
     def released(self, name: str) -> bool:
         """Whether it came up in this step; for an action, the last of its buttons."""
@@ -129,11 +163,43 @@ class Input:
     def captured(self, captured: bool) -> None:
         self.capture(captured)
 
+    @property
+    def clipboard(self) -> str:
+        """The text that was last copied. In a window it is the system's; set it to copy."""
+        if self.system_clipboard:
+            text = self.system_clipboard.get_clipboard_text()
+            if text != self._clipboard:
+                self._clipboard = text
+                for steps, calls in self._recorders:  # A replay must have it by this same step.
+                    (steps[-1][1] if self._stepping and steps else calls).append(
+                        ("set_clipboard", text)
+                    )
+        return self._clipboard
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self.set_clipboard(text)
+
     def consume(self, name: str) -> None:
-        """Hide a press from whatever reads it later, as a button on screen does with its click."""
-        for button in self._buttons(name):
-            if self._is_down(button):
-                self._consumed.add(button)
+        """Hide a press from whatever reads it later, as a button on screen does with its click.
+
+        A stick is hidden until it is next centred, and "wheel" for this step.
+        """
+        if name == "wheel":
+            self._now.scroll = self._fixed.next_scroll = 0.0
+            return
+        buttons = set(self._buttons(name))
+        pushed = {b for b in buttons if math.hypot(*self._analog.get(b, ())) > self.dead_zone}
+        self._consumed |= pushed | set(filter(self._is_down, buttons))
+
+    @contextmanager
+    def unconsumed(self) -> Iterator[None]:
+        """Inside, reads also see what was consumed before: for a menu that took a held key."""
+        hidden, self._consumed = self._consumed, set()
+        try:
+            yield
+        finally:
+            self._consumed |= hidden
 
     def _is_down(self, button: str) -> bool:
         touched = button in self._held or button in self._now.pressed
@@ -142,7 +208,7 @@ class Input:
     def _buttons(self, name: str) -> Iterator[str]:
         self._require(name)
         yield name
-        yield from controls.EITHER_SIDE.get(name, ())
+        yield from controls.ALIASES.get(name, ())
         for binding in self._actions.get(name, ()):
             for control in (binding,) if isinstance(binding, str) else binding:
                 yield from self._buttons(control)
@@ -154,13 +220,13 @@ class Input:
         if binding in controls.STICK_AXES:
             stick, axis = controls.STICK_AXES[binding]
             return glm.vec2(self._value(stick)[axis], 0)
-        value = glm.vec2(self._analog.get(binding, (0, 0)))
+        value = glm.vec2((0, 0) if binding in self._consumed else self._analog.get(binding, (0, 0)))
         if binding in controls.STICKS:  # A round dead zone, with no jump at its edge.
             length, dead = glm.length(value), self.dead_zone
             live = length > dead and dead < 1
             return value * ((min(length, 1) - dead) / (1 - dead) / length if live else 0)
         if binding not in self._analog:
-            sides = controls.EITHER_SIDE.get(binding, ())
+            sides = controls.ALIASES.get(binding, ())
             value.x = any(map(self._is_down, (binding, *sides)))
         for part in self._actions.get(binding, ()):
             value += self._value(part)
@@ -215,6 +281,13 @@ class Input:
         for name in names:
             self._hold(name, False)
 
+    def repeat(self, *names: str) -> None:
+        """Repeat held keys, as the system does. Only `repeated` sees it."""
+        self._require_buttons(names)
+        self._note("repeat", *names)
+        for changes in self._listening():
+            changes.next_repeats |= {*names}
+
     def tap(self, *names: str) -> None:
         """Press and release at once. The next step sees it as pressed, down and released."""
         self.press(*names)
@@ -229,6 +302,7 @@ class Input:
     def release_all(self) -> None:
         """Let go of everything, as when the window loses focus."""
         self._note("release_all")
+        self._consumed -= self._analog.keys()
         self._analog.clear()
         for name in list(self._held):
             self._hold(name, False)
@@ -292,6 +366,8 @@ class Input:
             return
         self._note(*call)
         self._analog[name] = x, y
+        if math.hypot(x, y) <= self.dead_zone and name not in self._held:
+            self._consumed.discard(name)
         if not (x or y):
             del self._analog[name]
         if name in controls.TRIGGERS:  # The gap keeps a resting finger from chattering.
@@ -311,6 +387,29 @@ class Input:
         if bool(captured) != self._captured:
             self._note("capture", bool(captured))
             self._captured = bool(captured)
+
+    def set_clipboard(self, text: str) -> None:
+        """Set `clipboard`."""
+        if not isinstance(text, str):
+            raise TypeError(f"the clipboard holds text, not {text!r}")
+        self._note("set_clipboard", text)
+        self._clipboard = text
+        if self.system_clipboard:
+            self.system_clipboard.set_clipboard_text(text)
+
+    def set_layout(self, layout: Mapping[str, str]) -> None:
+        """Say what keys type where that differs from a US keyboard, as in {"w": "z", "z": "w"}."""
+        changed = {}
+        for key, typed in dict(layout).items():
+            if key not in controls.US_LAYOUT or not isinstance(typed, str):
+                raise ValueError(
+                    f"a layout gives text for character keys, not {typed!r} for {key!r}"
+                )
+            if typed.isprintable() and typed.lower() not in ("", controls.US_LAYOUT[key]):
+                changed[key] = typed.lower()
+        if changed != self._layout:
+            self._note("set_layout", changed)
+            self._layout = changed
 
     def _require_buttons(self, names: Sequence[str]) -> None:
         for name in names:
@@ -356,6 +455,7 @@ class Input:
     def _state(self) -> list[Call]:
         """The injections that bring a new Input to what is held here now."""
         calls: list[Call] = [("resize", self._size)]
+        calls += [("set_layout", self._layout)] if self._layout else []
         calls += [("capture", True)] if self._captured else []
         calls += [("move_mouse", self._mouse, (0.0, 0.0))] if self._mouse else []
         calls += [("press", *sorted(self._held))] if self._held else []

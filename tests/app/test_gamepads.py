@@ -10,7 +10,7 @@ from engine.gpu.backend import configure_pyglet
 @pytest.fixture
 def rig(monkeypatch):
     configure_pyglet()
-    import pyglet.window.xlib  # noqa: F401 (pyglet.input counts on it, display or not)
+    import pyglet.window  # noqa: F401 (pyglet.input counts on it, display or not)
     from pyglet.input import base
     from pyglet.input.controller import Relation
 

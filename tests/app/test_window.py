@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 import pytest
 from PIL import Image as Pillow
-from virtual_display import eventually, python, virtual_display, without_display
+from virtual_display import eventually, only_on_linux, python, virtual_display, without_display
 
 from engine import Recording, World
 
@@ -20,6 +20,7 @@ button = world.spawn(Button("Go", anchor="bottom_right", size=(60, 40), margin=0
 world.spawn(Picture(color="red", size=(20, 10), anchor="top_right", margin=0))
 world.on(Clicked, lambda event: print("clicked", event.entity == button))
 size = None
+from engine.input.controls import CONTROLS
 
 def report(world, dt):
     global size
@@ -28,11 +29,13 @@ def report(world, dt):
     if controls.size != size:
         size = controls.size
         print("size", *map(round, size))
-    for name in ("w", "1", "shift", "escape", "mouse_left", "mouse_right"):
+    for name in sorted(CONTROLS):
         if controls.pressed(name):
             print("down", name, *map(round, controls.mouse))
         if controls.released(name):
             print("up", name)
+        if controls.repeated(name) and not controls.pressed(name):
+            print("again", name)
     if controls.wheel:
         print("wheel", controls.wheel)
     if controls.text:
@@ -43,6 +46,8 @@ def report(world, dt):
         controls.captured = True
     elif controls.released("c"):
         print("captured")
+    if controls.pressed("l"):
+        print("labels", *map(controls.label, ("move", "1", "left_bracket")))
     if controls.pressed("q"):
         world.emit(Quit())
 
@@ -52,7 +57,7 @@ print("ended")
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def display():
     with virtual_display() as display:
         yield display
@@ -84,13 +89,17 @@ def test_the_way_to_a_press_is_not_part_of_the_drag(display, tmp_path):
     setup = f"import time; from pathlib import Path; flag = {str(flag := tmp_path / 'go')!r}"
     with display.start(*script(setup + textwrap.dedent(program))) as running:
         display.focus("dragged")
-        display.xdotool("mousemove", 20, 20, "key", "r")
+        display.move(20, 20)
+        display.keys("r")
         running.expect("ready")
-        display.xdotool("mousemove", 27, 20)
+        display.move(27, 20)
         running.expect("motion False 7 0")
-        display.xdotool("key", "w")
+        display.keys("w")
         running.expect("waiting")
-        display.xdotool("mousemove", 150, 100, "mousedown", 1, "mousemove", 160, 105, "mouseup", 1)
+        display.move(150, 100)
+        display.keys("+mouse_left")
+        display.move(160, 105)
+        display.keys("-mouse_left")
         flag.touch()
         assert running.expect("motion") == "True 10 5"
 
@@ -98,40 +107,54 @@ def test_the_way_to_a_press_is_not_part_of_the_drag(display, tmp_path):
 def test_devices_reach_the_world(display, tmp_path):
     with display.start(*script(REPORTER), cwd=tmp_path) as program:
         assert program.expect("size") == "200 150"
-        window, do = display.focus("reporter"), display.xdotool
-        do("mousemove", 30, 40, "click", 3)
-        assert program.expect("down") == "mouse_right 30 40"
-        do("click", 4)
+        display.focus("reporter")
+        for button in ("mouse_right", "mouse_middle", "mouse_4", "mouse_5"):
+            display.click(30, 40, button)
+            assert program.expect("down") == f"{button} 30 40"
+        display.scroll()
         assert program.expect("wheel") == "1.0"
-        do("mousemove", 190, 140, "click", 1)
+        display.click(190, 140)
         assert program.expect("clicked") == "True"
-        do("key", "Escape", "key", "shift+w")  # Escape is the game's: it closes nothing.
+        display.keys("escape", "+left_shift", "w", "-left_shift")  # Escape closes nothing.
         assert program.expect("text") == "W"
 
+        keys = "num_enter enter print_screen num_4 left right_ctrl right_shift backslash f1 tab"
+        for key in keys.split():
+            display.keys(key)
+            program.expect(f"down {key} ")
+            program.expect(f"up {key}")
+        display.keys("equal")
+        program.expect("down plus")
         for _ in range(2):  # It comes up as "!".
-            do("keydown", 10, "keydown", "Shift_L", "keyup", 10, "keyup", "Shift_L")
+            display.keys("+1", "+left_shift", "-1", "-left_shift")
             program.expect("down 1")
             program.expect("up 1")
 
-        do("keydown", "w")
+        display.keys("+w")
         program.expect("down w")
-        do("windowfocus", do("search", "--maxdepth", 0, "--name", "")[0], "mousemove", 700, 500)
+        program.expect("again w", meanwhile=lambda: display.keys("+w"))
+        display.unfocus()
         program.expect("up w")
-        do("keyup", "w", "windowfocus", "--sync", window, "key", "w")
+        display.keys("-w")
+        display.focus("reporter")
+        display.keys("w")
         program.expect("down w")
 
-        do("windowsize", window, 300, 120)
+        display.resize(300, 120)
         assert program.expect("size") == "300 120"
         eventually(lambda: is_red(display.grab(300, 120)[:10, 280:]))
 
-        do("mousemove", 50, 50, "keydown", "c", "sleep", 0.3, "keyup", "c")
+        display.move(50, 50)
+        display.keys("+c")
+        program.expect("down c")
+        display.keys("-c")
         program.expect("captured")
-        do("sleep", 0.3, "mousemove_relative", 1, 0, "sleep", 0.3)  # pyglet drops the first.
-        for _ in range(6):  # Further than the window is wide.
-            do("mousemove_relative", 70, 5)
-            while program.expect("motion") != "70 5":
-                pass
-        do("key", "q")
+        for stroke in ("+mouse_right", "-mouse_right") * 2:  # Further than the window is wide.
+            display.keys(stroke)
+            program.expect("down mouse_right" if stroke[0] == "+" else "up mouse_right")
+            display.move_by(80, 0)
+            program.expect("motion 5 3", meanwhile=lambda: display.move_by(5, 3))  # Unaccelerated.
+        display.keys("q")
         program.expect("ended")
         assert program.finish() == (0, [])
 
@@ -141,6 +164,102 @@ def test_devices_reach_the_world(display, tmp_path):
     assert sum(presses) == 3
 
 
+@only_on_linux
+def test_keys_go_by_position_and_are_labelled_by_layout(display, tmp_path):
+    labels = {"fr": "Q/D/S/Z & ^", "ru": "Ф/В/Ы/Ц 1 Х"}  # noqa: RUF001
+    with display.start(*script(REPORTER), cwd=tmp_path) as program:
+        display.focus("reporter")
+        display.keys("l")  # A keyboard's first key resets the server's layout.
+        program.expect("labels A/D/S/W 1 [")
+        for layout, expected in labels.items():
+            subprocess.run(["setxkbmap", layout], env=display.env, check=True)
+            program.expect(f"labels {expected}", meanwhile=lambda: display.keys("l"))
+            display.keys("w")
+            program.expect("down w")
+
+
+def test_the_keys_and_the_clipboard_are_the_systems(display):
+    program = """
+    def look(world, dt):
+        if not world.clock.steps % 2:
+            world.input.clipboard = "déjà vu"
+        print(world.input.label("move"), ascii(app.window.get_clipboard_text()))
+        app.window.set_clipboard_text("pasted")
+        print(world.input.clipboard)
+
+    world.add_system(look)
+    (app := App(world, size=(64, 64), samples=0)).run(frames=2)
+    """
+    lines = python(*script(program), env=display.env).stdout.splitlines()
+    assert "A/D/S/W " + ascii("déjà vu") in lines and lines[1::2] == ["pasted"] * 2
+
+
+@pytest.mark.parametrize("ending", ["close", "interrupt", "interrupt a stuck system"])
+def test_every_ending_unwinds_python(display, tmp_path, ending):
+    program = f"""
+    import signal, threading, time
+    def report(world, dt):
+        if world.clock.steps == 2:
+            print("running")
+            if {ending != "close"}:
+                threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+            while {"stuck" in ending}:
+                time.sleep(0.01)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    world.add_system(report)
+    try:
+        App(world, title="ending", size=(160, 64), samples=0, record="input.jsonl").run()
+        print("ended by close")
+    except KeyboardInterrupt:
+        print("ended by interrupt")
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    """
+    with display.start(*script(program), cwd=tmp_path) as running:
+        running.expect("running")
+        if ending == "close":
+            display.focus("ending")
+            display.close_window()
+        assert running.finish() == (0, [f"ended by {ending.split()[0]}"])
+    assert len(Recording.load(tmp_path / "input.jsonl").steps) >= 2
+
+
+def test_frames_wait_for_the_screen_and_that_costs_no_quality(display):
+    program = """
+    import time
+    from engine.app.loop import refresh_period
+
+    def watch(world, dt):
+        moments.append(time.perf_counter())
+        if len(moments) == 1:
+            print(refresh_period(app.window))
+            app.renderer.draw = lambda world: None
+            app.renderer.set_quality = print
+        elif len(moments) == 20:
+            app.window.flip = lambda: time.sleep(0.06)
+
+    moments = []
+    world.add_system(watch)
+    (app := App(world, size=(64, 64), samples=0, min_fps=20)).run(frames=32)
+    print((moments[19] - moments[0]) / 19)
+    """
+    period, frame = map(float, python(*script(program), env=display.env).stdout.split())
+    assert frame > 0.9 * period > 0
+
+
+def test_broken_gamepads_cost_only_themselves(display):
+    program = """
+    import sys
+    from engine.app import gamepads
+    gamepads._manager = lambda: sys.no_such_function
+    App(world, size=(64, 64), samples=0).run(frames=3)
+    print(world.clock.steps)
+    """
+    result = python(*script(program), env=display.env)
+    assert result.stdout == "3\n" and result.stderr.startswith("gamepads will not work: Attr")
+
+
+@only_on_linux
 def test_hidpi(tmp_path):
     with virtual_display() as display:
         dpi = ["-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", "Xft.dpi: 192"]
@@ -148,7 +267,7 @@ def test_hidpi(tmp_path):
         with display.start(*script(REPORTER), cwd=tmp_path) as program:
             assert program.expect("size") == "200 150"
             display.focus("reporter")
-            display.xdotool("mousemove", 60, 80, "click", 1)
+            display.click(60, 80)
             assert program.expect("down") == "mouse_left 30 40"
             eventually(lambda: is_red(display.grab(400, 300)[:20, 360:]))
             assert not display.grab(400, 300)[20:40, 360:].any()
@@ -194,7 +313,7 @@ def test_edited_files_show_in_the_window(display, tmp_path):
         (tmp_path / "a.glsl").write_text(f"void surface(inout Surface s) {{ s.color = {color}; }}")
 
     def shows(row, column, color):
-        return np.abs(display.grab(100, 100)[row, column] - color).max() < 8
+        return np.abs(display.grab(200, 200)[2 * row, 2 * column] - color).max() < 8
 
     square(0)
     shader("vec3(0, 0, 1)")
@@ -204,7 +323,7 @@ def test_edited_files_show_in_the_window(display, tmp_path):
         for x, look in ((-0.5, {"color_map": "a.png"}), (0.5, {"shader": Shader("a.glsl")})):
             world.spawn(Mesh.cube(), Material(shading="unlit", **look), Transform((x, -0.5, 0)))
         world.spawn(Camera.orthographic(2, tone_map="none"), Transform((0, 0, 5)))
-        App(world, title="reloading", size=(100, 100), samples=0, reload=True).run()
+        App(world, title="reloading", size=(200, 200), samples=0, reload=True).run()
     """)
     with display.start(*source, cwd=tmp_path) as program:
         display.focus("reloading")
@@ -227,6 +346,7 @@ def test_edited_files_show_in_the_window(display, tmp_path):
         eventually(lambda: shows(25, 25, 0))
 
 
+@only_on_linux
 def test_no_display_is_a_context_error():
     result = python(*script("App(world).run()"))
     assert "ContextError: there is no display" in result.stderr.splitlines()[-1]

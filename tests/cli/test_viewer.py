@@ -5,7 +5,7 @@ from virtual_display import eventually, python, virtual_display
 from engine import CameraData, Clip, Material, Mesh, Model, Node, Part, Track
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def display():
     with virtual_display() as display:
         yield display
@@ -31,7 +31,7 @@ def test_the_keys(display, tmp_path):
         return (display.grab(320, 240)[rows, columns].min(axis=2) > 200).any()
 
     def press(key, until):
-        display.xdotool("key", key)
+        display.keys(key)
         eventually(until)
 
     options = "--size", "320x240", "--samples", "0", "--background", "black"
@@ -48,7 +48,7 @@ def test_the_keys(display, tmp_path):
         press("p", lambda: share(2) > big * 1.5)
         press("c", lambda: share(2) == 1)
         press("d", lambda: share(2) < 1)
-        display.xdotool("key", "Escape")
+        display.keys("escape")
         assert program.finish() == (0, [])
 
 

@@ -1,9 +1,11 @@
 import math
 import random
+from types import SimpleNamespace
 
 import pytest
 
-from engine import Stage, World
+from engine import Recording, Stage, World
+from engine.input.recording import record
 
 
 def watch(world, stage, read):
@@ -178,3 +180,57 @@ def test_common_actions_are_not_names_of_keys(action):
     world.input.bind(action, "pause_break", "context_menu")
     world.input.press("context_menu")
     assert world.input.down(action)
+
+
+def test_labels_and_shortcuts_follow_the_layout():
+    world = World()
+    controls = world.input
+    controls.set_layout({"q": "a", "a": "q", "w": "z", "z": "w", "minus": "ß", "c": "с"})  # noqa: RUF001
+    labels = map(controls.label, ("move", "jump", "minus", "comma", "page_up"))
+    assert list(labels) == ["Q/D/S/Z", "Space", "ß", ",", "Page Up"]
+    controls.tap("left_ctrl", "q", "c")
+    world.step()
+    assert [controls.shortcut(letter) for letter in "aqc"] == [True, False, True]
+    with pytest.raises(ValueError, match="character keys"):
+        controls.set_layout({"space": "x"})
+
+
+def test_a_menu_takes_keys_sticks_and_the_wheel():
+    world = World()
+    controls = world.input
+    controls.press("down")
+    controls.set_axis("left_stick", (1, 0))
+    controls.scroll(2)
+    world.step()
+    for name in ("down", "left_stick", "wheel"):
+        controls.consume(name)
+    assert not controls.wheel and tuple(controls.vector("move")) == (0, 0)
+    controls.repeat("down")
+    world.step()
+    with controls.unconsumed():
+        assert controls.repeated("down") and not controls.pressed("down")
+    assert not controls.repeated("down")
+    controls.set_axis("left_stick", (0, 0))
+    controls.set_axis("left_stick", (1, 0))
+    assert controls.axis("left_stick_x") == 1
+
+
+def test_a_recording_holds_what_was_pasted_and_no_other_clipboard(tmp_path):
+    def pasting():
+        world, pasted = World(), []
+        controls = world.input
+        world.add_system(lambda *_: controls.shortcut("v") and pasted.append(controls.clipboard))
+        return world, pasted
+
+    (world, _), copied = pasting(), ["secret"]
+    world.input.system_clipboard = SimpleNamespace(get_clipboard_text=lambda: copied[-1])
+    with record(world) as recording:
+        world.step()
+        copied.append("name")
+        world.input.tap("ctrl", "v")
+        world.step()
+    recording.save(tmp_path / "a.jsonl")
+    assert b"secret" not in (tmp_path / "a.jsonl").read_bytes()
+    world, pasted = pasting()
+    Recording.load(tmp_path / "a.jsonl").replay(world)
+    assert pasted == ["name"]

@@ -16,7 +16,9 @@ from engine.scene.requests import Quit, SwitchWorld
 from engine.world import World
 
 
-class Director:
+class WorldRunner:
+    """Steps the world that is shown, and obeys its `Quit` and `SwitchWorld`. Each App has one."""
+
     def __init__(self, world: World) -> None:
         self.world = world
         self.quitting = False
