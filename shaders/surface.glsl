@@ -114,7 +114,11 @@ Surface read_surface() {
     s.color = color.rgb * texel.rgb;
     alpha_factor = color.a;
     map_alpha = texel.a * OPACITY_MAP;
+#ifdef SOLID_MAPS
+    s.alpha = v_color.a;
+#else
     s.alpha = alpha_factor * map_alpha;
+#endif
     s.metallic = v_finish.x * METALLIC_MAP;
     s.roughness = v_finish.y * ROUGHNESS_MAP;
     s.occlusion = mix(1.0, OCCLUSION_MAP, v_finish.w);

@@ -53,6 +53,8 @@ class Material(Record):
     cast_shadows: bool = True
     shader: Shader | None = None
     extras: Any = None
+    # The colour's alpha in its file. Below that it fades, though the file said opaque or masked.
+    loaded_alpha: float | None = field(None, low=0, high=1, internal=True)
 
     # Numbers and colours fill a row of the material table, in this order.
     metallic: float = _number(0.0, high=1)
@@ -149,6 +151,8 @@ class Material(Record):
         old, values[name] = values.get(name, declared.default), value
         if name in SLOTS:
             TABLE.write(self.row, SLOTS[name].start, _numbers(name, value))
+        if self._made and name == "alpha_mode":
+            values.pop("loaded_alpha", None)  # The mode is the user's own now.
         if self._made and (name not in _NOT_IN_KEY or (name == "color" and old.a != value.a)):
             self.refresh_key()
 
@@ -156,10 +160,11 @@ class Material(Record):
     def settings(self) -> dict[str, Any]:
         """The keyword arguments that make this material again."""
         mapped = [name[:-4] for name in _FULL_UNDER_A_MAP if self._values.get(name)]
-        return {name: self.fields[name].default for name in mapped} | self._values
+        given = {name: value for name, value in self._values.items() if name != "loaded_alpha"}
+        return {name: self.fields[name].default for name in mapped} | given
 
     def to_state(self) -> dict[str, Any]:
-        return {name: value for name, value in self.settings.items() if self.fields[name].saved}
+        return {n: v for n, v in (self.settings | self._values).items() if self.fields[n].saved}
 
     def __reduce__(self) -> tuple[Any, ...]:
         make, state, others = super().__reduce__()
@@ -168,7 +173,8 @@ class Material(Record):
     @TakesFields
     def replace(self, **changes: Any) -> Self:
         """A new material with these settings changed, sharing this one's textures."""
-        return self.from_state(self.settings | changes)
+        kept = {} if "alpha_mode" in changes else self._values
+        return self.from_state(self.settings | kept | changes)
 
     def refresh_key(self) -> None:
         """Regroup it for drawing, after a change to a setting or to its colour map's alpha."""
@@ -184,12 +190,14 @@ class Material(Record):
         features = frozenset(_FEATURES[name] for name in changed & _FEATURES.keys())
         maps = tuple((name, values[name]) for name in MAPS if name in changed)
         sided, casts, alpha = self.double_sided, self.cast_shadows, self._resolved_alpha()
+        if alpha == "blend" and self.alpha_mode == "opaque":
+            features |= {"solid_maps"}  # Their alpha counts no more than before it faded.
         key = MaterialKey(self.shading, alpha, sided, casts, features, maps, self.shader)
         return TABLE.intern(key)
 
     def _resolved_alpha(self) -> str:
         if self.alpha_mode != "auto":
-            return self.alpha_mode
+            return "blend" if self.color.a < (self.loaded_alpha or 0) else self.alpha_mode
         if self.color.a < 1 or self.opacity_map:
             return "blend"
         if self.color_map is None:

@@ -7,7 +7,7 @@ import warnings
 import weakref
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,12 +18,14 @@ from engine.geometry.arrays import Bytes
 if TYPE_CHECKING:
     from PIL import Image
 
-    from engine.model.material import Material
-
 MAX_PIXELS = 178_956_970  # Pillow's own limit.
 
 # Only decoders that run no outside program: Pillow hands EPS to Ghostscript, for one.
 _FORMATS = ["PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "DDS", "TIFF", "PSD", "SGI", "QOI", "TGA"]
+
+
+class _Dependent(Protocol):
+    def refresh_key(self) -> None: ...
 
 
 class Pixels:
@@ -46,7 +48,7 @@ class Pixels:
         self.path, self.encoded = path, encoded
         self.foreign: Path | None = None  # A file outside its model's tree, which no export takes.
         self.version = 0
-        self.dependents: weakref.WeakSet[Material] = weakref.WeakSet()  # On `alpha_mode`.
+        self.dependents: weakref.WeakSet[_Dependent] = weakref.WeakSet()  # On `alpha_mode`.
 
     @staticmethod
     def read(path: Path) -> Pixels:

@@ -66,7 +66,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     surface = shader.surface if shader else None
     vertex = shader.vertex if shader else None
     unlit = key.shading == "unlit" or not (layout.normals or layout.topology == "triangles")
-    maps = dict(key.maps)
+    maps, solid_maps = dict(key.maps), "solid_maps" in key.features
     if not (colored or surface):
         cutout = ("color_map", "opacity_map") if key.alpha_mode != "opaque" else ()
         maps = {name: maps[name] for name in cutout if name in maps}
@@ -78,6 +78,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
         f"PASS_{purpose.kind.upper()}": True,
         "UNLIT" if unlit else key.shading.upper(): colored,
         f"ALPHA_{key.alpha_mode.upper()}": True,
+        "SOLID_MAPS": solid_maps,
         "REFRACTS": key.alpha_mode == "blend" and refracts(key),
         f"COVERAGE_STEPS {purpose.coverage_steps if key.alpha_mode == 'mask' else 1}": True,
         "CENTROID": purpose.samples > 1 and maps,
@@ -100,7 +101,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     defines = [name for name, on in switches.items() if on] + list(purpose.defines)
     if colored:
         features = key.features & {"emissive"} if unlit or key.shading != "pbr" else key.features
-        defines += [feature.upper() for feature in sorted(features)]
+        defines += [feature.upper() for feature in sorted(features - {"solid_maps"})]
         defines += () if unlit else purpose.lighting
     if colored and "AMBIENT_OCCLUSION" in defines and key.alpha_mode == "blend":
         defines.remove("AMBIENT_OCCLUSION")  # It was measured for what lies behind.
@@ -108,7 +109,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     units = TEXTURE_UNITS - 1 - user_textures
     units -= sum(_ENGINE_TEXTURES.get(define.split()[0], 0) for define in defines)
     # A user's function can set any alpha, so it gets the colour of clear texels too.
-    variant = _map_code(maps, units, defines, "opaque" if surface else key.alpha_mode)
+    variant = _map_code(maps, units, defines, "opaque" if surface or solid_maps else key.alpha_mode)
     user = (
         (user_pieces(vertex, shader.uniforms), user_pieces(surface, shader.uniforms))
         if shader
