@@ -4,7 +4,7 @@ layout(std140) uniform Lighting {
     vec4 u_fog_color;    // With the density per metre.
     vec4 u_slicing;      // Where fog starts; scale and bias from log depth to slice; mask texels.
     vec4 u_direct[28];   // The lights that every pixel pays for, suns first.
-    vec4 u_cascades[16]; // Four for each sun: the centre, from the eye, and one over the radius.
+    vec4 u_cascades[40]; // Ten for each sun: the centre, from the eye, and one over the radius.
 };
 
 const int LIGHT_TEXELS = 7;

@@ -7,12 +7,12 @@ struct Light {
     vec4 power;    // Colour times intensity; the first shadow layer, or -1.
     vec4 cone;     // Its axis and an offset, scaled so that the dot product runs from 0 to 1.
     vec4 falloff;  // Constant, linear and quadratic.
-    vec4 lens;     // Of its shadow maps; for a sun, x is the number of its last cascade.
+    vec4 lens;     // Of its shadow maps; for a sun, the levels of its cascades.
     vec4 ambient;
     vec4 specular;
 };
 
-vec3 shine(Surface s, Light light, vec3 l, float attenuation, float visible) {
+vec3 shine(Surface s, Light light, vec3 l, float attenuation, vec3 visible) {
 #ifdef CLASSIC_LIGHTS
     vec3 direct = reflected(s, l, light.specular.rgb) * light.power.rgb * visible;
     return (direct + light.ambient.rgb * s.color * s.occlusion) * attenuation;
@@ -22,10 +22,10 @@ vec3 shine(Surface s, Light light, vec3 l, float attenuation, float visible) {
 }
 
 vec3 sunlight(Surface s, Light light, int index) {
-    float visible = 1.0;
+    vec3 visible = vec3(1.0);
 #ifdef SHADOWED_SUNS
     if (index < SHADOWED_SUNS)
-        visible = sun_shadow(index, light.place.xyz, light.power.w, light.lens.x, s.face_normal);
+        visible = sun_shadow(index, light.place.xyz, light.power.w, light.lens.xyz, s.face_normal);
 #endif
     return shine(s, light, light.place.xyz, 1.0, visible);
 }
@@ -37,10 +37,10 @@ vec3 lamplight(Surface s, Light light) {
     // The windows of KHR_lights_punctual.
     float attenuation = saturate(1.0 - square(range2 * light.place.w))
         / dot(light.falloff.xyz, vec3(1.0, range2 * nearness, range2));
-    float visible = square(saturate(light.cone.w - dot(light.cone.xyz, l)));
+    vec3 visible = vec3(square(saturate(light.cone.w - dot(light.cone.xyz, l))));
 #ifdef LAMP_SHADOWS
-    float lit = lamp_shadow(to_lamp, unit(light.cone.xyz), light.power.w, light.lens, s.face_normal);
-    visible *= light.power.w < 0.0 ? 1.0 : lit;
+    vec3 lit = lamp_shadow(to_lamp, unit(light.cone.xyz), light.power.w, light.lens, s.face_normal);
+    visible *= light.power.w < 0.0 ? vec3(1.0) : lit;
 #endif
     return shine(s, light, l, attenuation, visible);
 }

@@ -11,6 +11,9 @@
 #include "maps"
 #include "surface.glsl"
 #include "cutout.glsl"
+#ifdef TRANSMISSION
+#include "transmission.glsl"
+#endif
 #include "user"
 
 #if defined(PASS_COLOR)
@@ -24,6 +27,8 @@
 #ifndef UNLIT
 #include "lights.glsl"
 #endif
+#elif defined(PASS_TINT)
+layout(location = 0) out vec4 o_tint;  // The share of light that gets through.
 #elif defined(PASS_GEOMETRY)
 layout(location = 0) out uvec2 o_geometry;  // Bare ES 3.0 cannot draw on 32-bit floats.
 #endif
@@ -60,6 +65,10 @@ void main() {
 
 #if defined(PASS_GEOMETRY)
     o_geometry = uvec2(floatBitsToUint(dot(v_offset, u_forward)), v_rows.y + 1.0);
+#elif defined(PASS_TINT) && defined(TRANSMISSION)
+    o_tint = vec4(mix(vec3(1.0), let_through(s), alpha), 1.0);
+#elif defined(PASS_TINT)
+    o_tint = vec4(1.0 - alpha);
 #elif defined(SHOW_NORMALS)
     write_color(srgb_to_linear(0.5 + 0.5 * s.normal), vec3(0.0), 1.0, 0.0);
 #elif defined(SHOW_UVS)

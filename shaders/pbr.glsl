@@ -4,9 +4,6 @@
 #include "iridescence.glsl"
 vec3 dielectric_film, metal_film;
 #endif
-#ifdef TRANSMISSION
-#include "transmission.glsl"
-#endif
 
 const float LEAST_ROUGHNESS = 0.045;  // Any smoother, and a highlight falls between pixels.
 

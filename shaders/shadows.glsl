@@ -12,47 +12,50 @@ float soft_shadow(sampler2DArrayShadow maps, vec3 place, float layer) {
         + high_weight.x * high_weight.y * texture(maps, vec4(high, rest))) / 16.0;
 }
 
+// What see-through surfaces leave of a light. The second half of `maps` has the nearest of them.
+vec3 tint(sampler2DArrayShadow maps, sampler2DArray tints, vec3 place, float layer) {
+    float before = texture(maps, vec4(place.xy, layer + float(textureSize(tints, 0).z), place.z));
+    return mix(textureLod(tints, vec3(place.xy, layer), 0.0).rgb, vec3(1.0), before);
+}
+
 // A lookup moves this many texels off the surface, more where the light grazes it.
 float lift(vec3 normal, vec3 to_light) {
     return 0.5 + sqrt(saturate(1.0 - square(dot(normal, to_light))));
 }
 
 #ifdef SHADOWED_SUNS
-const int CASCADES = 4;
+// render/shadow_views.py says what these are.
+const int MOST_CASCADES = 10;
+const float RATIO = 3.0, BLEND = 0.12;
 uniform sampler2DArrayShadow u_sun_shadows;
+uniform sampler2DArray u_sun_tints;
 
-float cascade_shadow(vec3 point, vec3 offset, vec4 cascade, float layer) {
+vec3 cascade_shadow(vec3 point, vec3 offset, vec4 cascade, float layer) {
     vec3 local = (point - cascade.xyz) * cascade.w + offset;
-    float lit = soft_shadow(u_sun_shadows, 0.5 + local * vec3(0.5, -0.5, -0.5), layer);
-    return max(abs(local.x), abs(local.y)) < 1.0 ? lit : 1.0;
+    vec3 place = 0.5 + local * vec3(0.5, -0.5, -0.125);
+    vec3 lit = vec3(soft_shadow(u_sun_shadows, place, layer));
+#ifdef SUN_TINTS
+    lit *= tint(u_sun_shadows, u_sun_tints, place, layer);
+#endif
+    return max(abs(local.x), abs(local.y)) < 1.0 ? lit : vec3(1.0);
 }
 
-float sun_shadow(int sun, vec3 to_sun, float first_layer, float last, vec3 normal) {
+// `levels` are the first, the last, and the number of layers that they take turns in.
+vec3 sun_shadow(int sun, vec3 to_sun, float first_layer, vec3 levels, vec3 normal) {
     mat3 basis = basis_around(to_sun);
     vec3 point = v_offset * basis;
     float texel = 2.0 / float(textureSize(u_sun_shadows, 0).x);
     vec3 offset = normal * basis * texel * lift(normal, to_sun);
-    vec4 cascade = u_cascades[4 * sun + CASCADES - 1];  // Slots past the last cascade repeat it.
-    // The finest cascade that holds the point, fading into the next near its edge.
-    vec4 next = cascade;
-    float layer = last, next_layer = last, share = 1.0;
-    for (int i = CASCADES - 2; i >= 0; i--) {
-        vec4 finer = u_cascades[4 * sun + i];
-        float margin = 0.99 - largest(abs(point - finer.xyz)) * finer.w;
-        if (margin > 0.0 && float(i) < last) {
-            next = cascade;
-            next_layer = layer;
-            cascade = finer;
-            layer = float(i);
-            share = min(margin / 0.15, 1.0);
-        }
-    }
-    float lit = 0.0, left = 1.0;
+    float exact = log2(max(dot(v_offset, u_forward), 1e-9)) / log2(RATIO);
+    float level = clamp(ceil(exact), levels.x, levels.y);
+    float share = level < levels.y ? min((level - exact) / BLEND, 1.0) : 1.0, left = 1.0;
+    vec3 lit = vec3(0.0);
     do {
-        lit += share * cascade_shadow(point, offset, cascade, first_layer + layer);
+        vec4 cascade = u_cascades[MOST_CASCADES * sun + int(level - levels.x)];
+        float layer = first_layer + floor(mod(level + 0.5, levels.z));
+        lit += share * cascade_shadow(point, offset, cascade, layer);
         share = left -= share;
-        cascade = next;
-        layer = next_layer;
+        level += 1.0;
     } while (left > 0.0);
     return lit;
 }
@@ -60,9 +63,10 @@ float sun_shadow(int sun, vec3 to_sun, float first_layer, float last, vec3 norma
 
 #ifdef LAMP_SHADOWS
 uniform sampler2DArrayShadow u_lamp_shadows;
+uniform sampler2DArray u_lamp_tints;
 
 // `lens` is the tangent of half the view, near, far, and 1 if the lamp has a cube of six maps.
-float lamp_shadow(vec3 to_lamp, vec3 axis, float layer, vec4 lens, vec3 normal) {
+vec3 lamp_shadow(vec3 to_lamp, vec3 axis, float layer, vec4 lens, vec3 normal) {
     float range = length(to_lamp);
     float texel = 2.0 * lens.x * range / float(textureSize(u_lamp_shadows, 0).x);
     vec3 ray = normal * texel * lift(normal, to_lamp / range) - to_lamp;
@@ -76,8 +80,12 @@ float lamp_shadow(vec3 to_lamp, vec3 axis, float layer, vec4 lens, vec3 normal) 
     }
     vec3 local = ray * basis_around(-axis);
     float depth = max(-local.z, lens.y);
-    vec2 place = 0.5 + local.xy * vec2(0.5, -0.5) / (depth * lens.x);
     float stored = lens.z * (depth - lens.y) / (depth * (lens.z - lens.y));
-    return soft_shadow(u_lamp_shadows, vec3(place, min(stored, 1.0)), layer);
+    vec3 place = vec3(0.5 + local.xy * vec2(0.5, -0.5) / (depth * lens.x), min(stored, 1.0));
+    vec3 lit = vec3(soft_shadow(u_lamp_shadows, place, layer));
+#ifdef LAMP_TINTS
+    lit *= tint(u_lamp_shadows, u_lamp_tints, place, layer);
+#endif
+    return lit;
 }
 #endif

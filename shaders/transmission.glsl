@@ -35,3 +35,9 @@ vec3 transmitted(Surface s) {
 #endif
     return light * absorption(s);
 }
+
+// For shadows: the share of a light at the eye that passes this face, which is one of a volume's two.
+vec3 let_through(Surface s) {
+    float mirrored = 0.04 + 0.96 * fifth_power(1.0 - saturate(abs(dot(s.normal, s.view))));
+    return s.color * sqrt(absorption(s)) * (s.transmission * (1.0 - s.metallic) * (1.0 - mirrored));
+}

@@ -31,7 +31,7 @@ void main() {
     gl_Position.z -= gl_Position.w == 1.0 ? 0.004 : 0.01 * (1.0001 * gl_Position.w - gl_Position.z);
 }
 """
-SLOPE_BIAS = 2.0
+SLOPE_BIAS = 1.0
 # For the vertex and the fragment stage: a `main` that does what ES has no state for.
 _MAINS: dict[Emulation, tuple[str, str]] = {
     "depth clamp": (_UNCLIPPED, _CLAMPED % 0.0),

@@ -13,9 +13,11 @@ from engine.geometry.arrays import Bools, Bytes, Floats, Ints, as_slice, grown, 
 from engine.model.material_table import TABLE, MaterialKey
 from engine.render.variants import refracts
 from engine.render.viewpoint import Viewpoint, inside
+from engine.scene.cull_index import Test
 from engine.scene.scene import Scene
 
 BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, SURFACE, _KNOWN = (1 << bit for bit in range(7))
+SEE_THROUGH = BLENDED | REFRACTS
 SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
 
@@ -40,7 +42,7 @@ class _KeyFlags:
 def _flags_of(key: MaterialKey) -> int:
     return (
         BLENDED * (key.alpha_mode == "blend")
-        | CASTS * (key.cast_shadows and not refracts(key))
+        | CASTS * key.cast_shadows
         | CUTOUT * (key.alpha_mode != "opaque")
         | CUSTOM * _shapes_its_shadow(key)
         | REFRACTS * refracts(key)
@@ -52,7 +54,7 @@ def _shapes_its_shadow(key: MaterialKey) -> bool:
     if key.shader is None:
         return False
     surface = key.shader.surface
-    cuts = surface and (key.alpha_mode != "opaque" or "discard" in surface.text)
+    cuts = surface and (key.alpha_mode != "opaque" or refracts(key) or "discard" in surface.text)
     return bool(key.shader.vertex or cuts)
 
 
@@ -93,9 +95,25 @@ class DrawList:
         return instances
 
 
+def world_boxes(scene: Scene, rows: Ints) -> tuple[Floats, Floats]:
+    """Boxes that hold these meshes: (n, 4, 4) matrices, and (n, 3) half sizes along their axes."""
+    graph = scene.graph
+    matrices, spheres = graph.tree.matrix.take(rows, 0), graph.drawables.spheres.take(rows, 0)
+    halves = graph.drawables.halves.take(graph.drawables.slot.take(rows), axis=0)
+    matrices[:, :3, 3] = spheres[:, :3]
+    if graph.deformers.meshes and len(skinned := graph.deformers.skinning.take(rows).nonzero()[0]):
+        matrices[skinned, :3, :3], halves[skinned] = np.eye(3), spheres[skinned, 3:]
+    return matrices, halves
+
+
 def visible_rows(scene: Scene, planes: Floats) -> Ints:
+    return rows_passing(scene, partial(inside, planes))
+
+
+def rows_passing(scene: Scene, test: Test) -> Ints:
+    """The rows that show, of those whose spheres pass or mean nothing."""
     drawables = scene.graph.drawables
-    rows = drawables.index.select(drawables.spheres, partial(inside, planes))
+    rows = drawables.index.select(drawables.spheres, test)
     if len(displaced := drawables.displaced()):
         rows = np.union1d(rows, displaced)
     return rows[~drawables.hidden.take(rows)] if drawables.hidden.any() else rows
@@ -112,7 +130,7 @@ def draw_list(
         codes |= levels << 3
     codes |= scene.graph.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
     flags = key_flags(keys)
-    late = (flags & (BLENDED | REFRACTS)).nonzero()[0] if view else rows[:0]
+    late = (flags & SEE_THROUGH).nonzero()[0] if view else rows[:0]
     solid = len(rows) - len(late)
     if len(late):
         assert view

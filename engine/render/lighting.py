@@ -33,7 +33,7 @@ class _Lighting:
 
     def prepare(self, frame: FrameContext) -> None:
         scene, view, textures = frame.world, frame.view, frame.textures
-        block = np.zeros((3 + 28 + 16, 4), np.float32)  # As in shaders/lighting.glsl.
+        block = np.zeros((3 + 28 + 40, 4), np.float32)  # As in shaders/lighting.glsl.
         found = self._gather(scene, view.eye)
         frame.drawer.stats.lights = len(found.records)
         defines, cascades = frame.kept(Shadows).update(frame, found)

@@ -65,7 +65,10 @@ class MeshDrawer:
                 self.device.alpha_to_coverage(
                     key.alpha_mode == "mask" and purpose.coverage_steps > 1
                 )
-                self.device.mode("test" if blended else "write", blended)
+                if purpose.kind == "tint":
+                    self.device.mode("off", blend=True)
+                else:
+                    self.device.mode("test" if blended else "write", blended)
             mesh = meshes[batch.slot]
             assert mesh
             uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(key))
@@ -80,7 +83,7 @@ class MeshDrawer:
             else:
                 if shown != (key_id, batch.mirrored):
                     shown = key_id, batch.mirrored
-                    both = key.double_sided or purpose.kind == "shadow"
+                    both = key.double_sided or purpose.kind in ("shadow", "tint")
                     self.device.faces("both" if both else "front", batch.mirrored)
                 uploaded.geometry.draw(instances, batch.first, batch.size)
                 stats.draw_calls += 1

@@ -32,7 +32,9 @@ class SceneTextures:
     irradiance: GpuTexture | None = None
     panorama: Sampled | None = None
     sun_shadows: GpuTexture | None = None
+    sun_tints: GpuTexture | None = None
     lamp_shadows: GpuTexture | None = None
+    lamp_tints: GpuTexture | None = None
     geometry: GpuTexture | None = None
     ambient_occlusion: GpuTexture | None = None
     behind: GpuTexture | None = None

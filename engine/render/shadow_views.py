@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,11 +11,39 @@ from engine.geometry.arrays import Floats, Ints
 from engine.render.viewpoint import Viewpoint, axes_along
 from engine.scene.scene import Scene
 
-MOST_CASCADES = 4
+# shaders/shadows.glsl has these three too.
+MOST_CASCADES = 10
+RATIO = 3.0  # The cascade of level k serves depths up to RATIO ** k metres.
+BLEND = 0.12  # Over this much of a level, it fades into the next.
+
+STEPS = 16  # A sun's map moves by this fraction of its width: whole texels, and seldom.
 WIDEST_SPOT = 60.0  # Degrees from the axis. A wider one gets a cube, as a point light does.
 
 Sphere = tuple[Floats, float]
 _CUBE = [axes_along(sign * axis) for axis in np.eye(3) for sign in (1, -1)]
+
+
+@dataclass(eq=False)
+class ShadowView(Viewpoint):
+    """Where one map looks. Views with one `key` share a grid of texels, but for `cell`."""
+
+    key: object = None
+    cell: tuple[int, int] = (0, 0)  # In steps to the right and down.
+    own_row: int = -1  # Of its lamp.
+
+    def texel_boxes(self, spheres: Floats, size: int) -> Floats:
+        """(n, 4): the left, top, right and bottom that (n, 4) spheres reach on a sun's map."""
+        scale = size / 2 / self.half[0]
+        centres = (spheres[:, :3] - self.eye) @ (self.axes[:2].T * (scale, -scale)) + size / 2
+        radii = spheres[:, 3:].astype(float) * scale + 1
+        boxes = np.hstack([np.floor(centres - radii), np.ceil(centres + radii)])
+        return np.asarray(np.nan_to_num(boxes))
+
+    def sphere(self) -> Floats:
+        """(1, 4): around all that a lamp lights through this map."""
+        middle, corner = self.far / 2, math.hypot(*self.half)
+        edge = self.far * math.sqrt(1.25 - 1 / math.hypot(1, corner))
+        return np.array([[*(self.eye + self.axes[2] * middle), max(edge, middle)]], np.float32)
 
 
 def scene_sphere(scene: Scene) -> Sphere:
@@ -31,8 +60,8 @@ def scene_sphere(scene: Scene) -> Sphere:
     return centre, max(float((distances + lanes[3]).max()), 1e-6)
 
 
-def cascade_spheres(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) -> list[Sphere]:
-    """Spheres around the view out to powers of 4 metres, nearest first, until one holds all."""
+def cascades(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) -> tuple[int, list[Sphere]]:
+    """The first level, and a sphere around the view out to each level until one holds all."""
     spheres = scene.graph.drawables.spheres.take(rows, axis=0)
     depths, radii = view.depths(spheres), spheres[:, 3]
     far = min(float((depths + radii).max()), view.far)
@@ -46,23 +75,24 @@ def cascade_spheres(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) ->
         near, far = max(float(fronts.min()), view.near), min(float(backs.max()), view.far)
         radius = _round_up(math.hypot(spread, (far - near) / 2))
         slab = view.eye + view.axes[2] * (near + far) / 2, radius
-        return [slab if radius < whole[1] else (whole[0], _round_up(whole[1]))]
+        return 0, [slab if radius < whole[1] else (whole[0], _round_up(whole[1]))]
     around = depths <= radii
-    nearest_whole = float((depths - radii)[~around].min(initial=far))
-    nearest = min(nearest_whole, _clearance(scene, rows[around], view.eye))
+    # No mesh needs a cascade smaller than itself.
+    nearest_whole = float(np.maximum(depths - radii, radii / 2)[~around].min(initial=far))
     last = _level(far)
-    first = min(max(_level(2 * nearest), last - MOST_CASCADES + 1), _level(2 * nearest_whole), last)
-    levels = np.linspace(first, last, min(last - first + 1, MOST_CASCADES)).round().tolist()
+    # From within a room or a terrain, nothing tells how near it is: start at 3 m.
+    nearest_around = max(_level(2 * _clearance(scene, rows[around], view.eye)), min(last - 2, 1))
+    first = max(min(nearest_around, _level(2 * nearest_whole), last), last - MOST_CASCADES + 1)
     found: list[Sphere] = []
-    for level in levels:
+    for level in range(first, last + 1):
         # The smallest sphere through the eye and the corners of the view at this depth.
-        depth = min(4.0**level, view.far)
+        depth = min(RATIO**level, view.far)
         middle = depth * min((1 + spread * spread) / 2, 1)
         radius = max(middle, math.hypot(depth - middle, depth * spread))
         if radius > 0.7 * whole[1]:
-            return [*found, (whole[0], _round_up(whole[1]))]
+            return first, [*found, (whole[0], _round_up(whole[1]))]
         found.append((view.eye + view.axes[2] * middle, radius))
-    return found
+    return first, found
 
 
 def _depths_in_view(scene: Scene, row: int, view: Viewpoint) -> tuple[float, float]:
@@ -102,26 +132,47 @@ def _clearance(scene: Scene, rows: Ints, eye: Floats) -> float:
 
 
 def _level(depth: float) -> int:
-    return math.ceil(math.log(max(depth, 1e-6), 4))
+    return math.ceil(math.log(min(max(depth, 1e-6), 1e30), RATIO))
 
 
 def _round_up(length: float) -> float:
     return float(2 ** (math.ceil(4 * math.log2(length)) / 4))
 
 
-def sun_view(direction: Floats, sphere: Sphere) -> Viewpoint:
-    """It moves a sixteenth of its width at a time: whole texels, and seldom."""
+def sun_view(direction: Floats, sphere: Sphere) -> ShadowView:
+    """Its range of depths is four times its width, so that the depths in it seldom change."""
     axes, radius = axes_along(direction), sphere[1] * 1.08
-    centre = np.round(axes @ sphere[0] / (radius / 8)) * (radius / 8)
-    return Viewpoint(centre @ axes, axes, (radius, radius), False, -radius, radius)
+    steps = np.array([2 / STEPS, 2 / STEPS, 4]) * radius
+    x, y, z = np.round(axes @ sphere[0] / steps).astype(int).tolist()
+    eye, key = (x, y, z) * steps @ axes, (direction.tobytes(), radius, z)
+    return ShadowView(eye, axes, (radius, radius), False, -4 * radius, 4 * radius, key, (x, -y))
 
 
 def lamp_views(
-    position: Floats, direction: Floats, angle: float, reach: float, whole: Sphere, size: int
-) -> list[Viewpoint]:
+    position: Floats,
+    direction: Floats,
+    angle: float,
+    reach: float,
+    whole: Sphere,
+    size: int,
+    row: int,
+) -> list[ShadowView]:
     """One view down a spot's cone or six around a point, with a margin for the filter."""
     far = min(reach, 2.0 ** math.ceil(math.log2(math.dist(position, whole[0]) + whole[1])))
     wide = angle > WIDEST_SPOT
     half = (1.0 if wide else math.tan(math.radians(max(angle, 1)))) * (1 + 8 / size)
     faces = _CUBE if wide else [axes_along(direction)]
-    return [Viewpoint(position, axes, (half, half), True, far / 2048, far) for axes in faces]
+    pose = position.tobytes(), half, far, row
+    return [
+        ShadowView(
+            position,
+            axes,
+            (half, half),
+            True,
+            far / 2048,
+            far,
+            (*pose, axes.tobytes()),
+            own_row=row,
+        )
+        for axes in faces
+    ]

@@ -1,168 +1,183 @@
-"""Shadow maps, redrawn only where something changed."""
+"""Which shadow maps a camera needs, and which casters each of them does."""
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
-from engine.geometry.arrays import Floats
-from engine.gpu.buffers import Buffer
+from engine.geometry.arrays import Bools, Floats, Ints
 from engine.gpu.device import Device
-from engine.gpu.targets import Target
-from engine.gpu.textures import GpuTexture
 from engine.render import shadow_views
-from engine.render.batches import CASTS, draw_list, key_flags, keys_of, visible_rows
+from engine.render.batches import rows_passing, visible_rows, world_boxes
 from engine.render.context import FrameContext
 from engine.render.lights import LENS, POWER, SPOT, SUN, Lights, reach
-from engine.render.shadow_damage import Damage
-from engine.render.shadow_views import Sphere
-from engine.render.variants import Purpose
+from engine.render.shadow_damage import Casters, Changes
+from engine.render.shadow_maps import ShadowMaps
+from engine.render.shadow_views import BLEND, MOST_CASCADES, RATIO, ShadowView, Sphere
 from engine.render.viewpoint import Viewpoint, inside
+from engine.scene.scene import Scene
 
-_CASTING = Purpose("shadow")
-_WHOLE = (-1.0, -1.0, 1.0, 1.0)
-
-
-class _MapArray:
-    """Layers of depth, and the view that each was drawn from."""
-
-    def __init__(self, device: Device, size: int, layers: int, format: str) -> None:
-        self.size = size
-        self.texture = GpuTexture(device, (size, size), format, shape="array", layers=layers)
-        self.targets = [Target(device, [self.texture], layer) for layer in range(layers)]
-        self.drawn: dict[int, tuple[bytes, int]] = {}
+_FILTER_REACH = 5  # Texels from a surface to the farthest one that its lookup can read.
 
 
 class Shadows:
     """One camera's shadow maps of one world, kept from frame to frame."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self._damage, self._instances = device, Damage(), Buffer(device)
-        self._arrays: dict[str, _MapArray] = {}
-        self._whole: tuple[int, Sphere] | None = None
+        self._device, self._casters = device, Casters()
+        self._suns: ShadowMaps | None = None
+        self._lamps: ShadowMaps | None = None
+        self._whole: tuple[int, Sphere] = -1, (np.zeros(3), 1.0)
+        self._served: object = None  # What the suns' casters were last chosen for.
 
     def update(self, frame: FrameContext, lights: Lights) -> tuple[list[str], Floats]:
         """Draw what is stale and note each light's layers. Returns defines and `u_cascades`."""
-        scene, view, rows, textures = frame.world, frame.view, frame.visible.rows, frame.textures
-        cascades, defines = np.zeros((4, shadow_views.MOST_CASCADES, 4), np.float32), []
+        cascades, defines = np.zeros((4, MOST_CASCADES, 4), np.float32), []
+        scene, textures = frame.world, frame.textures
         casting = lights.columns["shadows"].nonzero()[0].tolist()
-        if not (casting and len(rows)):
-            for array in self._arrays.values():
-                array.drawn.clear()
+        if not (casting and len(frame.visible.rows)):
             return [], cascades
-        if self._whole is None or self._whole[0] != scene.graph.drawables.version:
+        if self._whole[0] != scene.graph.drawables.version:
             self._whole = scene.graph.drawables.version, shadow_views.scene_sphere(scene)
-        whole, damage = self._whole[1], self._damage.spheres(scene)
+        changes = self._casters.update(scene)
         suns = [index for index in casting if index < lights.suns]
-        spheres = shadow_views.cascade_spheres(scene, view, rows, whole) if suns else []
-        views = _sun_views(lights, suns, spheres, view, cascades)
-        size = 1024 if frame.size[1] <= 480 else 2048
-        textures.sun_shadows = self._refresh("suns", size, frame, views, damage)
-        if views:
-            defines.append(f"SHADOWED_SUNS {len(suns)}")
+        self._suns = self._update_suns(frame, lights, suns, changes, cascades) if suns else None
+        if self._suns:
+            textures.sun_shadows, textures.sun_tints = self._suns.depths, self._suns.tints
+            defines += [f"SHADOWED_SUNS {len(suns)}", *["SUN_TINTS"] * bool(self._suns.tints)]
         lamps = [index for index in casting if lights.columns["kind"][index] != SUN]
-        size = 1024 if len(lamps) <= 2 else 512 if len(lamps) <= 16 else 256
-        views = _lamp_views(lights, lamps, whole, size, frame.camera.exposure) if lamps else []
-        if len(views) > self._device.capabilities.max_layers:
-            raise ValueError(
-                f"{len(lamps)} lamps with shadows need {len(views)} maps, and this GPU holds "
-                f"{self._device.capabilities.max_layers}: give some of them shadows=False"
-            )
-        textures.lamp_shadows = self._refresh("lamps", size, frame, views, damage)
-        if views:
-            defines.append("LAMP_SHADOWS")
+        self._lamps = self._update_lamps(frame, lights, lamps, changes) if lamps else None
+        if self._lamps:
+            textures.lamp_shadows, textures.lamp_tints = self._lamps.depths, self._lamps.tints
+            defines += ["LAMP_SHADOWS", *["LAMP_TINTS"] * bool(self._lamps.tints)]
         return defines, cascades
 
-    def _refresh(
-        self,
-        name: str,
-        size: int,
-        frame: FrameContext,
-        views: list[tuple[Viewpoint, int]],
-        damage: Floats,
-    ) -> GpuTexture | None:
-        """Each view comes with the row of its lamp, whose own mesh must not shut the light in."""
-        if not views:
-            self._arrays.pop(name, None)
-            return None
-        array = self._arrays.get(name)
-        if array is None or array.size != size or len(array.targets) < len(views):
-            format = "depth" if views[0][0].perspective else "depth16"
-            array = self._arrays[name] = _MapArray(self._device, size, len(views), format)
-        drawn, array.drawn = array.drawn, {}
-        for layer, (view, own_row) in enumerate(views):
-            pose = view.block((size, size)).tobytes(), own_row
-            box = _damaged_box(view, damage, size) if drawn.get(layer) == pose else _WHOLE
-            if box:
-                self._draw(frame, view, array.targets[layer], box, own_row)
-            array.drawn[layer] = pose
-        return array.texture
+    def _at_least(self, old: ShadowMaps | None, size: int, count: int, format: str) -> ShadowMaps:
+        form = size, max(count, len(old.maps) if old else 0), format, self._casters.any_see_through
+        return old if old and old.form == form else ShadowMaps(self._device, *form)
 
-    def _draw(
+    def _update_suns(
         self,
         frame: FrameContext,
-        view: Viewpoint,
-        target: Target,
-        box: tuple[float, ...],
-        own_row: int,
-    ) -> None:
-        scene, drawer = frame.world, frame.drawer
-        rows = visible_rows(scene, view.planes(box, front=view.perspective))
-        rows = rows[(key_flags(keys_of(scene, rows)) & CASTS > 0) & (rows != own_row)]
-        casters = draw_list(scene, rows)
-        self._instances.write(casters.instances(scene))
-        drawer.look_from(view, target.size, 1.0, scene.time)
-        left, top, right, bottom = (round((edge + 1) * target.size[0] / 2) for edge in box)
-        self._device.scissor(None if box == _WHOLE else (left, top, right - left, bottom - top))
-        self._device.slope_bias(True)
-        self._device.clamp_depth(not view.perspective)  # A sun's casters can be any way off.
-        try:
-            target.clear(None)
-            drawer.draw(scene, casters.opaque, self._instances, _CASTING, frame.textures)
-        finally:
-            self._device.slope_bias(False)
-            self._device.clamp_depth(False)
-            self._device.scissor(None)
-        drawer.stats.shadow_maps_drawn += 1
+        lights: Lights,
+        suns: list[int],
+        changes: Changes,
+        cascades: Floats,
+    ) -> ShadowMaps:
+        scene, camera, casters = frame.world, frame.view, self._casters
+        first, spheres = shadow_views.cascades(scene, camera, frame.visible.rows, self._whole[1])
+        size = 1024 if frame.size[1] <= 480 else 2048
+        array = self._at_least(self._suns, size, len(suns) * len(spheres), "depth16")
+        asked = frame.visible, array, lights.directions[suns].tobytes()
+        idle, self._served = asked == self._served and not len(changes.rows), asked
+        share, unused = len(array.maps) // len(suns), set(array.maps)
+        for place, sun in enumerate(suns):
+            direction = lights.directions[sun]
+            lights.records[sun, POWER, 3] = place * share
+            lights.records[sun, LENS, :3] = first, first + len(spheres) - 1, share
+            views = [shadow_views.sun_view(direction, sphere) for sphere in spheres]
+            for index, view in enumerate(views):
+                x, y, depth = view.axes @ (view.eye - camera.eye)
+                cascades[sun, index] = x, y, -depth, 1 / view.half[0]
+            if idle:
+                continue
+            margins = [2 * _FILTER_REACH * view.half[0] / size for view in views]
+            for index, rows in enumerate(self._sun_casters(frame, direction, first, margins)):
+                # A cascade keeps its layer while nearer and farther ones come and go.
+                unused.remove(layer := array.maps[place * share + (first + index) % share])
+                layer.update(frame, views[index], rows, casters, changes)
+        for layer in () if idle else unused:
+            layer.view = None
+        return array
+
+    def _sun_casters(
+        self, frame: FrameContext, direction: Floats, first: int, margins: list[float]
+    ) -> list[Ints]:
+        """For each cascade, the casters whose shadows cross its slice of the view."""
+        scene, view, casters = frame.world, frame.view, self._casters
+        lowest, farthest = _extent(scene, frame.visible.draws.rows, view)
+
+        def planes(near: float, far: float, margin: float) -> Floats:
+            ahead, here = view.axes[2], view.axes[2] @ view.eye
+            more = [(*ahead, 1, here + near), (*-ahead, 1, -here - far), (0, 1, 0, 1, lowest)]
+            found = np.concatenate([frame.visible.planes[:4], more], dtype=np.float32)
+            found[:, 4] -= margin
+            return found
+
+        ends = [min(RATIO ** (first + index), farthest) for index in range(len(margins) - 1)]
+        starts = [view.near, *(RATIO ** (first + index - BLEND) for index in range(len(ends)))]
+        everywhere = planes(view.near, farthest, max(margins))
+        rows = rows_passing(scene, partial(_shades, everywhere, direction))
+        rows = rows[casters.flags.take(rows) > 0]
+        if not ends:
+            return [rows]
+        spheres = casters.spheres.take(rows, axis=0)
+        slices = map(planes, starts, [*ends, farthest], margins)
+        return [rows[_shades(each, direction, spheres)] for each in slices]
+
+    def _update_lamps(
+        self, frame: FrameContext, lights: Lights, lamps: list[int], changes: Changes
+    ) -> ShadowMaps:
+        size, casters = 1024 if len(lamps) <= 2 else 512 if len(lamps) <= 16 else 256, self._casters
+        views = _lamp_views(lights, lamps, self._whole[1], size, frame.camera.exposure)
+        most = self._device.capabilities.max_layers // (1 + casters.any_see_through)
+        if len(views) > most:
+            raise ValueError(
+                f"{len(lamps)} lamps with shadows need {len(views)} maps, and this GPU holds "
+                f"{most}: give some of them shadows=False"
+            )
+        array = self._at_least(self._lamps, size, len(views), "depth")
+        damage = np.concatenate([changes.before, casters.spheres.take(changes.rows, axis=0)])
+        for layer, view in zip(array.maps, views, strict=False):
+            aimed = layer.view is not None and layer.view.key == view.key
+            if aimed and not (len(damage) and inside(view.planes(), damage).any()):
+                continue
+            if inside(frame.visible.planes, view.sphere())[0]:
+                rows = visible_rows(frame.world, view.planes())
+                # A lamp's own mesh must not shut its light in.
+                rows = rows[(casters.flags.take(rows) > 0) & (rows != view.own_row)]
+                layer.update(frame, view, rows, casters, changes)
+            else:
+                layer.view = None
+        for layer in array.maps[len(views) :]:
+            layer.view = None
+        return array
 
 
-def _sun_views(
-    lights: Lights, suns: list[int], spheres: list[Sphere], camera: Viewpoint, cascades: Floats
-) -> list[tuple[Viewpoint, int]]:
-    views: list[tuple[Viewpoint, int]] = []
-    for sun in suns:
-        lights.records[sun, POWER, 3], lights.records[sun, LENS, 0] = len(views), len(spheres) - 1
-        for index, sphere in enumerate(spheres):
-            view = shadow_views.sun_view(lights.directions[sun], sphere)
-            x, y, depth = view.axes @ (view.eye - camera.eye)
-            cascades[sun, index:] = x, y, -depth, 1 / view.half[0]
-            views.append((view, -1))
-    return views
+def _extent(scene: Scene, rows: Ints, view: Viewpoint) -> tuple[float, float]:
+    """The least height and the greatest depth of these meshes: no shadow matters past either."""
+    if not len(rows) or len(scene.graph.drawables.displaced()):
+        return -1e30, min(view.far, 1e30)
+    spheres = scene.graph.drawables.spheres.take(rows, axis=0)
+    farthest = min(float((view.depths(spheres) + spheres[:, 3]).max()), view.far)
+    low = rows[spheres[:, 1] - spheres[:, 3] <= spheres[:, 1].min()]
+    matrices, halves = world_boxes(scene, low)
+    bottoms = matrices[:, 1, 3] - np.einsum("ni,ni->n", np.abs(matrices[:, 1, :3]), halves)
+    return float(bottoms.min(initial=np.inf)), farthest
+
+
+def _shades(planes: Floats, direction: Floats, spheres: Floats) -> Bools:
+    """Which (n, 4) spheres, carried along the light, ever come within all the planes at once."""
+    rates = planes[:, :3] @ direction.astype(np.float32)
+    entered = rates > 1e-9
+    with np.errstate(invalid="ignore", over="ignore"):
+        times = planes[:, 4:] - planes[:, :4] @ spheres.T
+        times /= np.where(entered, rates, np.minimum(rates, -1e-9))[:, None]
+        first, last = times[entered].max(axis=0, initial=0), times[~entered].min(axis=0)
+        return np.asarray(first <= last)
 
 
 def _lamp_views(
     lights: Lights, lamps: list[int], whole: Sphere, size: int, exposure: float
-) -> list[tuple[Viewpoint, int]]:
-    views: list[tuple[Viewpoint, int]] = []
+) -> list[ShadowView]:
+    views: list[ShadowView] = []
     extents = reach(lights.records[lamps], exposure).clip(1e-6).tolist()
     for lamp, extent in zip(lamps, extents, strict=True):
         angle = lights.columns["outer_angle"][lamp] if lights.columns["kind"][lamp] == SPOT else 180
-        place, direction = lights.positions[lamp], lights.directions[lamp]
-        faces = shadow_views.lamp_views(place, direction, angle, extent, whole, size)
+        place, direction, row = lights.positions[lamp], lights.directions[lamp], lights.rows[lamp]
+        faces = shadow_views.lamp_views(place, direction, angle, extent, whole, size, int(row))
         lights.records[lamp, POWER, 3] = len(views)
         lights.records[lamp, LENS] = faces[0].half[0], faces[0].near, faces[0].far, len(faces) > 1
-        views += [(face, int(lights.rows[lamp])) for face in faces]
+        views += faces
     return views
-
-
-def _damaged_box(view: Viewpoint, damage: Floats, size: int) -> tuple[float, ...] | None:
-    """The part of a map, in whole texels of clip space, that these spheres touch."""
-    if not len(damage):
-        return None
-    damage = damage.compress(inside(view.planes(front=view.perspective), damage), axis=0)
-    if not len(damage) or view.perspective:
-        return _WHOLE if len(damage) else None
-    scale = size / 2 / view.half[0]
-    centres = (view.axes[:2] * [[scale], [-scale]]) @ (damage[:, :3] - view.eye).T
-    radii = damage[:, 3].astype(float) * scale + 1
-    corners = [np.floor((centres - radii).min(axis=1)), np.ceil((centres + radii).max(axis=1))]
-    return tuple((np.concatenate(corners) * 2 / size).clip(-1, 1).tolist())

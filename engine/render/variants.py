@@ -20,6 +20,7 @@ TEXTURE_UNITS = 16  # All that GL 3.3 promises.
 _ENGINE_TEXTURES = {
     "PBR": 1, "PANORAMA": 2, "SHADOWED_SUNS": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
     "TRANSMISSION": 1, "AMBIENT_OCCLUSION": 1, "INFLUENCES": 1, "MORPHS": 2,
+    "SUN_TINTS": 1, "LAMP_TINTS": 1,
 }  # fmt: skip
 _WRAPPED = {
     "repeat": "{}",
@@ -44,7 +45,7 @@ class Layout(NamedTuple):
 class Purpose(NamedTuple):
     """What a draw is for, and the defines that the scene and camera ask for."""
 
-    kind: Literal["color", "geometry", "shadow"]
+    kind: Literal["color", "geometry", "shadow", "tint"]
     defines: tuple[str, ...] = ()
     lighting: tuple[str, ...] = ()  # Those that an unlit material can do without.
     samples: int = 1
@@ -67,17 +68,20 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     vertex = shader.vertex if shader else None
     unlit = key.shading == "unlit" or not (layout.normals or layout.topology == "triangles")
     maps, solid_maps = dict(key.maps), "solid_maps" in key.features
-    if not (colored or surface):
+    glass = purpose.kind == "tint" and refracts(key)
+    if not (colored or surface or glass):
         cutout = ("color_map", "opacity_map") if key.alpha_mode != "opaque" else ()
         maps = {name: maps[name] for name in cutout if name in maps}
     framed = "FRAME_LINES" in purpose.defines
-    shaded = (colored and not unlit) or bool(surface) or framed or "SHOW_NORMALS" in purpose.defines
+    shaded = (colored and not unlit) or bool(surface) or framed or glass
+    shaded |= "SHOW_NORMALS" in purpose.defines
     uvs = bool(maps or surface) or "SHOW_UVS" in purpose.defines or "anisotropy" in key.features
     oriented = framed or bool(surface) or key.tangent_uv_set is not None
     switches = {
         f"PASS_{purpose.kind.upper()}": True,
         "UNLIT" if unlit else key.shading.upper(): colored,
         f"ALPHA_{key.alpha_mode.upper()}": True,
+        "TRANSMISSION": glass,
         "SOLID_MAPS": solid_maps,
         "REFRACTS": key.alpha_mode == "blend" and refracts(key),
         f"COVERAGE_STEPS {purpose.coverage_steps if key.alpha_mode == 'mask' else 1}": True,

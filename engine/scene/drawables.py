@@ -36,6 +36,8 @@ class Drawables:
         self._users = [0]
         self._free: list[int] = []
         self._local: Floats = np.zeros((16, 4), np.float32)  # Each slot's sphere in its own space.
+        self.halves: Floats = np.zeros((16, 3), np.float32)  # By slot: half the size of its box.
+        self.triangles: Ints = np.zeros(16, np.int64)  # By slot.
         self._versions: dict[int, int] = {}  # Of each slot's mesh, when last looked at.
         self._unmeasured: set[int] = set()
         self._mesh_edits = Mesh.edits
@@ -83,7 +85,8 @@ class Drawables:
             self.meshes.append(None)
             self._users.append(0)
             if len(self.meshes) > len(self._local):
-                self._local = grown(self._local, 2 * len(self._local))
+                for name in ("_local", "halves", "triangles"):
+                    setattr(self, name, grown(getattr(self, name), 2 * len(self.meshes)))
         slot = self._slots[mesh] = self._free.pop()
         self.meshes[slot] = mesh
         self._unmeasured.add(slot)
@@ -121,8 +124,10 @@ class Drawables:
             slot = self._unmeasured.pop()
             mesh = self.meshes[slot]
             assert mesh
-            box = mesh.bounds
-            self._local[slot] = (*box.center, box.radius + self.morph_gain * morph_reach(mesh))
+            box, reach = mesh.bounds, self.morph_gain * morph_reach(mesh)
+            self._local[slot] = (*box.center, box.radius + reach)
+            self.halves[slot] = [*(box.size / 2 + reach)]
+            self.triangles[slot] = len(mesh.triangles)
 
     def _follow(self, rows: Ints, turned: bool) -> None:
         self.version += 1

@@ -20,7 +20,7 @@ LIT = (
     "DIRECT_LIGHTS total += sunlight(s, direct_light(0), 0);"
     " total += lamplight(s, direct_light(1));",
     "SHADOWED_SUNS 1", "LAMP_SHADOWS", "LISTED_LIGHTS", "CLASSIC_LIGHTS",
-    "ENVIRONMENT", "AMBIENT_OCCLUSION",
+    "SUN_TINTS", "LAMP_TINTS", "ENVIRONMENT", "AMBIENT_OCCLUSION",
 )  # fmt: skip
 
 
@@ -29,7 +29,9 @@ def mesh_recipes():
         name: Texture(np.ones((1, 1)), uv_set=i % 2, scale=1 + i % 3, wrap=("clamp", "mirror"))
         for i, name in enumerate(MAPS)
     }
-    rich = Material(**maps, anisotropy=1, iridescence=1, alpha_mode="mask", double_sided=True)
+    rich = Material(
+        **maps, anisotropy=1, dispersion=1, iridescence=1, alpha_mode="mask", double_sided=True
+    )
     shader = Shader(
         "void surface(inout Surface s) { s.color *= texture(image, s.uv).rgb * time; }",
         "void vertex(inout Vertex v) { v.position += v.normal * swell; }",
@@ -43,6 +45,7 @@ def mesh_recipes():
         (Material(), Layout("points", normals=False), STATIC, plain),
         (Material(), Layout(influences=2, morph_texels=1), LINEAR, Purpose("shadow")),
         (rich, RICH, DUAL, Purpose("geometry")),
+        (rich, RICH, STATIC, Purpose("tint")),
         (rich.replace(alpha_mode="blend"), RICH, LINEAR, Purpose("shadow")),
     ]
     for shading in ("pbr", "phong", "blinn_phong", "unlit"):

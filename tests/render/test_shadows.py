@@ -220,7 +220,7 @@ def test_edges_are_soft_and_do_not_crawl_as_the_camera_moves():
 def test_maps_are_reused_until_something_that_they_show_changes():
     world, paint = yard(), Material("red")
     box = world.spawn(Mesh.cube(0.3), paint, Transform((1, 0.5, 1)))
-    distant = world.spawn(Mesh.cube(0.3), Transform((-2, 0.5, -2)))
+    distant = world.spawn(Mesh.cube(0.3), Transform((-0.7, 0.2, -1)))
     spot = add_light(world, Light.spot(shadows=True), (1, 3, 1), (1, 0, 1))
     sun = add_light(world, Light.sun())
     with Renderer((16, 16), 1) as renderer:
@@ -256,6 +256,106 @@ def test_a_material_swapped_twice_between_frames_updates_its_shadow():
         np.testing.assert_array_equal(renderer.render(world).color[..., :3], rgb(world, SIZE))
 
 
+def field(count=300):
+    """Boxes on kilometres of ground, with the camera's Transform."""
+    world, box = stage((0, 1.7, 0), (0, 1, -10)), Mesh.cube()
+    world.spawn(Mesh.plane(4000))
+    for x, z in np.random.default_rng(0).uniform(-40, 40, (count, 2)):
+        world.spawn(box, Transform((x, 0.5, z)))
+    add_light(world, Light.sun())
+    return world, world.get(world.main_camera(), Transform)
+
+
+def test_a_walk_slides_the_maps_and_draws_few_casters_again():
+    (world, eye), triangles = field(), []
+    mover = Transform((0, 0.5, -6))
+    world.spawn(Mesh.cube(), mover)
+    with Renderer((48, 32), 1) as renderer:
+        for step in range(30):
+            eye.position, eye.yaw = (0.3 * step, 1.7, -0.2 * step), 3 * step
+            mover.position = eye.position + 5 * eye.forward
+            kept = renderer.render(world).color[..., :3]
+            triangles.append(renderer.stats.triangles)
+        assert np.abs(kept - rgb(world)).max() <= 1
+    with Renderer((48, 32), 1) as fresh:
+        fresh.render(world)
+    assert np.mean(triangles[2:]) < 0.7 * fresh.stats.triangles
+
+
+def triangles_in_shadow_maps(renderer, world):
+    renderer.render(world)
+    with_shadows = renderer.stats.triangles
+    renderer.render(world)
+    return with_shadows - renderer.stats.triangles
+
+
+def test_still_casters_are_not_drawn_again_for_one_that_moves_among_them():
+    world, mover = yard(), Transform((0.7, 0.5, 0))
+    world.spawn(Mesh.cube(0.3), mover)
+    add_light(world, Light.sun())
+    add_light(world, Light.spot(shadows=True), (1, 3, 1))
+    limb = Mesh.cube(0.4)
+    limb.update(joints=[[0]] * 24, weights=[[1]] * 24)
+    dancer, statue = (Skeleton(["root"], [-1], [(x, 1, 0)]) for x in (-0.3, 0.3))
+    for skeleton in (dancer, statue):
+        world.spawn(limb, skeleton)
+    with Renderer(SIZE, 1) as renderer:
+        for _ in range(3):
+            mover.x += 0.01
+            dancer["root"].yaw += 10
+            drawn = triangles_in_shadow_maps(renderer, world)
+        mover.x += 0.01
+        renderer.render(world)
+        assert drawn == 2 * 12 * renderer.stats.shadow_maps_drawn
+
+
+def test_a_caster_whose_shadow_misses_the_view_is_not_drawn():
+    world = stage(fov=20)
+    world.spawn(Mesh.plane(8))
+    add_light(world, Light.sun(), (0, 1, 0.01))
+    with Renderer(SIZE, 1) as renderer:
+        renderer.render(world)
+        world.spawn(Mesh.cube(0.3), Transform((2.5, 1, 0)))
+        assert triangles_in_shadow_maps(renderer, world) == 0
+        world.spawn(Mesh.cube(0.3), Transform((0, 30, 0)))
+        assert triangles_in_shadow_maps(renderer, world) >= 12
+
+
+@pytest.mark.parametrize("lamp", [False, True])
+@pytest.mark.parametrize(
+    ("glass", "through"),
+    [
+        ({"color": (1, 0, 0, 0.4)}, (0.6, 0.6, 0.6)),
+        ({"color": (1, 0.5, 0), "transmission": 1}, 0.96 * decode((1, 0.5, 0))),
+        ({"transmission": 0.5}, (0.48, 0.48, 0.48)),
+        ({"alpha_mode": "blend"}, (0, 0, 0)),
+    ],
+    ids=str,
+)
+def test_a_pane_tints_the_light_behind_it_and_none_before_it(glass, through, lamp):
+    world = stage((0, 1, 2.5))
+    world.spawn(Mesh.plane(8))
+    add_light(world, Light.spot(intensity=150, shadows=True) if lamp else Light.sun(), (0, 9, 0))
+    clear = decode(rgb(world, SIZE)[32, 48] / 255)
+    pane = world.spawn(Mesh.plane(1), Material(**glass), Transform((0, 3, 0)))
+    np.testing.assert_allclose(decode(rgb(world, SIZE)[32, 48] / 255) / clear, through, atol=0.02)
+    world.get(pane, Transform).y = -0.5
+    np.testing.assert_allclose(decode(rgb(world, SIZE)[32, 48] / 255), clear, atol=0.01)
+
+
+@pytest.mark.parametrize("ground", [20, 20_000])
+@pytest.mark.parametrize("sun", [(-3, 4, -2), (1, 1, 3), (4, 1, -1)], ids=str)
+def test_no_light_gets_through_walls_ten_centimetres_thick(ground, sun):
+    world = stage((1.5, 1.6, 1.5), (-2, 1, -2), fov=70)
+    world.spawn(Mesh.plane(ground))
+    for axis, side in ((0, 2), (0, -2), (2, 2), (2, -2), (1, 1.5)):
+        across = np.eye(3)[axis]
+        size = np.where(across, 0.1, (4.1, 3, 4.1))
+        world.spawn(Mesh.cube(size), Transform(np.add(side * across, (0, 1.5, 0))))
+    add_light(world, Light.sun(), sun)
+    assert rgb(world, SIZE).max() < 30
+
+
 class Editor:
     """Random edits of every kind that could leave a renderer's caches stale."""
 
@@ -282,7 +382,9 @@ class Editor:
 
     def material(self):
         masked = {"color_map": self.holes, "alpha_mode": "mask"}
-        return Material(self.random.random(3), **self.pick([{}, {"cast_shadows": False}, masked]))
+        blended = {"color_map": self.holes, "alpha_mode": "blend"}
+        kinds = [{}, {}, {"cast_shadows": False}, masked, blended, {"transmission": 1}]
+        return Material(self.random.random(3), **self.pick(kinds))
 
     def spawn(self):
         parts = self.pick(self.meshes), self.material(), Transform(self.place())
@@ -321,6 +423,7 @@ class Editor:
             "aim light": lambda: world.get(light, Transform).look_at(self.place() * (1, 0, 1)),
             "shadows": lambda: setattr(world.get(light, Light), "shadows", random.random() < 0.8),
             "camera": lambda: setattr(eye, "position", np.add(self.place(), (0, 2, 6))),
+            "walk": lambda: setattr(eye, "position", eye.position + random.normal(0, 0.7, 3)),
             "aim camera": lambda: eye.look_at(self.pick([self.place()] * 3 + [(0, 99, 0)])),
             "lens": lambda: setattr(
                 world.get(world.main_camera(), Camera), "height", self.pick([None, 7.0])
