@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, MutableMapping
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from pyglm import glm
 
@@ -13,10 +13,17 @@ from engine.animation.layer import AnimationLayer
 from engine.animation.stack import Bones, LayerStack, LayerState
 from engine.model.clip import Clip
 from engine.scene.transform import Transform
-from engine.schema.record import Owned
+from engine.schema import Component, checks, field
+from engine.schema.vectors import Vec3
 
 
-class Animator(Owned, AnimationLayer):
+def _bone_or_flag(value: Any, label: str) -> str | bool:
+    return (
+        value if isinstance(value, str) else checks.flag(value, f"{label}, if not a bone's name,")
+    )
+
+
+class Animator(Component, AnimationLayer):
     """An owned component that plays clips on the nodes and bones below its entity.
 
     The root of every spawned model has one. `clips` adds to the model's own, or are all that a
@@ -24,6 +31,17 @@ class Animator(Owned, AnimationLayer):
     """
 
     requires = (Transform,)
+    properties: ClassVar = {
+        "root_motion": field(False, convert=_bone_or_flag),
+        "in_place": field(False),
+        "playback": field(factory=dict, internal=True, formerly=["state"]),
+        "used_clips": field(factory=dict, internal=True, formerly=["clips"]),
+    }
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        animator, stack = super().__new__(cls), LayerStack()
+        vars(animator).update(_stack=stack, _state=stack.layers[0], _handles={})
+        return animator
 
     def __init__(
         self,
@@ -32,9 +50,9 @@ class Animator(Owned, AnimationLayer):
         root_motion: str | bool = False,
         in_place: bool = False,
     ) -> None:
-        stack = LayerStack(_by_name(clips) if clips else {})
-        stack.root_motion, stack.in_place = root_motion, in_place
-        vars(self).update(_stack=stack, _state=stack.layers[0], _handles={})
+        if clips or root_motion or in_place:  # Most animators are on props that never move.
+            self._stack.own_clips = _by_name(clips)
+            self.root_motion, self.in_place = root_motion, in_place
 
     _handles: dict[LayerState, AnimationLayer]
 
@@ -72,7 +90,7 @@ class Animator(Owned, AnimationLayer):
 
     @root_motion.setter
     def root_motion(self, bone: str | bool) -> None:
-        if bone != self._stack.root_motion:
+        if _bone_or_flag(bone, "Animator.root_motion") != self._stack.root_motion:
             self._stack.check(bones=[bone] if isinstance(bone, str) else [])
             self._stack.root_motion = bone
             self._stack.commit(rebind=True)
@@ -84,14 +102,14 @@ class Animator(Owned, AnimationLayer):
 
     @in_place.setter
     def in_place(self, in_place: bool) -> None:
-        self._stack.in_place = in_place
+        self._stack.in_place = checks.flag(in_place, "Animator.in_place")
         self._stack.commit()
 
     @property
     def travel(self) -> glm.vec3:
         """The root motion of the last step, in the space of the entity's parent."""
         parts = (p.travel.tolist() for p in self._state.playbacks)
-        return sum(map(glm.vec3, parts), glm.vec3())
+        return Vec3(sum(map(glm.vec3, parts), glm.vec3()))
 
     def clips_in_use(self) -> dict[str, Clip]:
         """The clips that are playing or were added, by the distinct names that `state` uses."""
@@ -104,6 +122,26 @@ class Animator(Owned, AnimationLayer):
     def restore(self, state: Mapping[str, Any], clips: Mapping[str, Clip] | None = None) -> None:
         """Carry on from a `state`. Its clips are looked up in `clips`, then in this animator's."""
         saved.restore(self._stack, state, clips or {})
+
+    @property
+    def playback(self) -> dict[str, Any]:
+        """`state()`, without what is a field of its own."""
+        return {name: value for name, value in self.state().items() if name not in self.fields}
+
+    @property
+    def used_clips(self) -> dict[str, Clip]:
+        """The clips that `playback` names."""
+        return self.clips_in_use()
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """A new animator, on no entity, that carries on from what `to_state` gave."""
+        settings = dict(state)
+        playback, clips = settings.pop("playback", {}), _by_name(settings.pop("used_clips", {}))
+        animator = super().from_state(settings)
+        if playback:
+            animator.restore(animator.state() | playback, clips)
+        return animator
 
     def __repr__(self) -> str:
         doing = "idle" if self.current is None else f"{self.current!r} at {self.time:.3g} s"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,56 +17,61 @@ from engine.geometry.rotations import compose
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
-from engine.schema.vectors import xyz
+from engine.schema import Component, Entity, checks, field
+from engine.schema.vectors import Vector, xyz
 
-Point = tuple[float, float, float]
+
+def _place(value: Any, label: str) -> Any:
+    return checks.entity(value, label) if isinstance(value, int | np.integer) else xyz(value, label)
 
 
-@dataclass
-class TwoBoneIK:
+def _axis(value: Any, label: str) -> Any:
+    if not any(axis := xyz(value, label)):
+        raise ValueError(f"{label} cannot be zero")
+    return axis
+
+
+class _IK(Component):
+    requires = (Transform,)
+    properties: ClassVar = {"turns": field(factory=list, internal=True)}
+    joints: ClassVar[int]  # From the highest that turns down to the entity.
+
+    _solver: Solver | None = None
+    _given: Sequence[Sequence[float]] = ()
+
+    @property
+    def turns(self) -> list[Any]:
+        """For each joint that it turns, the rotations before and after the last step's IK."""
+        return self._solver.turns_of(self) if self._solver and not self._given else [*self._given]
+
+    @turns.setter
+    def turns(self, turns: list[Any]) -> None:
+        self._given = [own and list(checks.numbers(8)(own, "an IK turn")) for own in turns]
+
+
+class TwoBoneIK(_IK):
     """A component for a hand or foot: the two joints above it turn so that it reaches `target`.
 
     The middle joint points toward `pole`; without one it bends as it did. Each is an entity or a
-    point in world space. `weight` runs from 0 (no effect) to 1.
+    point in world space.
     """
 
-    target: int | Point
-    pole: int | Point | None = None
-    weight: float = 1.0
+    joints: ClassVar[int] = 3
 
-    def __post_init__(self) -> None:
-        self.target = _reference(self.target, "an IK target")
-        self.pole = None if self.pole is None else _reference(self.pole, "an IK pole")
-        _require_weights(np.array([self.weight]))
+    target: Entity | Vector = field(convert=_place)
+    pole: Entity | Vector | None = field(None, convert=_place)
+    weight: float = field(1.0, doc="From 0, for no effect, to 1.")
 
 
-@dataclass
-class LookAtIK:
-    """A component for a head, eye or turret: it turns so that its own `axis` points at `target`.
+class LookAtIK(_IK):
+    """A component for a head, eye or turret: it turns so that its own `axis` points at `target`."""
 
-    `target` is an entity or a point in world space. It turns by at most `limit` degrees.
-    """
+    joints: ClassVar[int] = 1
 
-    target: int | Point
-    axis: Point = (0.0, 0.0, 1.0)
-    weight: float = 1.0
-    limit: float = 180.0
-
-    def __post_init__(self) -> None:
-        self.target = _reference(self.target, "an IK target")
-        self.axis = xyz(self.axis, "an axis")
-        if not any(self.axis) or not self.limit >= 0:
-            raise ValueError("a LookAtIK needs an axis that is not zero and a limit of 0 or more")
-        _require_weights(np.array([self.weight]))
-
-
-def _reference(value: Any, what: str) -> int | Point:
-    return int(value) if isinstance(value, int | np.integer) else xyz(value, what)
-
-
-def _require_weights(weights: Floats) -> None:
-    if not np.isfinite(weights).all():
-        raise ValueError("an IK weight must be a finite number")
+    target: Entity | Vector = field(convert=_place, doc="An entity, or a point in world space.")
+    axis: Vector = field((0.0, 0.0, 1.0), convert=_axis)
+    weight: float = field(1.0, doc="From 0, for no effect, to 1.")
+    limit: float = field(180.0, low=0, high=math.inf, unit="degrees", doc="The most that it turns.")
 
 
 @dataclass
@@ -78,7 +84,7 @@ class _Wave:
 
 
 class Solver:
-    """Applies a world's IK components, and takes their work back before the next pose."""
+    """A world's resource that applies IK components, and undoes their work before the next pose."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._tree = scene, scene.graph.tree
@@ -86,26 +92,61 @@ class Solver:
         self._planned_for = -1
         self.applied: list[tuple[Ints, Floats, Floats]] = []  # Rows; rotations before and after.
         self._held: list[int] = []
+        self._restored: dict[int, _IK] = {}  # By id: copies that bring the turns of an original.
         for kind in (TwoBoneIK, LookAtIK):
-            scene.registry.info(kind).requires = (Transform,)
-            scene.registry.hook(kind, self._replan, self._replan)
+            scene.registry.hook(kind, self._add, self._remove)
 
-    def _replan(self, entity: int, component: object) -> None:
-        self._planned_for = -1
+    def _add(self, entity: int, component: _IK) -> None:
+        self._planned_for, component._solver = -1, self
+        if component._given:
+            self._restored[id(component)] = component
+
+    def _remove(self, entity: int, component: _IK) -> None:
+        if self._scene.exists(entity):
+            self._undo(*self._turned_by(entity, component))
+        self._planned_for, component._solver, component._given = -1, None, ()
+        self._restored.pop(id(component), None)
+
+    def _rows(self, entity: int, component: _IK) -> list[int]:
+        """Those that a component turns, from the top."""
+        above = self._tree.ancestry(self._scene.graph.row(entity))
+        return list(itertools.islice(above, component.joints))[::-1][:2]
+
+    def turns_of(self, component: _IK, entity: int = 0) -> list[list[float]]:
+        turns: list[Any] = []
+        for row in self._rows(entity or component.entity, component):
+            own = [(b[i], a[i]) for rows, b, a in self.applied for i in (rows == row).nonzero()[0]]
+            turns.append(own and [*own[0][0].tolist(), *own[-1][1].tolist()])
+        return turns if any(turns) else []
+
+    def _turned_by(self, entity: int, component: _IK) -> tuple[Ints, Floats, Floats]:
+        turns = component._given or self.turns_of(component, entity)
+        found = {
+            row: own for row, own in zip(self._rows(entity, component), turns, strict=False) if own
+        }
+        rotations = np.array([*found.values()], np.float32).reshape(-1, 8)
+        return np.array([*found], np.intp), rotations[:, :4], rotations[:, 4:]
 
     def undo(self) -> None:
         """Restore the rotations that nothing else has set since, so that nothing accumulates."""
-        tree = self._tree
+        while self._restored:
+            _, component = self._restored.popitem()
+            self._undo(*self._turned_by(component.entity, component))
+            component._given = ()
         while self.applied:
-            rows, before, after = self.applied.pop()
-            same = (tree.rotation[rows] == after).all(axis=1)
-            tree.rotation[rows[same]] = before[same]
-            tree.dirty[rows] = tree.turned[rows] = True
+            self._undo(*self.applied.pop())
+
+    def _undo(self, rows: Ints, before: Floats, after: Floats) -> None:
+        tree = self._tree
+        same = (tree.rotation[rows] == after).all(axis=1)
+        tree.rotation[rows[same]] = before[same]
+        tree.dirty[rows] = tree.turned[rows] = True
 
     def _plan(self) -> None:
         scene, tree = self._scene, self._tree
         found = []
-        for kind, joints in ((LookAtIK, 1), (TwoBoneIK, 3)):
+        for kind in (LookAtIK, TwoBoneIK):
+            joints = kind.joints
             for entity, component in sorted(scene.registry.by_entity(kind).items()):
                 rows = list(tree.ancestry(scene.graph.row(entity)))
                 if len(rows) < joints:
@@ -137,7 +178,6 @@ class Solver:
         """It works in the space above each chain, which may be scaled or mirrored."""
         tree, components = self._tree, wave.components
         weights = np.array([component.weight for component in components], np.float64)
-        _require_weights(weights)
         spaces = _world_matrices(tree, wave.above)
         targets = _into(spaces, self._points([component.target for component in components]))
         active = ((weights > 0) & np.isfinite(targets).all(axis=1)).nonzero()[0]

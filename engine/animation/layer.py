@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from types import MappingProxyType
 
-from engine.animation.playback import Playback, require
-from engine.animation.stack import NEVER, Bones, LayerStack, LayerState, mask_of
-from engine.errors import nearest
+from engine.animation.playback import Playback
+from engine.animation.stack import NEVER, Bones, LayerStack, LayerState, fraction, mask_of
 from engine.model.clip import Clip
+from engine.schema import Strict, checks
 
 
-class AnimationLayer:
+class AnimationLayer(Strict):
     """Clips that play over those of the layers below. `Animator.layer` makes one.
 
     An `Animator` is itself the lowest layer. Its `stop`, `pause` and `resume` reach every layer.
@@ -20,11 +20,6 @@ class AnimationLayer:
 
     def __init__(self, stack: LayerStack, state: LayerState) -> None:
         self._stack, self._state = stack, state
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if not (name.startswith("_") or hasattr(type(self), name)):
-            raise AttributeError(f"{type(self).__name__} has no {name!r}{nearest(name, dir(self))}")
-        super().__setattr__(name, value)
 
     @property
     def name(self) -> str:
@@ -68,10 +63,10 @@ class AnimationLayer:
 
         With `sync`, they keep in step, as a walk and a run must; `start` is then in the heaviest.
         """
-        require("start", start or 0)
-        require("speed", speed)
-        require("fade", fade, 0)
-        total = sum(require("a clip's weight", weight, 0) for weight in weights.values())
+        checks.finite(start or 0, "start")
+        checks.finite(speed, "speed")
+        checks.not_negative(fade, "fade")
+        total = sum(checks.not_negative(weight, "a clip's weight") for weight in weights.values())
         if not total:
             raise ValueError("give at least one clip a weight above 0")
         stack = self._stack
@@ -140,7 +135,7 @@ class AnimationLayer:
 
     def stop(self, fade: float = 0.0) -> None:
         """Stop, over `fade` seconds. What was moved returns to rest, or to the layers below."""
-        require("fade", fade, 0)
+        checks.not_negative(fade, "fade")
         if self._stack.saved_rest is not None:
             self._stack.check()  # A restored pose needs its rig in order to return to rest.
         for layer in self._reached:
@@ -163,7 +158,7 @@ class AnimationLayer:
 
     def seek(self, time: float) -> None:
         """Go to `time` seconds into the current clip, passing no marks on the way."""
-        require("time", time)
+        checks.finite(time, "time")
         if not (leader := self._leader()):
             raise ValueError("there is no clip to seek in: play one first")
         _place(self._chosen(), time, leader if self._state.sync else None)
@@ -209,7 +204,7 @@ class AnimationLayer:
 
     @speed.setter
     def speed(self, speed: float) -> None:
-        self._state.speed = require("speed", speed)
+        self._state.speed = checks.finite(speed, "speed")
         for playback, own in self._speeds({p: p.goal for p in self._chosen()}):
             playback.steer(playback.loop, own)
         self._stack.commit()
@@ -224,7 +219,7 @@ class AnimationLayer:
         if not self._chosen():
             raise ValueError("there is no clip to loop: give `loop` to `play`")
         for playback in self._chosen():
-            playback.steer(bool(loop), playback.speed)
+            playback.steer(checks.flag(loop, "loop"), playback.speed)
         self._stack.commit()
 
     @property
@@ -242,7 +237,7 @@ class AnimationLayer:
 
     @weight.setter
     def weight(self, weight: float) -> None:
-        self._state.weight = require("a layer's weight", weight, 0, 1)
+        self._state.weight = fraction(weight, "a layer's weight")
         self._stack.commit()
 
     @property

@@ -186,10 +186,3 @@ class Playback:
             self.clock, self.ended = end, True
         self.arm()
         return marks, self.ended
-
-
-def require(what: str, value: float, least: float = -math.inf, most: float = math.inf) -> float:
-    """A finite number within limits, or `ValueError`."""
-    if not (math.isfinite(value) and least <= value <= most):
-        raise ValueError(f"{what} must be finite and from {least} to {most}, not {value!r}")
-    return float(value)

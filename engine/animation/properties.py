@@ -94,8 +94,11 @@ class AnimatedProperty:
                 if old is None or getattr(old, self._path[1]) == value or unbounded:
                     continue
                 new = old.replace(**{self._path[1]: value})
+            elif isinstance(new, float) and not unbounded:  # A spline may overshoot the range.
+                limits = component.fields[name]
+                new = float(np.clip(new, limits.low, limits.high or math.inf))
             if new != old:
-                with contextlib.suppress(ValueError):  # A spline may overshoot the field's range.
+                with contextlib.suppress(ValueError):  # Such as a camera's fov of 0.
                     setattr(component, name, new)
 
     def _show(self, entity: int, visible: bool) -> None:

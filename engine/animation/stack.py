@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.animation.playback import Playback, Playheads, require
+from engine.animation.playback import Playback, Playheads
 from engine.animation.rig import AnimationRig
 from engine.animation.root_motion import bind_in_place
 from engine.animation.targets import ClipBinding, Mask
@@ -15,8 +15,10 @@ from engine.errors import EntityError
 from engine.model.clip import Clip
 from engine.scene.assets import ModelSource
 from engine.scene.scene import Scene
+from engine.schema import checks
 
 NEVER = (-math.inf, -math.inf)
+fraction = checks.number(0, 1)
 Bones = str | Iterable[str] | Mapping[str, float]
 
 
@@ -26,7 +28,7 @@ def mask_of(bones: Bones | None) -> Mask | None:
         return None
     if not isinstance(bones, Mapping):
         bones = dict.fromkeys([bones] if isinstance(bones, str) else bones, 1.0)
-    return tuple((name, require("a mask's weight", w, 0, 1)) for name, w in bones.items())
+    return tuple((name, fraction(w, "a mask's weight")) for name, w in bones.items())
 
 
 @dataclass(eq=False, slots=True)
@@ -84,9 +86,9 @@ class LayerStack:
     It has a `context` while its animator is on an entity, and a `rig` once it has bound a clip.
     """
 
-    def __init__(self, clips: dict[str, Clip]) -> None:
+    def __init__(self) -> None:
         self.layers = [LayerState()]
-        self.own_clips = clips
+        self.own_clips: dict[str, Clip] = {}
         self.model_clips: Mapping[str, Clip] = {}
         self.root_motion: str | bool = False
         self.in_place = False
@@ -209,6 +211,8 @@ class LayerStack:
 
     def move_to(self, context: AnimationContext | None, entity: int = 0) -> None:
         """The animator has been put on an entity, or taken off one."""
+        if self.saved_rest and self.context and self.context.scene.exists(self.entity):
+            self.check()  # A restored pose needs its rig in order to return to rest.
         self.unbind()
         self.context, self.entity = context, entity
         if playbacks := self.playbacks:

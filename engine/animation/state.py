@@ -6,9 +6,10 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from engine.animation.playback import Playback, Playheads, require
-from engine.animation.stack import NEVER, LayerStack, LayerState, mask_of
+from engine.animation.playback import Playback, Playheads
+from engine.animation.stack import NEVER, LayerStack, LayerState, fraction, mask_of
 from engine.model.clip import Clip
+from engine.schema import checks
 
 _NUMBERS = ("clock", "weight", "goal", "fade")
 
@@ -71,7 +72,12 @@ def restore(stack: LayerStack, state: Mapping[str, Any], clips: Mapping[str, Cli
         read = {"": LayerState()}
         read |= {str(f["name"]): _read_layer(f, find) for f in state.get("layers", ())}
         rest = [
-            [str(name), str(what), int(part), [require("a rest pose", n) for n in (x, y, z, w)]]
+            [
+                str(name),
+                str(what),
+                int(part),
+                [checks.finite(n, "a rest pose") for n in (x, y, z, w)],
+            ]
             for name, what, part, (x, y, z, w) in state.get("rest", ())
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -84,14 +90,15 @@ def restore(stack: LayerStack, state: Mapping[str, Any], clips: Mapping[str, Cli
     bone = state.get("root_motion", False)
     stack.root_motion = bone if isinstance(bone, str) else bool(bone)
     stack.in_place, stack.saved_rest = bool(state.get("in_place")), rest
+    stack.unchecked = False
     old = {layer.name: layer for layer in stack.layers}  # Users may have handles on these.
     stack.layers = [old.get(name, layer) for name, layer in read.items()]
     for layer in stack.layers:
         for field in dataclasses.fields(layer):
             setattr(layer, field.name, getattr(read[layer.name], field.name))
-    stack.move_to(stack.context, stack.entity)
-    if stack.playbacks:
-        stack.check()
+    for playback in stack.playbacks:
+        playback.move_to(stack.heads)
+    stack.commit()
 
 
 def _read_layer(fields: Mapping[str, Any], find: Callable[[str], Clip]) -> LayerState:
@@ -100,8 +107,8 @@ def _read_layer(fields: Mapping[str, Any], find: Callable[[str], Clip]) -> Layer
         str(fields["name"]),
         tuple(_read_playback(each, find(each["clip"])) for each in fields.get("playing", ())),
         mask_of(fields.get("mask")),
-        require("a layer's weight", fields.get("weight", 1), 0, 1),
-        require("speed", fields.get("speed", 1)),
+        fraction(fields.get("weight", 1), "a layer's weight"),
+        checks.finite(fields.get("speed", 1), "speed"),
         bool(fields.get("paused")),
         bool(fields.get("sync")),
         (float(step), float(time)),
@@ -110,11 +117,11 @@ def _read_layer(fields: Mapping[str, Any], find: Callable[[str], Clip]) -> Layer
 
 def _read_playback(fields: Mapping[str, Any], clip: Clip) -> Playback:
     playback = Playback(Playheads(), clip, str(fields["name"]))
-    playback.steer(bool(fields["loop"]), require("speed", fields["speed"]))
+    playback.steer(bool(fields["loop"]), checks.finite(fields["speed"], "speed"))
     for field in _NUMBERS:
-        setattr(playback, field, require(field, fields[field]))
+        setattr(playback, field, checks.finite(fields[field], field))
     playback.ended, playback.leaving = bool(fields["ended"]), bool(fields["leaving"])
     playback.due = [str(mark) for mark in fields["due"]]
-    playback.travel[:] = [require("travel", n) for n in fields.get("travel", (0, 0, 0))]
+    playback.travel[:] = [checks.finite(n, "travel") for n in fields.get("travel", (0, 0, 0))]
     playback.arm()
     return playback

@@ -9,10 +9,13 @@ import numpy as np
 from engine.model.body_rig import Rigged
 from engine.model.retarget import retarget_tracks
 from engine.model.track import Track
+from engine.schema import Strict
 
 
-class Clip:
+class Clip(Strict):
     """Tracks that play together. `marks` names times at which an `Animator` emits an event."""
+
+    not_a_component = "give it to an Animator: Animator([clip]), or animator.play(clip)"
 
     def __init__(
         self,

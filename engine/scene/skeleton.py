@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,40 @@ from engine.model.mesh import Mesh
 from engine.model.nodes import Skin
 from engine.scene.transform import Transform
 from engine.scene.tree import Tree
-from engine.schema.record import Owned
+from engine.schema import Component, checks, field
+from engine.schema.record import set_entity
 from engine.schema.vectors import xyzw
 
 Pose = tuple[Floats, Floats, Floats]  # Positions (n, 3), rotations (n, 4) and scales (n, 3).
 
 
-class Skeleton(Owned):
+def _names(value: Any, label: str) -> tuple[str, ...]:
+    if isinstance(value, str):
+        raise TypeError(f"{label} takes several names, not {value!r}")
+    return tuple(checks.instance(str)(name, f"each of {label}") for name in value)
+
+
+def _parents(value: Any, label: str) -> Ints:
+    return np.array([-1 if parent is None else parent for parent in value], np.intp)
+
+
+def _pose(value: Any, label: str) -> Pose:
+    """From three columns, or from one array that has them side by side."""
+    table = np.array(value if isinstance(value, np.ndarray) else np.hstack(value), np.float32)
+    if table.shape[1:] != (10,) or not (
+        np.isfinite(table).all() and table[:, 3:7].any(axis=1).all()
+    ):
+        raise ValueError(f"{label} needs a finite position, rotation and scale for each bone")
+    lengths = np.linalg.norm(table[:, 3:7], axis=1, keepdims=True)
+    table[:, 3:7] /= np.where(np.abs(lengths - 1) < 1e-5, 1, lengths)
+    return table[:, :3].copy(), table[:, 3:7].copy(), table[:, 7:].copy()
+
+
+def _matrices(value: Any, label: str) -> Floats:
+    return np.array([np.asarray(matrix) for matrix in value], np.float32)
+
+
+class Skeleton(Component):
     """An owned component: a tree of bones that deforms skinned meshes on its entity and below.
 
     `parents` are indices, with -1 for a root. `rest` has, for each bone, a `Transform` or a
@@ -30,6 +57,16 @@ class Skeleton(Owned):
     """
 
     requires = (Transform,)
+    properties: ClassVar = {"local_poses": field(None, convert=_pose, internal=True)}
+
+    names: tuple[str, ...] = field(convert=_names, readonly=True)
+    parents: Ints = field(convert=_parents, readonly=True)
+    rest: Pose = field(convert=_pose, readonly=True, doc="Positions, rotations and scales.")
+    inverse_binds: Floats = field(None, convert=_matrices, readonly=True)
+
+    _tree: Tree | None = None
+    _rows: Ints = np.zeros(0, np.intp)
+    _borrowed = False
 
     def __init__(
         self,
@@ -38,43 +75,65 @@ class Skeleton(Owned):
         rest: Sequence[Any] | Floats,
         inverse_binds: ArrayLike | None = None,
     ) -> None:
-        bones = [_rest_transform(bone) for bone in rest]
-        above = np.array([-1 if parent is None else parent for parent in parents], np.intp)
-        if not len(names) == len(above) == len(bones) > 0:
-            raise ValueError("a Skeleton needs a name, a parent and a rest pose for each bone")
-        pose = _pose_of(bones)
-        binds = _model_matrices(above, pose)
-        if inverse_binds is None:
-            binds = np.linalg.inv(binds)
-        else:
-            binds = np.array([np.asarray(matrix) for matrix in inverse_binds])  # type: ignore[union-attr]
-        if binds.shape != (len(bones), 4, 4) or not np.isfinite(binds).all():
-            raise ValueError(f"inverse_binds must be finite, of shape ({len(bones)}, 4, 4)")
-        self._define(tuple(names), above, pose, binds.astype(np.float32))
+        pose = (
+            _pose_of([_rest_transform(bone) for bone in rest]) if len(rest) else np.zeros((0, 10))
+        )
+        Component.__init__(self, names, parents, pose, inverse_binds)  # type: ignore[call-arg]
 
-    def _define(self, names: tuple[str, ...], parents: Ints, rest: Pose, binds: Floats) -> None:
-        self.names, self.parents, self.rest, self.inverse_binds = names, parents, rest, binds
-        parents.flags.writeable = binds.flags.writeable = False
-        self.skin = Skin(np.arange(len(names)), binds)
-        self.rows: Ints = np.zeros(0, np.intp)  # In the world's tree, while it is on an entity.
-        self.borrowed = False  # Whether the rows are a model instance's.
-        self._tree: Tree | None = None
+    def __post_init__(self) -> None:
+        count = len(self.names)
+        if not count == len(self.parents) == len(self.rest[0]) > 0:
+            raise ValueError("a Skeleton needs a name, a parent and a rest pose for each bone")
+        matrices = _model_matrices(self.parents, self.rest)
+        if self.inverse_binds is None:
+            vars(self)["inverse_binds"] = np.linalg.inv(matrices).astype(np.float32)
+        if self.inverse_binds.shape != (count, 4, 4) or not np.isfinite(self.inverse_binds).all():
+            raise ValueError(f"inverse_binds must be finite, of shape ({count}, 4, 4)")
+        self._freeze()
+
+    def _freeze(self) -> None:
+        for array in (self.parents, self.inverse_binds):
+            array.flags.writeable = False
+        self._skin = Skin(np.arange(len(self.names)), self.inverse_binds)
         self._handles: dict[int, Transform] = {}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """A new skeleton, on no entity, from what `to_state` gave."""
+        skeleton = super().from_state({k: v for k, v in state.items() if k != "local_poses"})
+        if state.get("local_poses") is not None:
+            skeleton.local_poses = state["local_poses"]
+        return skeleton
 
     @classmethod
     def of_model(cls, definition: tuple[Any, ...], rows: Ints) -> Skeleton:
         """The skeleton of a model's instance, whose bones have their rows already."""
         skeleton = cls.__new__(cls)
-        skeleton._define(*definition)
-        skeleton.rows, skeleton.borrowed = rows, True
+        vars(skeleton).update(zip(cls.fields, definition, strict=False), _rows=rows, _borrowed=True)
+        skeleton._freeze()
         return skeleton
+
+    @property
+    def rows(self) -> Ints:
+        """The bones' rows in the world's tree, while it is on an entity."""
+        return self._rows
+
+    @property
+    def borrowed(self) -> bool:
+        """Whether the rows are a model instance's."""
+        return self._borrowed
+
+    @property
+    def skin(self) -> Skin:
+        """What a mesh's joints mean under it."""
+        return self._skin
 
     def move_in(self, tree: Tree, root: int) -> None:
         self._tree = tree
         if self.borrowed:
             tree.hold(self.rows)
             return
-        self.rows = tree.allocate_tree(self.parents.tolist(), self.rest, root)
+        self._rows = tree.allocate_tree(self.parents.tolist(), self.rest, root)
         for index, handle in self._handles.items():
             handle.move_to(tree.cells, int(self.rows[index]))
 
@@ -84,7 +143,7 @@ class Skeleton(Owned):
             handle.move_out()
         for row in self.rows.tolist():
             self._tree.release(row)
-        self.rows, self.borrowed, self._tree = self.rows[:0], False, None
+        self._rows, self._borrowed, self._tree = self.rows[:0], False, None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -106,16 +165,29 @@ class Skeleton(Owned):
                 if self._tree
                 else Transform(*(column[index] for column in self.rest))
             )
-            self._handles[index]._entity = -1
+            set_entity(self._handles[index], -1)
         return self._handles[index]
 
     @property
     def local_poses(self) -> Pose:
         """Copies of the bones' positions, rotations (x, y, z, w) and scales, as posed now."""
         if self._tree is None:
-            return _pose_of([self[index] for index in range(len(self))])
+            pose = self.rest[0].copy(), self.rest[1].copy(), self.rest[2].copy()
+            for index, handle in self._handles.items():
+                for column, own in zip(pose, _pose_of([handle]), strict=True):
+                    column[index] = own[0]
+            return pose
         tree = self._tree
         return tree.position[self.rows], tree.rotation[self.rows], tree.scale[self.rows]
+
+    @local_poses.setter
+    def local_poses(self, pose: Pose) -> None:
+        pose = _pose(pose, "Skeleton.local_poses")
+        if len(pose[0]) != len(self):
+            raise ValueError(f"Skeleton.local_poses needs a pose for each of {len(self)} bones")
+        for index in (np.hstack(pose) != np.hstack(self.local_poses)).any(axis=1).nonzero()[0]:
+            bone = self[int(index)]
+            bone.position, bone.rotation, bone.scale = (column[index] for column in pose)
 
     @property
     def world_matrices(self) -> Floats:
@@ -127,16 +199,7 @@ class Skeleton(Owned):
 
     def reset(self) -> None:
         """Go back to the rest pose."""
-        self.__setstate__(self.rest)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        rest = list(map(Transform, *self.rest))
-        return type(self), (self.names, self.parents, rest, self.inverse_binds), self.local_poses
-
-    def __setstate__(self, pose: Pose) -> None:
-        for index in range(len(self)):
-            bone = self[index]
-            bone.position, bone.rotation, bone.scale = (column[index] for column in pose)
+        self.local_poses = self.rest
 
     def __repr__(self) -> str:
         return f"<Skeleton of {len(self)} bones>"
@@ -171,22 +234,33 @@ def _model_matrices(parents: Ints, pose: Pose) -> Floats:
     return matrices
 
 
-class Morph(Owned):
+class Morph(Component):
     """An owned component: the weights of the morph targets of meshes on its entity and below.
 
     A model's nodes that have targets come with one. Set a weight with `morph["smile"] = 1`.
     """
 
-    __slots__ = ("names", "start", "values")
-
     requires = (Transform,)
+    properties: ClassVar = {"weights": field(())}
+
+    names: tuple[str, ...] = field((), convert=_names)
+    values: Floats = field(None, internal=True, saved=False)  # A view of the world's pool...
+    start: int = field(-1, internal=True, saved=False)  # ...from this place in it.
 
     def __init__(self, weights: ArrayLike = (), names: Sequence[str] = ()) -> None:
         self.names = tuple(names)
-        self.values: Floats = np.zeros(max(np.size(weights), len(names)), np.float32)
-        self.start = -1  # Of `values` in the world's pool of weights.
+        self.values = np.zeros(max(np.size(weights), len(names)), np.float32)
         if np.size(weights):
             self.weights = weights
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """A new one, on no entity, from what `to_state` gave."""
+        morph = super().from_state({k: v for k, v in state.items() if k != "weights"})
+        weights = state.get("weights", ())
+        morph.values = np.zeros(np.size(weights) or len(morph.names), np.float32)
+        morph.weights = weights if np.size(weights) else morph.values
+        return morph
 
     @property
     def weights(self) -> Floats:
@@ -198,7 +272,9 @@ class Morph(Owned):
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:
         if np.shape(weights) != self.values.shape or not np.isfinite(weights).all():
-            raise ValueError(f"expected {len(self.values)} finite weights, not {weights!r}")
+            raise ValueError(
+                f"Morph.weights takes {len(self.values)} finite numbers, not {weights!r}"
+            )
         self.values[:] = weights
 
     def fit(self, mesh: Mesh) -> None:
@@ -219,9 +295,6 @@ class Morph(Owned):
         weights = self.values.copy()
         weights[self._index(target)] = weight
         self.weights = weights
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.values.copy(), self.names)
 
     def __repr__(self) -> str:
         return f"Morph({self.values.tolist()}, names={self.names})"

@@ -84,7 +84,7 @@ def test_look_at_works_over_a_clip_and_within_its_limit():
 
 
 def test_mistakes_are_named():
-    with pytest.raises(TypeError, match="IK target"):
+    with pytest.raises(TypeError, match=r"TwoBoneIK\.target"):
         TwoBoneIK("ball")
     with pytest.raises(ValueError, match="axis"):
         LookAtIK(1, axis=(0, 0, 0))
