@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import pkgutil
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from pyglm import glm
 
-from engine.ecs import Plugin
+from engine.ecs.plugin import built_in_plugin
 from engine.input.state import Pair, input_of
 from engine.scene.assets import ASSETS, AssetSystem
 from engine.scene.instance import ModelInstance
@@ -22,13 +21,6 @@ if TYPE_CHECKING:
     from engine.tasks.easing import Ease
 
 __all__ = ["World"]
-
-# Each is the `PLUGIN` of the package of its name, which is imported only once it is used.
-BUILT_IN = ("animation", "audio", "cameras", "particles", "physics", "tasks", "ui")
-
-
-def built_in_plugin(name: str) -> Plugin:
-    return pkgutil.resolve_name(f"engine.{name}.plugin:PLUGIN")  # type: ignore[no-any-return]
 
 
 class World(Scene):
@@ -114,15 +106,15 @@ class World(Scene):
         AssetSystem(self).process(wait=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write every entity and the world's settings to a .scene file, atomically.
+        """Write every entity, the settings and declared resources to a .scene file, atomically.
 
         It first waits for models that are loading. Systems, handlers, timers and scripts are not
         saved. A value that a scene cannot hold raises `AssetError`, and nothing is written.
         """
-        from engine.saving import write_scene
+        from engine.saving import save_world
 
         self.wait_for_assets()
-        write_scene(self, path)
+        save_world(self, path, World)
 
     @classmethod
     def load(
@@ -137,8 +129,9 @@ class World(Scene):
         `components` are your own classes that it may hold: nothing is imported. Another class
         raises `AssetError`, as a bad file does, unless `skip_unknown` leaves it out with a warning.
         """
-        from engine.saving import read_scene
+        from engine.saving import load_world
 
         world = cls()
-        read_scene(world, path, components, skip_unknown)
+        unknown: Any = "skip" if skip_unknown else "refuse"
+        load_world(world, path, components, unknown)
         return world

@@ -31,6 +31,7 @@ class Sound:
     """
 
     in_use: ClassVar[bool] = False  # A program that makes no Sound never opens the audio device.
+    blank_content: ClassVar[Floats] = np.zeros(4410, np.float32)  # For a scene that lacks its file.
 
     def __init__(self, source: str | os.PathLike[str] | ArrayLike, rate: int = 44100) -> None:
         Sound.in_use = True
@@ -52,6 +53,15 @@ class Sound:
     def duration(self) -> float:
         """In seconds."""
         return len(self.samples) / self.rate
+
+    def content(self) -> Floats:
+        """A `source` that needs no file."""
+        return self.samples
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constructor's other keywords."""
+        return {"rate": self.rate}
 
     def __repr__(self) -> str:
         return f"<Sound {self.duration:.3g} s, {self.path or 'in memory'}>"

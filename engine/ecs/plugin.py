@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pkgutil
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -9,7 +10,11 @@ from typing import Any
 
 from engine.ecs.schedule import Stage, When
 
-_PLUGINS: weakref.WeakKeyDictionary[Any, Plugin] = weakref.WeakKeyDictionary()
+# Each is the `PLUGIN` of the package of its name, which is imported only once it is used.
+BUILT_IN = ("animation", "audio", "cameras", "particles", "physics", "tasks", "ui")
+
+PLUGINS: dict[str, Plugin] = {}  # The latest of each name, which is the one that a scene means.
+_BY_MEMBER: weakref.WeakKeyDictionary[Any, Plugin] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,17 @@ class Plugin:
 
     def __post_init__(self) -> None:
         runs = [system.run for system in self.systems if isinstance(system.run, type)]
-        _PLUGINS.update(dict.fromkeys([*self.components, *self.resources, *runs], self))
+        _BY_MEMBER.update(dict.fromkeys([*self.components, *self.resources, *runs], self))
+        PLUGINS[self.name] = self
+
+
+def built_in_plugin(name: str) -> Plugin:
+    return pkgutil.resolve_name(f"engine.{name}.plugin:PLUGIN")  # type: ignore[no-any-return]
 
 
 def plugin_of(thing: Any) -> Plugin | None:
     """The plugin that declares a component class, a resource or a system; subclasses count."""
     lineage = thing.__mro__ if isinstance(thing, type) else (thing, *type(thing).__mro__)
-    return next((_PLUGINS[each] for each in lineage if callable(each) and each in _PLUGINS), None)
+    return next(
+        (_BY_MEMBER[each] for each in lineage if callable(each) and each in _BY_MEMBER), None
+    )

@@ -99,7 +99,8 @@ def _convert(name: str, value: Any, topology: str, copy: bool) -> NDArray[Any]:
         if array.size and array.min() < 0:
             raise ValueError("weights cannot be negative")
         totals = array.sum(axis=1, keepdims=True, dtype=np.float64)
-        array = (array / np.where(totals > 0, totals, 1)).astype(np.float32)
+        is_off = (totals > 0) & (np.abs(totals - 1) > 1e-6)  # So that a copy keeps every bit.
+        array = (array / np.where(is_off, totals, 1)).astype(np.float32)
         array[totals[:, 0] == 0, 0] = 1
     return array
 

@@ -10,6 +10,8 @@ PLUGIN = Plugin(
     "physics",
     components=[RigidBody, Collider, CharacterController],
     resources=[Physics],
+    save=lambda world: world.resource(Physics).state() or None,
+    load=lambda world, state: world.resource(Physics).restore(state),
     systems=[
         System(TruePoseSystem, Stage.FIXED, "before"),
         System(PhysicsSystem, Stage.FIXED, "after"),

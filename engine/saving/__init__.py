@@ -1,6 +1,5 @@
 """Scene files: a world's entities and settings as versioned text."""
 
-from engine.saving.reader import read_scene
-from engine.saving.writer import write_scene
+from engine.saving.worlds import load_world, save_world
 
-__all__ = ["read_scene", "write_scene"]
+__all__ = ["load_world", "save_world"]

@@ -1,50 +1,36 @@
-"""The classes that a file can name. A name is only ever looked up, never imported."""
+"""The classes and plugins that a file can name. A name is only ever looked up, never imported."""
 
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import enum
 import importlib
 import typing
 import weakref
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any
 
-from engine.model.pixels import Pixels
+from engine.ecs.plugin import BUILT_IN, PLUGINS, Plugin, built_in_plugin
+from engine.saving.assets import RECIPES
+from engine.saving.declared import is_declared
+from engine.saving.names import is_ours, name_of
 from engine.schema import all_fields
 
-_remembered: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
+_remembered: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 
 class UnknownTypeError(ValueError):
+    """A scene names a class that is not in its `Catalog`."""
+
     def __init__(self, name: str) -> None:
         short = name.rpartition(".")[2]
         super().__init__(f"the class {name} is not known: pass components=[{short}]")
         self.name = name
 
 
-@cache
-def engine_types() -> dict[str, type]:
-    engine = importlib.import_module("engine")
-    below = [
-        n for n in engine.__all__ if engine._HOME_OF[n] not in ("app", "errors", "render", "world")
-    ]
-    public = [getattr(engine, name) for name in below]
-    classes = [Pixels, *(item for item in public if isinstance(item, type))]
-    factories: list[object] = [field.default_factory for cls in classes for field in fields_of(cls)]
-    factories += [each.factory for cls in classes for each in all_fields(cls)]
-    classes += [made for made in factories if isinstance(made, type) and fields_of(made)]
-    return {cls.__name__: cls for cls in classes}
-
-
-def is_engine_type(cls: type) -> bool:
-    return engine_types().get(cls.__name__) is cls
-
-
-def fields_of(cls: type) -> tuple[dataclasses.Field[Any], ...]:
-    return dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+def find_plugin(name: str) -> Plugin | None:
+    """One of the engine's, or one that this program has imported."""
+    return built_in_plugin(name) if name in BUILT_IN else PLUGINS.get(name)
 
 
 def is_named_tuple(cls: type) -> bool:
@@ -52,57 +38,75 @@ def is_named_tuple(cls: type) -> bool:
 
 
 def is_marker(cls: type) -> bool:
-    """Whether it is a plain class, such as `class Player: pass`."""
-    plain = all(
-        base.__module__ != "builtins" and not getattr(base, "__slots__", ())
+    """Whether it is a user's plain class, such as `class Player: pass`."""
+    return cls is not object and all(
+        base.__module__ != "builtins"
+        and not (is_ours(base) or vars(base).get("__slots__") or "__new__" in vars(base))
         for base in cls.__mro__[:-1]
     )
-    return plain and cls is not object and all("__new__" not in vars(b) for b in cls.__mro__[:-1])
 
 
-def name_of(cls: type) -> str:
-    """The engine's classes go by their bare names, and others have their module's in front."""
-    if is_engine_type(cls):
-        return cls.__name__
-    return f"{cls.__module__}.{cls.__qualname__.rpartition('<locals>.')[2]}"
-
-
-def remember(cls: type) -> None:
+def remember(cls: Any) -> None:
     """Let this program load a class that it has saved, without naming it again."""
     _remembered[name_of(cls)] = cls
 
 
 class Catalog:
-    """The classes of one load."""
+    """The classes of one load: the engine's, those given, plugins', and those of their fields."""
 
-    def __init__(self, components: Iterable[type]) -> None:
-        self._given: dict[type, None] = {}
-        self._found = dict(engine_types())
-        former = {"_State": "OrbitFraming", "_Trail": "FollowTrail", "_Swarm": "Swarm"}
-        self._found |= {old: self._found[new] for old, new in former.items()}
-        pending = list(components)
-        for cls in pending:
-            if not isinstance(cls, type):
+    def __init__(self, components: Iterable[Any] = ()) -> None:
+        self._given: dict[Any, None] = {}
+        self._found: dict[str, Any] = {cls.__name__: cls for cls in RECIPES}
+        components = list(components)
+        for cls in components:
+            if not hasattr(cls, "__qualname__"):
                 raise TypeError(f"components is a list of classes, and {cls!r} is not one")
+        self._add(components)
+        self._first = set(self._given)  # These go before a plugin's of the same name.
+        for plugin in list(PLUGINS.values()):
+            self._add([*plugin.components, *plugin.resources])
+
+    def _add(self, pending: list[Any]) -> None:
         while pending:
             cls = pending.pop()
-            if cls not in self._given and not is_engine_type(cls):
+            if cls not in self._given and hasattr(cls, "__qualname__"):
                 self._given[cls] = None
-                pending += _field_types(cls)
+                self._found |= {cls.__name__: cls} if is_ours(cls) else {}
+                pending += _related(cls) if isinstance(cls, type) else ()
 
-    def find(self, name: str) -> type:
-        """A class that has moved to another module is still found by the rest of its name."""
+    def find(self, name: str) -> Any:
         if name not in self._found:
-            scores = {cls: _common_ending(name, name_of(cls)) for cls in self._given}
-            best = max(scores.values(), default=0) if "." in name else 0
-            matches = [cls for cls, score in scores.items() if best and score == best]
-            if len(matches) > 1:
-                raise ValueError(f"{name} could be any of {', '.join(map(name_of, matches))}")
-            found = matches[0] if matches else _remembered.get(name)
+            found = self._users(name) if "." in name else self._engines(name)
             if found is None:
                 raise UnknownTypeError(name)
             self._found[name] = found
+            self._add([found])
         return self._found[name]
+
+    def _users(self, name: str) -> Any:
+        """A class that has moved to another module is still found by the rest of its name."""
+        theirs = (cls for cls in self._given if not is_ours(cls))
+        scores = {
+            c: (n, c in self._first) for c in theirs if (n := _common_ending(name, name_of(c)))
+        }
+        best = max(scores.values(), default=None)
+        matches = [cls for cls, score in scores.items() if score == best]
+        if name in _remembered and not any(
+            cls in self._first or name_of(cls) == name for cls in matches
+        ):
+            return _remembered[name]
+        if len(matches) > 1:
+            raise ValueError(f"{name} could be any of {', '.join(map(name_of, matches))}")
+        return next(iter(matches), None)
+
+    def _engines(self, name: str) -> Any:
+        engine = importlib.import_module("engine")
+        if name in engine.__all__:
+            found = getattr(engine, name)
+            return found if isinstance(found, type) else None
+        for plugin in map(built_in_plugin, BUILT_IN):
+            self._add([*plugin.components, *plugin.resources])
+        return self._found.get(name)
 
 
 def _common_ending(a: str, b: str) -> int:
@@ -110,18 +114,23 @@ def _common_ending(a: str, b: str) -> int:
     return next((count for count, (x, y) in enumerate(pairs) if x != y), len(pairs))
 
 
-def _field_types(cls: type) -> Iterator[type]:
-    """The dataclasses, enums and named tuples that a class's annotations and defaults name."""
+def _related(cls: type) -> Iterator[type]:
+    """Its bases, which may be its esper aliases, and the classes that its fields name."""
+    yield from (base for base in cls.__mro__[1:] if base.__module__ not in _NO_ALIASES)
     hints: list[Any] = []
-    for field in fields_of(cls):
-        hints += [field.type, field.default_factory, type(field.default)]
-    with contextlib.suppress(NameError, TypeError):  # Such a class must then be passed as well.
-        hints += typing.get_type_hints(cls).values()
+    for field in all_fields(cls):
+        hints += [field.type, field.factory, type(field.default)]
+    if is_named_tuple(cls):
+        with contextlib.suppress(NameError, TypeError):  # Such a class must then be passed as well.
+            hints += typing.get_type_hints(cls).values()
     while hints:
         hint = hints.pop()
         hints += typing.get_args(hint)
         hint = typing.get_origin(hint) or hint
         if isinstance(hint, type) and (
-            dataclasses.is_dataclass(hint) or issubclass(hint, enum.Enum) or is_named_tuple(hint)
+            is_declared(hint) or issubclass(hint, enum.Enum) or is_named_tuple(hint)
         ):
             yield hint
+
+
+_NO_ALIASES = ("builtins", "abc", "enum", "typing")

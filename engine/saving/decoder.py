@@ -3,44 +3,41 @@
 from __future__ import annotations
 
 import base64
-import contextlib
-import dataclasses
 import enum
+import os
 import random
+import typing
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
-from types import MemberDescriptorType
 from typing import Any
 
 import numpy as np
 from pyglm import glm
 
-from engine.errors import nearest
-from engine.model import Color, Material
-from engine.saving import arrays, catalog, paths
+from engine.model import Color, Texture
+from engine.saving import arrays, catalog, declared, paths
+from engine.saving.assets import recipe_for
 from engine.saving.catalog import Catalog
 from engine.saving.encoder import GLM_NAME
-from engine.saving.model_files import ModelFile
-from engine.saving.recipes import RECIPES
-from engine.scene import Light, Name
-from engine.schema import Record
+from engine.saving.model_files import ModelFile, Warn
+from engine.scene import Name
+from engine.schema import Field, all_fields
 
 _UNDER_WAY = object()
-_OPENED = ("path", "source", "font", "texture", "sound")
 
 
 class Decoder:
-    """Assets are made when they are first referred to, and once."""
+    """Decodes the values of one load. Assets are made when they are first referred to, and once."""
 
-    def __init__(self, files: paths.Paths, assets: dict[str, Any], classes: Catalog) -> None:
-        self._paths, self._assets, self.classes = files, assets, classes
-        self.warnings: dict[str, None] = {}
+    def __init__(
+        self, files: paths.Paths, assets: dict[str, Any], classes: Catalog, warn: Warn
+    ) -> None:
+        self._paths, self._assets = files, assets
+        self.classes, self.warn = classes, warn
         self._array_room = arrays.MAX_BYTES
         self._made: dict[str, Any] = {}
-
-    def warn(self, text: str) -> None:
-        self.warnings[text] = None
 
     def component(self, cls: type, encoded: Any) -> Any:
         if cls is Name and isinstance(encoded, str):
@@ -51,6 +48,17 @@ class Decoder:
         if type(component) is not cls:
             raise TypeError(f"this is a {type(component).__name__}")
         return component
+
+    def fields(self, cls: type, encoded: dict[str, Any]) -> dict[str, Any]:
+        """By their present names. Text that a field would open is a path from the scene."""
+        state = {name: self.value(item) for name, item in encoded.items() if name != "$"}
+        if not declared.is_declared(cls):
+            return state
+        state = declared.renamed(cls, state)
+        for name in _file_fields(cls):
+            if isinstance(state.get(name), str):
+                state[name] = self._paths.find(state[name])
+        return state
 
     def value(self, encoded: Any) -> Any:
         if type(encoded) is list:
@@ -100,94 +108,37 @@ class Decoder:
         return array
 
     def _make(self, cls: Any, encoded: dict[str, Any]) -> Any:
-        is_dataclass = hasattr(cls, "__dataclass_fields__") and not issubclass(cls, Record)
-        if catalog.is_engine_type(cls):
-            _refuse_bare_paths(cls, encoded)
-        if is_dataclass and catalog.is_engine_type(cls):
-            return self._engine_dataclass(cls, encoded)
-        fields = {name: self.value(item) for name, item in encoded.items() if name != "$"}
+        fields = self.fields(cls, encoded)
         if cls is ModelFile:
             return ModelFile(self.warn, **fields)
-        if recipe := RECIPES.get(cls):
+        if recipe := recipe_for(cls):
             return recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
-        if is_dataclass:
-            return _users_dataclass(cls, fields)
-        if issubclass(cls, Record):
-            if type(fields.get("kind")) is int and issubclass(cls, Light):  # As its columns were.
-                fields = {k: cls.fields[k].unpack(np.array(v)) for k, v in fields.items()}
-            renamed = {old: each.name for each in cls.fields.values() for old in each.formerly}
-            return cls.from_state({renamed.get(k, k): value for k, value in fields.items()})
+        if declared.is_declared(cls):
+            return declared.make(cls, fields)
         if issubclass(cls, enum.Enum):
             if "name" in fields and fields["name"] not in cls.__members__:
                 raise ValueError(f"{cls.__name__} has no member {fields['name']!r}")
             return cls[fields["name"]] if "name" in fields else cls(fields["value"])
         if catalog.is_named_tuple(cls):
             return cls(**fields)
-        if catalog.is_marker(cls) and not (fields or catalog.is_engine_type(cls)):
-            return object.__new__(cls)
+        if catalog.is_marker(cls) and not fields:
+            return declared.make(cls, {})
         raise TypeError(f"a scene cannot hold a {cls.__name__}")
 
-    def _engine_dataclass(self, cls: Any, encoded: dict[str, Any]) -> Any:
-        """Its constructor checks the values. Private state is kept only while it still fits."""
-        encoded = {
-            {"structure_version": "structure_version"}.get(k, k): v for k, v in encoded.items()
-        }
-        public = {k: self.value(v) for k, v in encoded.items() if not k.startswith(("_", "$"))}
-        component = cls(**public)
-        for field in catalog.fields_of(cls):
-            if field.name.startswith("_") and field.name in encoded:
-                with contextlib.suppress(TypeError, catalog.UnknownTypeError):
-                    state = self.value(encoded[field.name])
-                    if _same_kind(state, getattr(component, field.name)):
-                        setattr(component, field.name, state)
-        return component
+
+@lru_cache(maxsize=1024)
+def _file_fields(cls: Any) -> list[str]:
+    """Those whose checks take text for a path, which would start from the working folder."""
+    checked = (f for f in all_fields(cls) if f.convert or type(f) is not Field)
+    return [f.name for f in checked if _names_a_file([f.type, *getattr(f, "__orig_bases__", ())])]
 
 
-def _refuse_bare_paths(cls: type, encoded: dict[str, Any]) -> None:
-    """Constructors would open plain text from the working folder, or from a network."""
-    for name, value in encoded.items():
-        opened = name.endswith("_map") if cls is Material else name in _OPENED
-        if opened and isinstance(value, str):
-            raise TypeError(f'give the {name} as {{"$file": ...}}, not as {value!r:.60}')
-
-
-def _same_kind(state: Any, fresh: Any) -> bool:
-    if type(state) is not type(fresh):
-        return fresh is None or (isinstance(state, float) and isinstance(fresh, float))
-    if isinstance(fresh, np.ndarray):
-        return bool(state.shape[1:] == fresh.shape[1:])
-    names = (field.name for field in catalog.fields_of(type(fresh)))
-    return all(_same_kind(getattr(state, name), getattr(fresh, name)) for name in names)
-
-
-def _require_known(cls: type, given: dict[str, Any], known: Any) -> None:
-    for name in given.keys() - known:
-        raise TypeError(f"{cls.__name__} has no field {name!r}{nearest(name, known)}")
-
-
-def _users_dataclass(cls: Any, fields: dict[str, Any]) -> Any:
-    """As it was saved: `__post_init__` has run once already. New fields take their defaults."""
-    others, declared = fields.pop("$attributes", {}), catalog.fields_of(cls)
-    _require_known(cls, fields, cls.__dataclass_fields__.keys())
-    made = cls.__new__(cls)
-    for field in declared:
-        if field.name in fields:
-            value = fields[field.name]
-        elif field.default is not dataclasses.MISSING:
-            value = field.default
-        elif field.default_factory is not dataclasses.MISSING:
-            value = field.default_factory()
-        elif field.init:
-            raise TypeError(f"{cls.__name__}.{field.name} is missing: give that field a default")
-        else:
-            continue
-        object.__setattr__(made, field.name, value)
-    for name, value in dict(others).items():
-        if type(getattr(cls, name, None)) is MemberDescriptorType:
-            object.__setattr__(made, name, value)
-        else:
-            vars(made)[name] = value  # No property runs.
-    return made
+def _names_a_file(hints: Any) -> bool:
+    return any(
+        (typing.get_origin(hint) or hint) in (Path, os.PathLike, Texture)
+        or _names_a_file(typing.get_args(hint))
+        for hint in hints
+    )
 
 
 def _glm(decoder: Decoder, name: str, encoded: dict[str, Any]) -> Any:

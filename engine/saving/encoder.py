@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import base64
-import dataclasses
+import contextlib
 import enum
+import itertools
 import math
 import random
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from pathlib import Path
-from types import MemberDescriptorType
 from typing import Any
 
 import numpy as np
 
-from engine.model import Color, Model
+from engine.model import Color, Material, Model
 from engine.model.origin import LoadRecord
-from engine.saving import arrays, catalog, restoring
+from engine.saving import arrays, catalog, declared
+from engine.saving.assets import recipe_for
+from engine.saving.declared import UnsavableError
 from engine.saving.model_edits import ModelEdits, needs_copy
+from engine.saving.names import is_ours, name_of
 from engine.saving.outline import outline_of
 from engine.saving.paths import Paths
-from engine.saving.recipes import RECIPES
 from engine.saving.text import line
-from engine.scene import Name, Transform
+from engine.scene import Name
 from engine.schema import Record
-from engine.schema.record import Owned
+from engine.schema.record import Owned, get_entity
 from engine.schema.vectors import Quat, Vec3
 
 GLM_NAME = re.compile(r"[diub]?(vec[1-4]|quat|mat[2-4]x[2-4])")
@@ -36,16 +37,8 @@ _PLAIN = frozenset({type(None), bool, int, str})
 _MUTABLE = frozenset({list, dict, set, deque, random.Random, np.random.Generator})
 
 
-class UnsavableError(Exception):
-    """`steps` lead from a component to the value, and are added as this passes up."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(cause)
-        self.cause, self.steps = cause, ""
-
-
 class Encoder:
-    """Changeable values that turn up twice are noted in `repeated`.
+    """Encodes the values of one save. Changeable ones that turn up twice are noted in `repeated`.
 
     Given those as `shared`, a second encoder writes each of them once, as an asset.
     With no `edits`, what came from a model's file is stored whole.
@@ -58,12 +51,12 @@ class Encoder:
         self._paths, self._shared, self._edits = paths, shared, edits
         self._seen: dict[int, Any] = {}  # These dicts hold their values, so that no id is reused.
         self._references: dict[int, tuple[Any, Any]] = {}
-        self._numbers: Counter[str] = Counter()
-        self._names: dict[type, str] = {}
+        self._numbers: dict[str, itertools.count[int]] = {}
+        self._names: dict[Any, str] = {}
 
-    def name(self, cls: type) -> str:
+    def name(self, cls: Any) -> str:
         if cls not in self._names:
-            if (name := catalog.name_of(cls)) in self._names.values():
+            if (name := name_of(cls)) in self._names.values():
                 raise UnsavableError(f"two classes are named {name}: rename one")
             self._names[cls] = name
             catalog.remember(cls)
@@ -71,11 +64,8 @@ class Encoder:
 
     def component(self, component: Any) -> Any:
         """As `value`, without the class's name."""
-        cls = type(component)
-        if cls is Name:
+        if type(component) is Name:
             return str(component)
-        if cls not in RECIPES and catalog.is_marker(cls) and not vars(component):
-            return {}
         encoded = self._once(component)
         if encoded and "$" in encoded:
             del encoded["$"]
@@ -87,13 +77,13 @@ class Encoder:
             return value
         if cls is float:
             return value if math.isfinite(value) else {"$float": repr(value)}
-        if isinstance(value, Owned) and restoring.has_owner(value):
+        if isinstance(value, Owned) and get_entity(value):
             raise UnsavableError(f"this {cls.__name__} is an entity's own: keep the entity instead")
         return self._once(value)
 
     def _once(self, value: Any) -> Any:
         cls, key = type(value), id(value)
-        if key in self._shared or cls is LoadRecord or (cls in RECIPES and RECIPES[cls].shared):
+        if key in self._shared or cls is LoadRecord or _is_asset(value):
             return self._asset(value)
         if _can_change(value):
             if key in self._seen:
@@ -108,14 +98,16 @@ class Encoder:
             self._references[key] = value, None
             member = self._edits and self._edits.of_member(value)
             encoded = self.fields(member) if member else self._spell_out(value)
-            label = value.path.name if type(value) is LoadRecord else type(value).__name__
-            self._numbers[label] += 1
-            name = f"{label} {self._numbers[label]}"
+            name = self._new_name(value)
             self.assets[name] = encoded
             self._references[key] = value, {"$asset": name}
         if self._references[key][1] is None:
             raise UnsavableError("it contains itself: refer to an entity instead")
         return self._references[key][1]
+
+    def _new_name(self, asset: Any) -> str:
+        label = asset.path.name if type(asset) is LoadRecord else type(asset).__name__
+        return f"{label} {next(self._numbers.setdefault(label, itertools.count(1)))}"
 
     def fields(self, fields: dict[str, Any], step: str = ".{}") -> dict[str, Any]:
         encoded = {}
@@ -139,22 +131,17 @@ class Encoder:
             return {"$": "Model"} | self.fields(self._edits.of_model(value))
         if cls is LoadRecord:
             return {"$": "ModelFile"} | self._model_file(value)
-        if cls in RECIPES:
-            return {"$": cls.__name__} | self.fields(RECIPES[cls].fields(value))
-        if dataclasses.is_dataclass(cls) and not isinstance(value, Record):
-            return {"$": self.name(cls)} | self.fields(_dataclass_fields(value))
-        if isinstance(value, Record):
-            _require_only_fields(value)
-            state = value.to_state()
-            if catalog.is_engine_type(cls):
-                state = {k: v for k, v in state.items() if repr(v) != repr(cls.fields[k].default)}
-            return {"$": self.name(cls)} | self.fields(state)
+        if recipe := recipe_for(cls):
+            return {"$": self.name(cls)} | self.fields(recipe.fields(value))
+        if declared.is_declared(cls):
+            return {"$": self.name(cls)} | self.fields(_readable_state(value))
         if isinstance(value, enum.Enum):
             named = cls.__members__.get(value.name) is value  # Joined flags have no one name.
             which = {"name": value.name} if named else {"value": value.value}
             return {"$": self.name(cls)} | self.fields(which)
         if catalog.is_named_tuple(cls):
-            _require_only_fields(value)
+            for name in declared.other_attributes(value):
+                raise UnsavableError(f"it has {name!r} besides its fields: make that a field too")
             return {"$": self.name(cls)} | self.fields(value._asdict())
         if isinstance(value, np.generic) and arrays.holds(value.dtype):
             return {"$number": value.dtype.name, "value": self.value(value.item())}
@@ -165,6 +152,8 @@ class Encoder:
             kind = type(value).__name__
             numbers = [n for column in value for n in column] if "mat" in kind else value
             return {"$glm": kind, "values": self._items(numbers)}
+        if catalog.is_marker(cls) and getattr(value, "__dict__", None) == {}:
+            return {"$": self.name(cls)}
         advice = "" if cls.__module__ == "builtins" or callable(value) else ": make it a dataclass"
         raise UnsavableError(f"a scene cannot hold a {cls.__name__}{advice}")
 
@@ -201,60 +190,39 @@ def _path(path: Path) -> dict[str, str]:
     return {"$path": path.as_posix()}
 
 
+def _is_asset(value: Any) -> bool:
+    recipe = recipe_for(type(value))
+    return recipe.shared if recipe else isinstance(value, Material)
+
+
+def _readable_state(value: Any) -> dict[str, Any]:
+    """With plain lists for the tuples of fields that make tuples of lists."""
+    state = declared.state_of(value, whole=isinstance(value, Material))  # A map changes defaults.
+    if isinstance(value, Record):
+        for name, held in state.items():
+            if type(held) is tuple and (field := value.fields[name]).convert:
+                with contextlib.suppress(TypeError, ValueError):
+                    state[name] = (
+                        list(held) if declared.is_same(field.check(list(held)), held) else held
+                    )
+    others = {} if is_ours(type(value)) else declared.other_attributes(value)
+    return state | ({declared.ATTRIBUTES: others} if others else {})
+
+
 def _can_change(value: Any) -> bool:
     cls = type(value)
     if cls is np.ndarray:
         return bool(value.flags.writeable)
     params = getattr(cls, "__dataclass_params__", None)
-    if params is not None:
+    if params is not None and not isinstance(value, Record):
         return not params.frozen
-    return cls in _MUTABLE or isinstance(value, Owned | Transform) or _is_glm(cls)
+    return cls in _MUTABLE or isinstance(value, Owned | Record) or _is_glm(cls)
 
 
 def _is_glm(cls: type) -> bool:
     return issubclass(cls, Vec3 | Quat) or (
         "glm" in cls.__module__ and bool(GLM_NAME.fullmatch(cls.__name__))
     )
-
-
-def _require_only_fields(value: Any) -> None:
-    for name in getattr(value, "__dict__", ()):
-        if isinstance(value, Record) and (name in value.fields or name[0] == "_"):
-            continue
-        if not isinstance(getattr(type(value), name, None), cached_property):
-            raise UnsavableError(f"it has {name!r} besides its fields: make that a field too")
-
-
-def _dataclass_fields(value: Any) -> dict[str, Any]:
-    cls = type(value)
-    declared = catalog.fields_of(cls)
-    fields = {f.name: getattr(value, f.name) for f in declared if hasattr(value, f.name)}
-    if catalog.is_engine_type(cls):
-        for field in declared:
-            held = fields[field.name]
-            usual = [] if field.default_factory is list else field.default
-            if type(held) is type(usual) and held == usual:
-                del fields[field.name]
-    elif others := {k: held for k, held in _attributes(value).items() if k not in fields}:
-        fields["$attributes"] = others
-    for field in declared:
-        if not field.metadata.get("saved", True):
-            if field.default is field.default_factory is dataclasses.MISSING:
-                raise UnsavableError(f"its {field.name} is not saved, and so needs a default")
-            fields.pop(field.name, None)
-    return fields
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    """All that an object of the user's holds, in its `__dict__` or in its own classes' slots."""
-    cls, held = type(value), dict(getattr(value, "__dict__", {}))
-    for base in cls.__mro__[:-1]:
-        if base.__module__ in ("builtins", "collections"):
-            raise UnsavableError(f"its contents as a {base.__name__} would be lost: use a field")
-        if "__slots__" in vars(base) and not base.__module__.startswith("engine."):
-            slots = (k for k, slot in vars(base).items() if type(slot) is MemberDescriptorType)
-            held |= {name: getattr(value, name) for name in slots if hasattr(value, name)}
-    return {k: v for k, v in held.items() if not isinstance(getattr(cls, k, None), cached_property)}
 
 
 _CONTAINERS: dict[type, Callable[[Encoder, Any], Any]] = {

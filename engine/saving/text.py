@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from engine.errors import AssetError
 from engine.formats.files import read_bytes, require_file
 from engine.formats.limits import require_within
-from engine.saving import version_1
 
 VERSION = 2
 MAX_BYTES = 2**30
 
-# By version: a function that edits a document of that version into one of the next.
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: version_1.migrate}
-
-_LEVELS = {"assets": 2, "entities": 2, "physics": 2}  # How deep each section is spread over lines.
+_LEVELS = {
+    "assets": 2,
+    "entities": 2,
+    "plugins": 3,
+    "resources": 2,
+}  # How deep each section is spread over lines.
 
 line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
@@ -43,8 +43,8 @@ def _spread(value: Any, levels: int, indent: str) -> str:
     return f"{{\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}}}"
 
 
-def parse(path: Path) -> dict[str, Any]:
-    """A file's document, brought up to the present version. Raises `AssetError`."""
+def parse(path: Path) -> tuple[int, dict[str, Any]]:
+    """A file's version and its document. Raises `AssetError`."""
     require_within(path, require_file(path), MAX_BYTES, "bytes")
     try:
         document = json.loads(read_bytes(path), object_pairs_hook=_without_repeats)
@@ -59,12 +59,7 @@ def parse(path: Path) -> dict[str, Any]:
         raise AssetError(
             path, f"scene version {version} is newer than version {VERSION}: upgrade scene-engine"
         )
-    try:
-        for old in range(version, VERSION):
-            MIGRATIONS[old](document)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise AssetError(path, f"not a valid scene of version {version}: {error!r}") from error
-    return dict(document)
+    return version, document
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -41,6 +41,7 @@ class Environment(Record):
 
     not_a_component = "set world.environment"
     shared = True
+    blank_content = None
 
     source: str | os.PathLike[str] | Floats | None = field(None, convert=_source, readonly=True)
     background: ColorLike = field("sky", convert=_background)
@@ -63,6 +64,15 @@ class Environment(Record):
     def panorama(self) -> Floats | None:
         """The light from each direction; None for the built-in sky."""
         return self._panorama
+
+    def content(self) -> Floats | None:
+        """A `source` that needs no file."""
+        return self._panorama
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constructor's other keywords."""
+        return {name: value for name, value in self.to_state().items() if name != "source"}
 
 
 class Fog(Record, eq=True):

@@ -127,6 +127,9 @@ def node_components(node: Node) -> list[object]:
     if lens := node.camera:
         far = None if lens.far == math.inf else lens.far
         components.append(Camera(lens.fov, lens.near, far, height=lens.height, active=False))
+    if targets := max((part.mesh.morphs for part in node.parts), key=len, default=()):
+        weights = [*node.weights, *[0.0] * len(targets)][: len(targets)]
+        components.append(Morph(weights, [target.name for target in targets]))
     if node.extras is not None:
         components.append(Extras(node.extras))
     return components

@@ -100,11 +100,7 @@ class Spawner:
             if index in layout.is_bone and not (carried or node.parts):
                 graph.name_row(row, node.name)
                 continue
-            targets = max((part.mesh.morphs for part in node.parts), key=len, default=())
-            if targets:
-                weights = [*node.weights, *[0.0] * len(targets)][: len(targets)]
-                instance.morphs[index] = Morph(weights, [target.name for target in targets])
-                carried.append(instance.morphs[index])
+            instance.morphs.update((index, each) for each in carried if isinstance(each, Morph))
             drawn = [(part.mesh, instance.material_of(part)) for part in node.parts]
             entity = graph.spawn_at(
                 row, Name(node.name), *carried, *(drawn[0] if len(drawn) == 1 else ())

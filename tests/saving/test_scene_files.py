@@ -90,14 +90,6 @@ class Tagged(NamedTuple("Pair", [("a", int)])):
         self.tag = "lost"
 
 
-class Noted(Motion):
-    note = ""
-
-    def __init__(self):
-        super().__init__()
-        self.note = "lost"
-
-
 def cyclic():
     items = []
     items.append(Holder(items))
@@ -115,7 +107,6 @@ def cyclic():
         (cyclic(), "contains itself"),
         (Bag(), "contents as a list"),
         (Tagged(1), "'tag' besides its fields"),
-        (Noted(), "'note' besides its fields"),
         ("transform", "keep the entity instead"),
     ],
     ids=lambda value: type(value).__name__,

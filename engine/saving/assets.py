@@ -1,4 +1,4 @@
-"""How the engine's classes that are not dataclasses are taken apart and made again."""
+"""How the assets that are arrays or code, and have no fields, are taken apart and made again."""
 
 from __future__ import annotations
 
@@ -8,22 +8,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pyglm import glm
 
-from engine.audio.sound import Sound
 from engine.errors import AssetError
 from engine.formats.files import require_file
 from engine.formats.images import read_image
-from engine.model import Clip, Effect, Material, Mesh, Model, Shader, Texture, Track
+from engine.model import Clip, Effect, Mesh, Model, Shader, Texture, Track
 from engine.model.pixels import Pixels
 from engine.model.shader import Code
-from engine.physics import CharacterController, RigidBody
 from engine.saving.arrays import unchanged
 from engine.saving.model_edits import whole
 from engine.saving.model_files import Warn, make_model
 from engine.saving.placeholders import CHECKS, PLACEHOLDERS
-from engine.scene import Environment, Light, ModelSource, Morph, Skeleton, Transform
-from engine.schema.vectors import xyzw
+from engine.scene import Environment
+from engine.schema import Record
 
 
 class Recipe(NamedTuple):
@@ -51,13 +48,6 @@ def _without(fields: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
 def _mesh_fields(mesh: Mesh) -> dict[str, Any]:
     usual = {"morphs": (), "topology": "triangles", "flat": False, "linear_colors": False}
     return _without(mesh.settings, usual) | dict(sorted(mesh.arrays.items()))
-
-
-def _make_mesh(**fields: Any) -> Mesh:
-    mesh = Mesh(**fields)
-    if mesh.weights is not None:
-        mesh._arrays["weights"] = unchanged(mesh.weights, np.asarray(fields["weights"]))
-    return mesh
 
 
 def _make_track(**fields: Any) -> Track:
@@ -152,61 +142,29 @@ def _make_effect(warn: Warn, code: Any, uniforms: Any) -> Effect:
     return effect
 
 
-def _environment_fields(sky: Environment) -> dict[str, Any]:
-    source = _source(sky, lambda: sky.panorama)
-    return {"source": source} | _attributes("background", "intensity", "rotation")(sky)
+def _file_asset(cls: Any) -> Recipe:
+    """For a class made as `cls(source, **settings)`, where `source` is a path or its `content`."""
+
+    def make(warn: Warn, source: Any = None, **settings: Any) -> Any:
+        if isinstance(source, str):
+            raise TypeError(f'give the source as {{"$file": ...}}, not as {source!r:.60}')
+        return _open(warn, source, lambda found: cls(found, **settings), cls.blank_content)
+
+    return Recipe(
+        lambda asset: {"source": _source(asset, asset.content)} | asset.settings, make, True, True
+    )
 
 
-def _make_environment(warn: Warn, source: Any = None, **settings: Any) -> Any:
-    return _open(warn, source, lambda source: Environment(source, **settings), None)
-
-
-def _sound_fields(sound: Sound) -> dict[str, Any]:
-    source = _source(sound, lambda: sound.samples)
-    return {"source": source} | ({} if isinstance(source, Path) else {"rate": sound.rate})
-
-
-def _make_sound(warn: Warn, source: Any, **rate: int) -> Any:
-    return _open(warn, source, lambda source: Sound(source, **rate), np.zeros(4410))
-
-
-def _transform_fields(transform: Transform) -> dict[str, Any]:
-    rotation: glm.quat = transform.rotation
-    turn = [rotation.x, rotation.y, rotation.z, rotation.w]
-    return {"position": [*transform.position], "rotation": turn, "scale": [*transform.scale]}
-
-
-def _skeleton_fields(skeleton: Skeleton) -> dict[str, Any]:
-    return {
-        "names": list(skeleton.names),
-        "parents": skeleton.parents.tolist(),
-        "rest": np.hstack(skeleton.rest),
-        "inverse_binds": skeleton.inverse_binds,
-    }
-
-
-def _make_skeleton(names: Any, parents: Any, rest: Any, inverse_binds: Any) -> Skeleton:
-    bones = [Transform(bone[:3], xyzw(bone[3:7]), bone[7:]) for bone in rest]
-    skeleton = Skeleton(list(map(str, names)), parents, bones, inverse_binds)
-    skeleton.rest[1][:] = unchanged(skeleton.rest[1], rest[:, 3:7])
-    return skeleton
-
-
-def _light_fields(light: Light) -> dict[str, Any]:
-    read = _attributes(*Light.fields)
-    return {"kind": light.kind} | _without(read(light), read(Light()))
-
-
-def _tuned(cls: type[RigidBody | CharacterController]) -> Recipe:
-    usual = cls().state()
-    return Recipe(lambda c: _without(c.state(), usual), lambda **state: cls.from_state(state))
+def recipe_for(cls: Any) -> Recipe | None:
+    if not issubclass(cls, Record) and hasattr(cls, "from_state"):
+        return Recipe(cls.state, lambda **state: cls.from_state(state))
+    return _file_asset(cls) if hasattr(cls, "blank_content") else RECIPES.get(cls)
 
 
 _PLAIN_TEXTURE = Texture([[0]]).settings
 
 RECIPES: dict[type, Recipe] = {
-    Mesh: Recipe(_mesh_fields, _make_mesh, shared=True),
-    Material: Recipe(lambda m: dict(sorted(m.settings.items())), Material, shared=True),
+    Mesh: Recipe(_mesh_fields, Mesh, shared=True),
     Pixels: Recipe(_pixels_fields, _make_pixels, shared=True, opens=True),
     Texture: Recipe(
         lambda t: {"source": t.image} | _without(t.settings, _PLAIN_TEXTURE), Texture, shared=True
@@ -223,13 +181,4 @@ RECIPES: dict[type, Recipe] = {
         _attributes("target", "property", "interpolation", "node", "times", "values"), _make_track
     ),
     Model: Recipe(whole, make_model, shared=True),
-    Sound: Recipe(_sound_fields, _make_sound, shared=True, opens=True),
-    Environment: Recipe(_environment_fields, _make_environment, shared=True, opens=True),
-    Transform: Recipe(_transform_fields, Transform),
-    Light: Recipe(_light_fields, Light),
-    Skeleton: Recipe(_skeleton_fields, _make_skeleton),
-    Morph: Recipe(lambda m: {"weights": m.values.tolist(), "names": list(m.names)}, Morph),
-    ModelSource: Recipe(lambda source: {"path": source.path} | source.options, ModelSource),
-    RigidBody: _tuned(RigidBody),
-    CharacterController: _tuned(CharacterController),
 }

@@ -1,0 +1,252 @@
+"""From a world to a `Snapshot`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.model import Material, Mesh, Model
+from engine.saving import declared
+from engine.saving.arrays import short_floats
+from engine.saving.model_edits import ModelEdits
+from engine.saving.nodes import Rows, carried_by
+from engine.saving.snapshot import EntityState, Lost, Place, SceneMemory, Snapshot
+from engine.scene import Camera, Extras, ModelInstance, Name, Skeleton, Transform
+from engine.scene.instance import layout_of
+from engine.scene.scene import Scene
+from engine.scene.tree import NO_PARENT
+from engine.schema import Record
+
+SETTINGS = ("clock", "environment", "fog")
+
+_CHANNELS = {"position": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_ANYWHERE = -2  # A parent row that no entity has.
+
+
+class _Brought(NamedTuple):
+    """An entity that comes with another: its address there, and what it comes with."""
+
+    address: dict[str, Any]
+    parent_row: int
+    components: dict[type, Any]
+
+
+def capture(scene: Scene, plain: Callable[[], Scene], edits: ModelEdits, place: Place) -> Snapshot:
+    """`plain` makes a new world, which shows what a model's root is given by plugins."""
+    scene.graph.refresh()
+    plugins = {each.name: each.save(scene) if each.save else None for each in scene.plugins}
+    survey = _Survey(scene, plain, edits, place)
+    return Snapshot(
+        next_entity=scene.registry.esper.next_number,
+        entities={entity: survey.state_of(entity) for entity in scene.entities()},
+        order=survey.orders(),
+        outlines=survey.outlines,
+        settings={name: getattr(scene, name) for name in SETTINGS},
+        resources=declared.resource_states(scene),
+        plugins=plugins,
+    )
+
+
+@cache
+def _given_to_roots(plain: Callable[[], Scene]) -> dict[type, Any]:
+    world = plain()
+    held = world.registry.held_by(world.spawn(Model(())))
+    return {cls: component for cls, component in held.items() if cls not in _PLACING}
+
+
+_PLACING = (Transform, ModelInstance)
+
+
+class _Survey:
+    """Finds which entities and rows come with a model or a skeleton, and how they differ."""
+
+    def __init__(
+        self, scene: Scene, plain: Callable[[], Scene], edits: ModelEdits, place: Place
+    ) -> None:
+        self._scene, self._graph, self._tree = scene, scene.graph, scene.graph.tree
+        self._plain, self._place = plain, place
+        self._brought: dict[int, _Brought] = {}
+        self._notes: dict[int, dict[str, Any]] = {}  # By entity: on what it brings.
+        self._addresses: dict[int, list[Any]] = {}  # By row, of those that are no entity.
+        self._unowned: list[tuple[int, int, dict[str, Any]]] = []  # Row, first parent, note.
+        self._rest = [
+            np.full((self._tree.count, len(v)), v, np.float32) for v in _CHANNELS.values()
+        ]
+        instances = dict(scene.query(ModelInstance))
+        models = dict.fromkeys(instance.model for instance in instances.values())
+        self.outlines = {model: edits.outline(model) for model in models}
+        self._models = {
+            m: (Rows.of_model(m, o), list(map(carried_by, m.nodes)))
+            for m, o in self.outlines.items()
+        }
+        for root, instance in instances.items():
+            self._survey_instance(root, instance)
+        for root, skeleton in scene.query(Skeleton):
+            if not skeleton.borrowed:
+                self._survey(root, Rows.of_skeleton(skeleton), skeleton.rows.tolist())
+        self._poses = self._changed_poses()
+        for row, first_parent, note in self._unowned:
+            note.update(self._poses.get(row, {}))
+            if (above := self._tree.cells.parent[row]) != first_parent:
+                note["parent"] = self._address(above)
+        self._lost: dict[int, Lost] = {}
+        self._kept: dict[int, EntityState] = {}
+        for root, lost in scene.resource(SceneMemory).lost.items():
+            if root in instances and instances[root].model is lost.model:
+                self._survey_lost(root, lost)
+
+    def _survey(self, root: int, made: Rows, rows: list[int]) -> None:
+        for rest, column in zip(self._rest, made.rest, strict=True):
+            rest[rows] = column
+        notes = self._notes.setdefault(root, {}).setdefault(f"@{made.kind}s", {})
+        for row, name, key, parent in zip(rows, made.names, made.keys, made.parents, strict=True):
+            above = self._graph.row(root) if parent < 0 else rows[parent]
+            if entity := self._tree.cells.entity[row]:
+                address = {f"@{made.kind}": [root, key]}
+                self._brought[entity] = _Brought(address, above, {Name: Name(name)})
+            else:
+                notes[key] = {} if row in self._graph.latent else {"despawned": True}
+                self._unowned.append((row, above, notes[key]))
+                self._addresses[row] = [root, made.kind, key]
+
+    def _survey_instance(self, root: int, instance: ModelInstance) -> None:
+        model, rows = instance.model, instance.rows.tolist()
+        parts = sum(len(node.parts) for node in model.nodes)
+        if (len(rows), len(instance.parts)) != (len(model.nodes), parts):
+            self._place.entity, self._place.section = root, "ModelInstance"
+            raise self._place.error("its model has gained or lost nodes or parts: spawn it again")
+        (made, carried), numbers = self._models[model], self.outlines[model].parts
+        self._survey(root, made, rows)
+        gone = self._notes[root].setdefault("@despawned_parts", [])
+        paint = None if root in self._graph.meshes else self._graph.materials.get(root)
+        holders = (holder for holder, _ in instance.parts)
+        for index, (node, row, key) in enumerate(zip(model.nodes, rows, made.keys, strict=True)):
+            brought = self._brought.get(self._tree.cells.entity[row])
+            given = brought.components if brought else {}
+            given |= carried[index]
+            for number, part, holder in zip(numbers[index], node.parts, holders, strict=False):
+                material = paint or part.variants.get(instance.variant or "", part.material)
+                drawn = {Mesh: part.mesh, Material: material}
+                if len(node.parts) == 1:
+                    given |= drawn
+                elif self._scene.exists(holder):
+                    address = {"@node": [root, key], "@part": number}
+                    self._brought[holder] = _Brought(address, row, drawn)
+                else:
+                    gone.append([key, number])
+
+    def _survey_lost(self, root: int, lost: Lost) -> None:
+        notes, self._lost[root] = self._notes[root], lost
+        notes["@nodes"] |= lost.notes.get("@nodes", {})
+        notes["@despawned_parts"] += lost.notes.get("@despawned_parts", ())
+        for entity, state in lost.nodes.items():
+            key, part = state.notes["@node"][1], state.notes.get("@part")
+            if self._scene.exists(entity):
+                address = {"@node": [root, key]} | ({} if part is None else {"@part": part})
+                above = _ANYWHERE if "@parent" in state.notes else self._graph.row(root)
+                given: dict[type, Any] = {Name: Name(key)} if part is None else {}
+                self._brought[entity], self._kept[entity] = _Brought(address, above, given), state
+                # Its rest pose is not known, so what was an edit stays one, even if it is zero.
+                edited = state.notes.get("Transform", {}).keys()
+                pose = {k: list(map(float, v)) for k, v in _CHANNELS.items() if k in edited}
+                row = self._graph.row(entity)
+                self._poses[row] = pose | self._poses.get(row, {})
+            elif part is None:
+                notes["@nodes"][key] = {"despawned": True}
+            else:
+                notes["@despawned_parts"].append([key, part])
+
+    def _changed_poses(self) -> dict[int, dict[str, Any]]:
+        """By row: the local values that differ from those that it is made with."""
+        poses: dict[int, dict[str, Any]] = {}
+        for name, rest in zip(_CHANNELS, self._rest, strict=True):
+            values = getattr(self._tree, name)[: len(rest)]
+            rows = np.flatnonzero((values != rest).any(axis=1))
+            for row, value in zip(rows.tolist(), short_floats(values[rows]), strict=True):
+                poses.setdefault(row, {})[name] = value
+        return poses
+
+    def state_of(self, entity: int) -> EntityState:
+        registry, brought = self._scene.registry, self._brought.get(entity)
+        state = EntityState(dict(brought.address) if brought else {})
+        held, given = dict(registry.held_by(entity)), brought.components if brought else {}
+        self._place.entity = entity
+        if Transform in held:
+            self._note_place(state, entity, held[Transform], brought)
+            if type(held[Transform]) is Transform:
+                del held[Transform]
+        if instance := held.pop(ModelInstance, None):
+            lost = self._lost.get(entity)
+            state.model, state.variant = (
+                instance.model,
+                instance.variant or (lost.variant if lost else None),
+            )
+            given = given | _given_to_roots(self._plain) | (lost.marker if lost else {})
+            given |= {Skeleton: None} if layout_of(instance.model).is_bone else {}
+        state.without = [cls for cls in given if cls not in held]
+        for key, component in held.items():
+            if key is not type(component) and key is not registry.info(type(component)).family.type:
+                state.aliased[key] = component
+            elif key not in given or not _is_as_given(component, given[key]):
+                state.components[type(component)] = component
+        if Camera in held:
+            self._require_range(held[Camera])
+        if kept := self._kept.get(entity):
+            state.without += [cls for cls in kept.without if cls not in (*held, *state.without)]
+        for name, notes in self._notes.get(entity, {}).items():
+            used = {k: v for k, v in notes.items() if v} if isinstance(notes, dict) else notes
+            state.notes |= {name: used} if used else {}
+        return state
+
+    def _note_place(
+        self, state: EntityState, entity: int, transform: Transform, brought: _Brought | None
+    ) -> None:
+        row, deformers = transform.row, self._graph.deformers
+        above, pose = self._tree.cells.parent[row], self._poses.get(row, {})
+        if above != (brought.parent_row if brought else NO_PARENT):
+            state.notes["@parent"] = self._address(above)
+        if angles := transform.angles:
+            pose = pose | {"angles": list(angles)}
+        if type(transform) is Transform and (pose or not brought):
+            state.notes["Transform"] = pose
+        skinned = row in deformers.meshes and deformers.skinning[row]
+        if skinned and not brought and not deformers.skeleton_at(row):
+            self._place.section = "Mesh"
+            raise self._place.error("it is skinned to the bones of a model that has been despawned")
+
+    def _require_range(self, camera: Camera) -> None:
+        """`near` and `far` are checked together only as a camera is made, so it would not load."""
+        self._place.section = "Camera"
+        with self._place.reading():
+            camera.check_range()
+
+    def _address(self, row: int) -> Any:
+        return (
+            None if row == NO_PARENT else self._tree.cells.entity[row] or self._addresses.get(row)
+        )
+
+    def orders(self) -> list[list[Any]]:
+        """The lists of siblings that loading would otherwise put in another order."""
+        orders, entities = [], self._tree.cells.entity
+        for above, rows in self._tree.children.items():
+            ranks = []
+            for entity in map(entities.__getitem__, rows):
+                brought = self._brought.get(entity)
+                ranks.append(0 if brought and brought.parent_row == above else entity)
+            if ranks != sorted(ranks):
+                orders.append(list(filter(None, map(self._address, rows))))
+        return sorted(orders, key=repr)
+
+
+def _is_as_given(component: Any, given: Any) -> bool:
+    if isinstance(component, Skeleton):
+        return component.borrowed
+    if component is given or type(component) is not type(given):
+        return component is given
+    if isinstance(component, Record) and not isinstance(component, Material):
+        now, was = component.to_state(), given.to_state()
+        return all(declared.is_same(value, was[name]) for name, value in now.items())
+    return component.value is given.value if isinstance(component, Extras) else component == given

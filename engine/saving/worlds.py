@@ -1,0 +1,37 @@
+"""What `World.save` and `World.load` do."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from engine.errors import printable
+from engine.saving import scene_file
+from engine.saving.capture import capture
+from engine.saving.model_edits import ModelEdits
+from engine.saving.restore import restore
+from engine.saving.snapshot import Place
+from engine.scene.scene import Scene
+
+
+def save_world(scene: Scene, path: str | os.PathLike[str], plain: type[Scene]) -> None:
+    """Save atomically. Raises `AssetError`, having written nothing. `plain` is `World`."""
+    place, edits = Place(Path(path)), ModelEdits()
+    scene_file.write(capture(scene, plain, edits, place), edits, place)
+
+
+def load_world(
+    scene: Scene,
+    path: str | os.PathLike[str],
+    components: Iterable[Any],
+    unknown: scene_file.Unknown,
+) -> None:
+    """Fill a new, empty world from a file. Raises `AssetError`."""
+    place, notes = Place(Path(path)), list[str]()
+    snapshot = scene_file.read(place, components, unknown, notes.append)
+    restore(scene, snapshot, place, notes.append)
+    for note in dict.fromkeys(notes):
+        warnings.warn(printable(f"{place.path}: {note}"), stacklevel=3)
