@@ -12,7 +12,7 @@ from engine.model import Material, Mesh, Model
 from engine.saving import declared
 from engine.saving.arrays import short_floats
 from engine.saving.model_edits import ModelEdits
-from engine.saving.nodes import Rows, carried_by
+from engine.saving.nodes import Rows, carried_by, editable_state
 from engine.saving.snapshot import EntityState, Lost, Place, SceneMemory, Snapshot
 from engine.scene import Camera, Extras, ModelInstance, Name, Skeleton, Transform
 from engine.scene.instance import layout_of
@@ -142,6 +142,7 @@ class _Survey:
         notes, self._lost[root] = self._notes[root], lost
         notes["@nodes"] |= lost.notes.get("@nodes", {})
         notes["@despawned_parts"] += lost.notes.get("@despawned_parts", ())
+        self._kept |= {entity: EntityState(edits=edits) for entity, edits in lost.edits.items()}
         for entity, state in lost.nodes.items():
             key, part = state.notes["@node"][1], state.notes.get("@part")
             if self._scene.exists(entity):
@@ -190,11 +191,13 @@ class _Survey:
         for key, component in held.items():
             if key is not type(component) and key is not registry.info(type(component)).family.type:
                 state.aliased[key] = component
-            elif key not in given or not _is_as_given(component, given[key]):
+            elif key not in given or not _note_edits(state, component, given[key]):
                 state.components[type(component)] = component
         if Camera in held:
             self._require_range(held[Camera])
         if kept := self._kept.get(entity):
+            for cls in kept.edits.keys() - state.components.keys() - set(state.without):
+                state.edits[cls] = kept.edits[cls] | state.edits.get(cls, {})
             state.without += [cls for cls in kept.without if cls not in (*held, *state.without)]
         for name, notes in self._notes.get(entity, {}).items():
             used = {k: v for k, v in notes.items() if v} if isinstance(notes, dict) else notes
@@ -241,12 +244,17 @@ class _Survey:
         return sorted(orders, key=repr)
 
 
-def _is_as_given(component: Any, given: Any) -> bool:
+def _note_edits(state: EntityState, component: Any, given: Any) -> bool:
+    """Note how a component differs from what its model gives. False if it must be stored whole."""
     if isinstance(component, Skeleton):
         return component.borrowed
     if component is given or type(component) is not type(given):
         return component is given
     if isinstance(component, Record) and not isinstance(component, Material):
-        now, was = component.to_state(), given.to_state()
-        return all(declared.is_same(value, was[name]) for name, value in now.items())
+        now, was = editable_state(component), editable_state(given)
+        edits = {k: v for k, v in now.items() if not declared.is_same(v, was.get(k))}
+        if "@node" not in state.notes or state.model or now.keys() != was.keys():
+            return not edits and now.keys() == was.keys()
+        state.edits |= {type(component): edits} if edits else {}
+        return True
     return component.value is given.value if isinstance(component, Extras) else component == given

@@ -9,6 +9,7 @@ from types import MemberDescriptorType
 from typing import Any
 
 from engine.errors import nearest
+from engine.saving.derived import derive, not_derivable
 from engine.saving.names import is_ours
 from engine.scene.scene import Scene
 from engine.schema import Field, Record, all_fields
@@ -72,6 +73,8 @@ def other_attributes(value: Any) -> dict[str, Any]:
             slots = (k for k, slot in vars(base).items() if type(slot) is MemberDescriptorType)
             held |= {name: getattr(value, name) for name in slots if hasattr(value, name)}
     private = {name for name in held if name[0] == "_"} - declared
+    for name in sorted(private and private & not_derivable(cls)):
+        raise UnsavableError(f"its {name} is private, and would be lost: make it a field")
     if isinstance(value, Record):
         held = value.__reduce__()[2] or {}
     cached = {name for name in held if isinstance(getattr(cls, name, None), cached_property)}
@@ -117,6 +120,8 @@ def make(cls: Any, state: Mapping[str, Any]) -> Any:
             elif cls.__dataclass_fields__[field.name].init:
                 raise TypeError(f"{field.label} is missing: give that field a default")
     _set_attributes(made, others)
+    if not issubclass(cls, Record):
+        _set_attributes(made, derive(made))
     return made
 
 

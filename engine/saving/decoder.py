@@ -7,6 +7,7 @@ import enum
 import os
 import random
 import typing
+import weakref
 from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
@@ -16,14 +17,16 @@ from typing import Any
 import numpy as np
 from pyglm import glm
 
+from engine.errors import AssetError
 from engine.model import Color, Texture
 from engine.saving import arrays, catalog, declared, paths
 from engine.saving.assets import recipe_for
 from engine.saving.catalog import Catalog
 from engine.saving.encoder import GLM_NAME
 from engine.saving.model_files import ModelFile, Warn
+from engine.saving.placeholders import MISSING_FILES
 from engine.scene import Name
-from engine.schema import Field, all_fields
+from engine.schema import Field, Record, all_fields
 
 _UNDER_WAY = object()
 
@@ -114,7 +117,7 @@ class Decoder:
         if recipe := recipe_for(cls):
             return recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
         if declared.is_declared(cls):
-            return declared.make(cls, fields)
+            return self._declared(cls, fields)
         if issubclass(cls, enum.Enum):
             if "name" in fields and fields["name"] not in cls.__members__:
                 raise ValueError(f"{cls.__name__} has no member {fields['name']!r}")
@@ -124,6 +127,22 @@ class Decoder:
         if catalog.is_marker(cls) and not fields:
             return declared.make(cls, {})
         raise TypeError(f"a scene cannot hold a {cls.__name__}")
+
+    def _declared(self, cls: Any, fields: dict[str, Any]) -> Any:
+        """A field whose file cannot be read, such as a font, has its default for now."""
+        try:
+            return declared.make(cls, fields)
+        except AssetError as error:
+            lost = {
+                k: v for k, v in fields.items() if isinstance(v, Path) and v == Path(error.path)
+            }
+            if not (lost and issubclass(cls, Record)):
+                raise
+            self.warn(f"{error}: a placeholder stands in for it")
+        made = self._declared(cls, {k: v for k, v in fields.items() if k not in lost})
+        MISSING_FILES.setdefault(id(made), {}).update(lost)
+        weakref.finalize(made, MISSING_FILES.pop, id(made), None)
+        return made
 
 
 @lru_cache(maxsize=1024)

@@ -25,6 +25,7 @@ from engine.saving.model_edits import ModelEdits, needs_copy
 from engine.saving.names import is_ours, name_of
 from engine.saving.outline import outline_of
 from engine.saving.paths import Paths
+from engine.saving.placeholders import MISSING_FILES
 from engine.saving.text import line
 from engine.scene import Name
 from engine.schema import Record
@@ -205,6 +206,7 @@ def _readable_state(value: Any) -> dict[str, Any]:
                     state[name] = (
                         list(held) if declared.is_same(field.check(list(held)), held) else held
                     )
+        state = MISSING_FILES.get(id(value), {}) | state
     others = {} if is_ours(type(value)) else declared.other_attributes(value)
     return state | ({declared.ATTRIBUTES: others} if others else {})
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from engine.geometry.arrays import Floats
 from engine.model import Model, Node
 from engine.saving.outline import Outline, distinct
-from engine.scene import Hidden, Skeleton
+from engine.scene import Hidden, Morph, Skeleton
 from engine.scene.instance import layout_of, node_components
+from engine.schema import Record
 
 
 class Rows(NamedTuple):
@@ -49,3 +50,10 @@ def carried_by(node: Node) -> dict[type, Any]:
     """What a node's entity is spawned with, besides its Name, Transform, Mesh and Material."""
     carried = node_components(node) + [Hidden()] * node.hidden
     return {type(component): component for component in carried}
+
+
+def editable_state(component: Record) -> dict[str, Any]:
+    """Its fields; of a Morph, the weights by name, as a new export may have them in any order."""
+    if isinstance(component, Morph):
+        return dict(zip(distinct(component.names), component.values.tolist(), strict=False))
+    return component.to_state()

@@ -1,6 +1,7 @@
 """What stands in for an asset whose file is missing, so that the rest of a scene still opens."""
 
 import weakref
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from engine.model.pixels import Pixels
 
 # A save writes only the reference of these, never their content.
 PLACEHOLDERS: weakref.WeakSet[Any] = weakref.WeakSet()
+
+# By a component's id, while it lives: the fields that it goes without, and their files.
+MISSING_FILES: dict[int, dict[str, Path]] = {}
 
 CHECKS = np.array([[(255, 0, 255), (0, 0, 0)], [(0, 0, 0), (255, 0, 255)]], np.uint8)
 

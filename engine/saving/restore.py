@@ -11,7 +11,7 @@ from engine.model.origin import RECORDS
 from engine.saving import declared
 from engine.saving.catalog import find_plugin
 from engine.saving.declared import require_known
-from engine.saving.nodes import Rows, spawn_order
+from engine.saving.nodes import Rows, editable_state, spawn_order
 from engine.saving.placeholders import placeholder
 from engine.saving.snapshot import EntityState, Lost, Place, SceneMemory, Snapshot
 from engine.scene import ModelInstance, Morph, Name, Skeleton, Transform
@@ -144,7 +144,7 @@ class Builder:
             core = core if state.model else {}
         if state.model:
             self._instantiate(saved, state, state.model)
-        if core or state.without:
+        if core or state.without or state.edits:
             self._dress(entity, state, core)
         if (skeleton := scene.try_get(entity, Skeleton)) and not skeleton.borrowed:
             self._note_rows(saved, state, "bone", Rows.of_skeleton(skeleton).keys, skeleton)
@@ -215,6 +215,17 @@ class Builder:
             morph.weights = core.pop(Morph).weights  # Clips know the model's own Morph.
         for cls in state.without:
             scene.try_remove(entity, cls)
+        for cls, edits in state.edits.items():
+            self._place.section, given = cls.__name__, scene.try_get(entity, cls)
+            state_now = editable_state(given) if given else {}
+            if isinstance(given, Morph):
+                given.weights = [edits.get(name, weight) for name, weight in state_now.items()]
+            elif given:
+                core[cls] = self._adopt(declared.make(cls, state_now | edits))
+            left = {name: value for name, value in edits.items() if name not in state_now}
+            if left and entity not in self._lose(root := state.notes["@node"][0]).nodes:
+                what = f"the morph target {min(left)!r}" if given else f"a {cls.__name__}"
+                self._lose(root, what).edits.setdefault(entity, {})[cls] = left
         scene.add(entity, *core.values())
 
     def _note_pose(self, row: int, pose: dict[str, Any]) -> None:

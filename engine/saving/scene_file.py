@@ -23,7 +23,7 @@ from engine.saving.encoder import Encoder
 from engine.saving.model_edits import ModelEdits
 from engine.saving.paths import Paths
 from engine.saving.snapshot import EntityState, Place, Snapshot
-from engine.scene import ModelInstance
+from engine.scene import ModelInstance, Morph
 
 Unknown = Literal["refuse", "skip"]
 
@@ -100,9 +100,11 @@ def _encode_entity(state: EntityState, encoder: Encoder, place: Place) -> dict[s
     for cls, component in sorted(state.components.items(), key=lambda item: item[0].__name__):
         place.section = cls.__name__
         record[encoder.name(cls)] = encoder.component(component)
-    for alias, component in state.aliased.items():
-        place.section = alias.__name__
-        record[encoder.name(alias)] = {"$alias": encoder.value(component)}
+    for tag, values in (("$alias", state.aliased), ("$edits", state.edits)):
+        for cls, value in values.items():
+            place.section = cls.__name__
+            encoded = encoder.fields(value) if tag == "$edits" else encoder.value(value)
+            record[encoder.name(cls)] = {tag: encoded}
     return _sorted(record)
 
 
@@ -203,6 +205,8 @@ class _Reader:
         decoder, cls = self._decoder, self._decoder.classes.find(name)
         if isinstance(encoded, dict) and "$alias" in encoded:
             state.aliased[cls] = decoder.value(encoded["$alias"])
+        elif isinstance(encoded, dict) and "$edits" in encoded:
+            state.edits[cls] = decoder.fields(object if cls is Morph else cls, encoded["$edits"])
         else:
             state.components[cls] = decoder.component(cls, encoded)
 

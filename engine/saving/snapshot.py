@@ -34,6 +34,7 @@ class EntityState:
     notes: dict[str, Any] = field(default_factory=dict)
     components: dict[type, Any] = field(default_factory=dict)
     aliased: dict[type, Any] = field(default_factory=dict)
+    edits: dict[type, dict[str, Any]] = field(default_factory=dict)
     without: list[type] = field(default_factory=list)
     model: Model | None = None
     variant: str | None = None
@@ -70,6 +71,7 @@ class Lost:
 
     model: Model
     nodes: dict[int, EntityState] = field(default_factory=dict)
+    edits: dict[int, dict[type, Any]] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     marker: dict[type, Any] = field(default_factory=dict)
     variant: str | None = None

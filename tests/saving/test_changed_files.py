@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mid_play import write_font
 from PIL import Image
 from scene_samples import Enemy, robot
 
@@ -19,10 +20,14 @@ from engine import (
     Effect,
     Environment,
     Hidden,
+    Light,
+    LightData,
     Material,
     Mesh,
     Model,
     ModelInstance,
+    Morph,
+    MorphTarget,
     Node,
     Part,
     Renderer,
@@ -30,6 +35,7 @@ from engine import (
     Skeleton,
     Sound,
     SoundSource,
+    Text,
     Track,
     Transform,
     World,
@@ -269,3 +275,38 @@ def test_a_scene_past_the_limit_is_neither_read_nor_written(monkeypatch):
     for call in (World.load, world.save):
         with pytest.raises(AssetError, match="past the limit of 100"):
             call("a.scene")
+
+
+def test_a_models_lights_and_morphs_follow_its_file_but_for_their_edits():
+    def write(names, **light):
+        cube = Mesh.cube()
+        cube.update(morphs=[MorphTarget(name, cube.positions) for name in names])
+        lamp = LightData("point", **light) if light else None
+        export(Node("face", parts=[Part(cube, Material())]), Node("lamp", light=lamp))
+
+    write(["smile", "frown"], intensity=1, range=5)
+    world = spawned()
+    face, lamp = world.find("face"), world.find("lamp")
+    world.get(face, Morph)["smile"], world.get(lamp, Light).range = 0.5, 9
+    world.save("a.scene")
+    write(["blink", "frown", "smile"])
+    with pytest.warns(UserWarning, match="a Light is no longer in its model"):
+        World.load("a.scene").save("a.scene")
+    write(["frown", "smile"], intensity=2, range=6)
+    loaded = World.load("a.scene")
+    assert loaded.get(face, Morph).weights.tolist() == [0, 0.5]
+    assert (loaded.get(lamp, Light).intensity, loaded.get(lamp, Light).range) == (2, 9)
+
+
+def test_a_missing_font_gives_the_built_in_one_and_is_not_forgotten():
+    write_font(Path())
+    world = World()
+    world.spawn(Text("hi", font="font.ttf"))
+    world.save("a.scene")
+    Path("a.scene").write_text(Path("a.scene").read_text("utf-8").replace("font.ttf", "new.ttf"))
+    with pytest.warns(UserWarning, match=r"new\.ttf: no such file"):
+        loaded = World.load("a.scene")
+    assert loaded.get(1, Text).font is None
+    loaded.save("a.scene")
+    Path("font.ttf").rename("new.ttf")
+    assert World.load("a.scene").get(1, Text).font.name == "new.ttf"
