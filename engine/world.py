@@ -123,15 +123,17 @@ class World(Scene):
         components: Iterable[type] = (),
         *,
         skip_unknown: bool = False,
+        keep_unknown: bool = False,
     ) -> Self:
         """A new world from a .scene file. Entities have the numbers that they were saved with.
 
         `components` are your own classes that it may hold: nothing is imported. Another class
-        raises `AssetError`, as a bad file does, unless `skip_unknown` leaves it out with a warning.
+        raises `AssetError`, as a bad file does, unless `skip_unknown` leaves it out with a warning
+        or `keep_unknown` keeps it for the next save.
         """
         from engine.saving import load_world
 
         world = cls()
-        unknown: Any = "skip" if skip_unknown else "refuse"
+        unknown: Any = "keep" if keep_unknown else "skip" if skip_unknown else "refuse"
         load_world(world, path, components, unknown)
         return world

@@ -47,6 +47,7 @@ def capture(scene: Scene, plain: Callable[[], Scene], edits: ModelEdits, place: 
         settings={name: getattr(scene, name) for name in SETTINGS},
         resources=declared.resource_states(scene),
         plugins=plugins,
+        unknown=scene.resource(SceneMemory).unknown,
     )
 
 

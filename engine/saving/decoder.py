@@ -21,10 +21,11 @@ from engine.errors import AssetError
 from engine.model import Color, Texture
 from engine.saving import arrays, catalog, declared, paths
 from engine.saving.assets import recipe_for
-from engine.saving.catalog import Catalog
+from engine.saving.catalog import Catalog, UnknownTypeError
 from engine.saving.encoder import GLM_NAME
 from engine.saving.model_files import ModelFile, Warn
 from engine.saving.placeholders import MISSING_FILES
+from engine.saving.snapshot import UnknownValue
 from engine.scene import Name
 from engine.schema import Field, Record, all_fields
 
@@ -32,15 +33,24 @@ _UNDER_WAY = object()
 
 
 class Decoder:
-    """Decodes the values of one load. Assets are made when they are first referred to, and once."""
+    """Decodes the values of one load. Assets are made when they are first referred to, and once.
+
+    With `keep`, an object of a class that is not known becomes an `UnknownValue`.
+    """
 
     def __init__(
-        self, files: paths.Paths, assets: dict[str, Any], classes: Catalog, warn: Warn
+        self, files: paths.Paths, assets: dict[str, Any], classes: Catalog, warn: Warn, keep: bool
     ) -> None:
-        self._paths, self._assets = files, assets
+        self._paths, self._assets, self._keep = files, assets, keep
         self.classes, self.warn = classes, warn
         self._array_room = arrays.MAX_BYTES
         self._made: dict[str, Any] = {}
+
+    @property
+    def named(self) -> dict[str, Any]:
+        """The assets that a save can know again, by name."""
+        made = {k: v.record if type(v) is ModelFile else v for k, v in self._made.items()}
+        return {name: asset for name, asset in made.items() if hasattr(asset, "__weakref__")}
 
     def component(self, cls: type, encoded: Any) -> Any:
         if cls is Name and isinstance(encoded, str):
@@ -51,6 +61,9 @@ class Decoder:
         if type(component) is not cls:
             raise TypeError(f"this is a {type(component).__name__}")
         return component
+
+    def unknown_component(self, name: str, encoded: dict[str, Any]) -> Any:
+        return self.value(encoded if "$asset" in encoded else encoded | {"$": name})
 
     def fields(self, cls: type, encoded: dict[str, Any]) -> dict[str, Any]:
         """By their present names. Text that a field would open is a path from the scene."""
@@ -70,7 +83,12 @@ class Decoder:
             return encoded
         if "$" in encoded:
             name = encoded["$"]
-            cls = ModelFile if name == "ModelFile" else self.classes.find(name)
+            try:
+                cls = ModelFile if name == "ModelFile" else self.classes.find(name)
+            except UnknownTypeError:
+                if self._keep:
+                    return UnknownValue(name, self.fields(object, encoded))
+                raise
             return self._make(cls, encoded)
         tag = next((key for key in encoded if key.startswith("$")), None)
         if tag is None:

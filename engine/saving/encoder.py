@@ -10,7 +10,7 @@ import math
 import random
 import re
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from engine.saving.names import is_ours, name_of
 from engine.saving.outline import outline_of
 from engine.saving.paths import Paths
 from engine.saving.placeholders import MISSING_FILES
+from engine.saving.snapshot import UnknownValue
 from engine.saving.text import line
 from engine.scene import Name
 from engine.schema import Record
@@ -41,15 +42,23 @@ _MUTABLE = frozenset({list, dict, set, deque, random.Random, np.random.Generator
 class Encoder:
     """Encodes the values of one save. Changeable ones that turn up twice are noted in `repeated`.
 
-    Given those as `shared`, a second encoder writes each of them once, as an asset.
-    With no `edits`, what came from a model's file is stored whole.
+    Given those as `shared`, a second encoder writes each of them once, as an asset, under its name
+    in `names` if it has one. With no `edits`, what came from a model's file is stored whole.
     """
 
-    def __init__(self, paths: Paths, shared: dict[int, Any], edits: ModelEdits | None) -> None:
+    def __init__(
+        self,
+        paths: Paths,
+        shared: dict[int, Any],
+        edits: ModelEdits | None,
+        names: Mapping[str, Any],
+    ) -> None:
         self.assets: dict[str, Any] = {}
+        self.named: dict[str, Any] = {}
         self.repeated: dict[int, Any] = {}
         self.array_bytes = 0
-        self._paths, self._shared, self._edits = paths, shared, edits
+        self._paths, self._shared, self._edits, self._former = paths, shared, edits, dict(names)
+        self._former_names = {id(asset): name for name, asset in self._former.items()}
         self._seen: dict[int, Any] = {}  # These dicts hold their values, so that no id is reused.
         self._references: dict[int, tuple[Any, Any]] = {}
         self._numbers: dict[str, itertools.count[int]] = {}
@@ -99,8 +108,10 @@ class Encoder:
             self._references[key] = value, None
             member = self._edits and self._edits.of_member(value)
             encoded = self.fields(member) if member else self._spell_out(value)
-            name = self._new_name(value)
+            name = self._former_names.get(key) or self._new_name(value)
             self.assets[name] = encoded
+            if hasattr(value, "__weakref__"):
+                self.named[name] = value
             self._references[key] = value, {"$asset": name}
         if self._references[key][1] is None:
             raise UnsavableError("it contains itself: refer to an entity instead")
@@ -108,7 +119,8 @@ class Encoder:
 
     def _new_name(self, asset: Any) -> str:
         label = asset.path.name if type(asset) is LoadRecord else type(asset).__name__
-        return f"{label} {next(self._numbers.setdefault(label, itertools.count(1)))}"
+        names = (f"{label} {n}" for n in self._numbers.setdefault(label, itertools.count(1)))
+        return next(name for name in names if name not in self._former)
 
     def fields(self, fields: dict[str, Any], step: str = ".{}") -> dict[str, Any]:
         encoded = {}
@@ -132,6 +144,8 @@ class Encoder:
             return {"$": "Model"} | self.fields(self._edits.of_model(value))
         if cls is LoadRecord:
             return {"$": "ModelFile"} | self._model_file(value)
+        if cls is UnknownValue:
+            return {"$": value.name} | self.fields(value.fields)
         if recipe := recipe_for(cls):
             return {"$": self.name(cls)} | self.fields(recipe.fields(value))
         if declared.is_declared(cls):
@@ -162,9 +176,9 @@ class Encoder:
         fields = {"options": record.options, "outline": outline_of(record).traits}
         encoded = self.fields({"path": record.path} | {k: dict(v) for k, v in fields.items() if v})
         if needs_copy(record):
-            inner = Encoder(self._paths, {}, None)
+            inner = Encoder(self._paths, {}, None, {})
             inner.value(record.model())
-            inner = Encoder(self._paths, inner.repeated, None)
+            inner = Encoder(self._paths, inner.repeated, None, {})
             encoded["copy"] = {"$copy": inner.value(record.model()), "assets": inner.assets}
             self.array_bytes += inner.array_bytes
         return encoded

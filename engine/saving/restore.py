@@ -52,6 +52,7 @@ def restore(scene: Scene, snapshot: Snapshot, place: Place, warn: Callable[[str]
                     plugin.load(scene, saved)
             for step in snapshot.last_steps:
                 step(scene, builder.row_at)
+        scene.resource(SceneMemory).unknown = snapshot.unknown
         scene.graph.refresh()
 
 
@@ -217,7 +218,7 @@ class Builder:
             scene.try_remove(entity, cls)
         for cls, edits in state.edits.items():
             self._place.section, given = cls.__name__, scene.try_get(entity, cls)
-            state_now = editable_state(given) if given else {}
+            state_now: dict[str, Any] = editable_state(given) if given else {}
             if isinstance(given, Morph):
                 given.weights = [edits.get(name, weight) for name, weight in state_now.items()]
             elif given:

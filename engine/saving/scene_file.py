@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,29 +22,32 @@ from engine.saving.decoder import Decoder
 from engine.saving.encoder import Encoder
 from engine.saving.model_edits import ModelEdits
 from engine.saving.paths import Paths
-from engine.saving.snapshot import EntityState, Place, Snapshot
+from engine.saving.snapshot import EntityState, Place, Snapshot, UnknownComponents
 from engine.scene import ModelInstance, Morph
 
-Unknown = Literal["refuse", "skip"]
+Unknown = Literal["refuse", "skip", "keep"]
 
 _MAX_ENTITY = 2**53  # Every JSON reader keeps whole numbers up to here.
 _SECTIONS = ("next_entity", *SETTINGS, "resources", "plugins", "order", "entities", "assets")
 _NOTES = ("@parent", "@node", "@bone", "@part", "@without", "@nodes", "@bones", "@despawned_parts")
 
 
-def write(snapshot: Snapshot, edits: ModelEdits, place: Place) -> None:
-    """Save atomically. Raises `AssetError`, having written nothing."""
+def write(
+    snapshot: Snapshot, edits: ModelEdits, place: Place, names: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Save atomically, keeping assets' `names`, and give their names now. Raises `AssetError`."""
     file = place.path
     _require_scene_name(file)
-    encoder = Encoder(Paths(file), {}, edits)
+    encoder = Encoder(Paths(file), {}, edits, names)
     document = _encode(snapshot, encoder, place)
     if encoder.repeated:
-        encoder = Encoder(Paths(file), encoder.repeated, edits)
+        encoder = Encoder(Paths(file), encoder.repeated, edits, names)
         document = _encode(snapshot, encoder, place)
     content = text.lay_out(document)
     require_within(file, len(content), text.MAX_BYTES, "bytes")
     require_within(file, encoder.array_bytes, arrays.MAX_BYTES, "bytes of arrays")
     write_atomically({file: content})
+    return encoder.named
 
 
 def _require_scene_name(path: Path) -> None:
@@ -74,6 +77,8 @@ def _encode(snapshot: Snapshot, encoder: Encoder, place: Place) -> dict[str, Any
             resources[encoder.name(factory)] = encoder.fields(state)
         for place.section, value in snapshot.plugins.items():
             plugins |= {} if value is None else {place.section: encoder.value(value)}
+        resources |= encoder.fields(snapshot.unknown.get("resources", {}))
+        plugins |= encoder.fields(snapshot.unknown.get("plugins", {}))
         for place.entity, entity in snapshot.entities.items():
             entities[str(place.entity)] = _encode_entity(entity, encoder, place)
     except UnsavableError as error:
@@ -99,7 +104,10 @@ def _encode_entity(state: EntityState, encoder: Encoder, place: Place) -> dict[s
         record["ModelInstance"] = encoder.fields(fields)
     for cls, component in sorted(state.components.items(), key=lambda item: item[0].__name__):
         place.section = cls.__name__
-        record[encoder.name(cls)] = encoder.component(component)
+        if cls is UnknownComponents:
+            record |= {name: encoder.component(kept) for name, kept in component.by_name.items()}
+        else:
+            record[encoder.name(cls)] = encoder.component(component)
     for tag, values in (("$alias", state.aliased), ("$edits", state.edits)):
         for cls, value in values.items():
             place.section = cls.__name__
@@ -114,17 +122,17 @@ def _sorted(mapping: dict[str, Any]) -> dict[str, Any]:
 
 def read(
     place: Place, components: Iterable[Any], unknown: Unknown, warn: Callable[[str], None]
-) -> Snapshot:
-    """A file's snapshot. Raises `AssetError`."""
+) -> tuple[Snapshot, dict[str, Any]]:
+    """A file's snapshot, and its assets by name. Raises `AssetError`."""
     classes, snapshot = Catalog(components), Snapshot()
     version, document = text.parse(place.path)
     with place.reading():
         if version == 1:
             version_1.migrate(document, snapshot)
         assets = document.get("assets", {})
-        decoder = Decoder(Paths(place.path), assets, classes, warn)
+        decoder = Decoder(Paths(place.path), assets, classes, warn, keep=unknown == "keep")
         _Reader(snapshot, decoder, place, unknown).read(document)
-    return snapshot
+    return snapshot, decoder.named
 
 
 class _Reader:
@@ -160,15 +168,20 @@ class _Reader:
         for section, read in (("resources", self._resource), ("plugins", self._plugin)):
             place.section = section
             for place.section, encoded in document.get(section, {}).items():
-                self._attempt(read, place.section, encoded)
+                if not self._attempt(read, place.section, encoded):
+                    snapshot.unknown.setdefault(section, {})[place.section] = decoder.value(encoded)
 
-    def _attempt(self, read: Callable[..., None], name: str, *arguments: Any) -> None:
+    def _attempt(self, read: Callable[..., None], name: str, *arguments: Any) -> bool:
+        """False if it is not known, and is to be kept."""
         try:
             read(name, *arguments)
         except UnknownTypeError as error:
             if self._unknown == "refuse":
                 raise
-            self._decoder.warn(f"{name} was left out: {error.name} is not known")
+            if self._unknown == "skip":
+                self._decoder.warn(f"{name} was left out: {error.name} is not known")
+            return self._unknown == "skip"
+        return True
 
     def _resource(self, name: str, encoded: dict[str, Any]) -> None:
         factory = self._decoder.classes.find(name)
@@ -184,7 +197,7 @@ class _Reader:
         self._snapshot.plugins[name] = self._decoder.value(encoded)
 
     def _entity(self, record: dict[str, Any]) -> EntityState:
-        state, decoder = EntityState(), self._decoder
+        state, decoder, unknown = EntityState(), self._decoder, {}
         for name, encoded in record.items():
             self._place.section = name
             if name == "@without":
@@ -197,8 +210,9 @@ class _Reader:
                 declared.require_known(ModelInstance, encoded, ("model", "variant"))
                 state.model = decoder.component(Model, encoded["model"])
                 state.variant = encoded.get("variant")
-            else:
-                self._attempt(self._component, name, encoded, state)
+            elif not self._attempt(self._component, name, encoded, state):
+                unknown[name] = decoder.unknown_component(name, encoded)
+        state.components |= {UnknownComponents: UnknownComponents(unknown)} if unknown else {}
         return state
 
     def _component(self, name: str, encoded: Any, state: EntityState) -> None:

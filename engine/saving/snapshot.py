@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -56,9 +57,25 @@ class Snapshot:
     settings: dict[str, Any] = field(default_factory=dict)
     resources: dict[Any, dict[str, Any]] = field(default_factory=dict)
     plugins: dict[str, Any] = field(default_factory=dict)
+    unknown: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_steps: list[Callable[[Any, Callable[[Any], int | None]], None]] = field(
         default_factory=list
     )
+
+
+@dataclass(eq=False)
+class UnknownValue:
+    """An object from a scene whose class is not known, which a save writes back as it was."""
+
+    name: str
+    fields: dict[str, Any]
+
+
+@dataclass
+class UnknownComponents:
+    """A component: those of an entity that `keep_unknown` kept, by the names of their classes."""
+
+    by_name: dict[str, Any]
 
 
 @dataclass
@@ -80,11 +97,14 @@ class Lost:
 class SceneMemory:
     """A resource: what a world keeps from its last load or save, for the next save.
 
-    `lost` is by the root of each instance.
+    `lost` is by the root of each instance, and `unknown` has the resources and plugins that
+    `keep_unknown` kept. With `asset_names`, a new asset renames no other.
     """
 
     def __init__(self, world: object) -> None:
         self.lost: dict[int, Lost] = {}
+        self.unknown: dict[str, dict[str, Any]] = {}
+        self.asset_names: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 
 @dataclass

@@ -13,14 +13,14 @@ from engine.saving import scene_file
 from engine.saving.capture import capture
 from engine.saving.model_edits import ModelEdits
 from engine.saving.restore import restore
-from engine.saving.snapshot import Place
+from engine.saving.snapshot import Place, SceneMemory
 from engine.scene.scene import Scene
 
 
 def save_world(scene: Scene, path: str | os.PathLike[str], plain: type[Scene]) -> None:
     """Save atomically. Raises `AssetError`, having written nothing. `plain` is `World`."""
-    place, edits = Place(Path(path)), ModelEdits()
-    scene_file.write(capture(scene, plain, edits, place), edits, place)
+    place, edits, names = Place(Path(path)), ModelEdits(), scene.resource(SceneMemory).asset_names
+    names.update(scene_file.write(capture(scene, plain, edits, place), edits, place, names))
 
 
 def load_world(
@@ -31,7 +31,8 @@ def load_world(
 ) -> None:
     """Fill a new, empty world from a file. Raises `AssetError`."""
     place, notes = Place(Path(path)), list[str]()
-    snapshot = scene_file.read(place, components, unknown, notes.append)
+    snapshot, names = scene_file.read(place, components, unknown, notes.append)
     restore(scene, snapshot, place, notes.append)
+    scene.resource(SceneMemory).asset_names.update(names)
     for note in dict.fromkeys(notes):
         warnings.warn(printable(f"{place.path}: {note}"), stacklevel=3)
