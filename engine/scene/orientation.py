@@ -5,13 +5,22 @@ import math
 from pyglm import glm
 
 UP = (0.0, 1.0, 0.0)
-_X, _Y, _Z = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
+HALF_RADIAN = math.pi / 360  # From degrees to a quaternion's half angle.
+_Y, _Z = glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
+
+
+def euler_to_xyzw(yaw: float, pitch: float, roll: float) -> tuple[float, float, float, float]:
+    """Degrees about Y, then the turned X, then the turned Z."""
+    sy, cy = math.sin(yaw * HALF_RADIAN), math.cos(yaw * HALF_RADIAN)
+    sp, cp = math.sin(pitch * HALF_RADIAN), math.cos(pitch * HALF_RADIAN)
+    sr, cr = math.sin(roll * HALF_RADIAN), math.cos(roll * HALF_RADIAN)
+    x, y, z, w = cy * sp, sy * cp, -sy * sp, cy * cp
+    return x * cr + y * sr, y * cr - x * sr, z * cr + w * sr, w * cr - z * sr
 
 
 def from_euler(yaw: float, pitch: float, roll: float) -> glm.quat:
-    """Degrees about Y, then the turned X, then the turned Z."""
-    y, p, r = math.radians(yaw), math.radians(pitch), math.radians(roll)
-    return glm.angleAxis(y, _Y) * glm.angleAxis(p, _X) * glm.angleAxis(r, _Z)
+    x, y, z, w = euler_to_xyzw(yaw, pitch, roll)
+    return glm.quat(w, x, y, z)
 
 
 def euler_of(rotation: glm.quat) -> tuple[float, float, float]:

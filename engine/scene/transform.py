@@ -6,17 +6,29 @@ import copy
 import math
 import struct
 from collections.abc import Mapping
+from math import atan2, cos, hypot, sin
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pyglm import glm
 
-from engine.scene.orientation import UP, aim, euler_of, from_euler
+from engine.scene.orientation import HALF_RADIAN, UP, aim, euler_of, euler_to_xyzw
 from engine.scene.tree import NO_PARENT, Cells, Tree, loose_row
-from engine.schema import Component, Field, checks, field
-from engine.schema.vectors import Quat, Rotation, Vec3, Vector, live, xyz, xyzw
+from engine.schema import Component, Field, field
+from engine.schema.vectors import (
+    LiveVec3,
+    Quat,
+    Rotation,
+    Vec3,
+    Vector,
+    live,
+    set_source,
+    xyz,
+    xyzw,
+)
 
 _UNSCALED = 1.0
+_AXES = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
 _WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
 _READ_3, _READ_4 = struct.Struct("3f").unpack_from, struct.Struct("4f").unpack_from
 
@@ -37,12 +49,15 @@ def _coordinate(axis: int) -> Any:
 
 
 def _angle(index: int, doc: str) -> Any:
-    def read(self: Transform) -> float:
+    def read(self: Transform) -> Any:
+        typed = self._typed
+        if typed and typed[0] == _READ_4(self._cells.rotation, 16 * self.row):
+            return typed[1][index]
         return self._euler()[index]
 
     def write(self: Transform, degrees: float) -> None:
         angles = list(self._euler())
-        angles[index] = checks.finite(degrees, f"Transform.{('yaw', 'pitch', 'roll')[index]}")
+        angles[index] = degrees
         self._turn_to(*angles)
 
     return property(read, write, doc=doc)
@@ -145,14 +160,18 @@ class Transform(Component):
     def position(self) -> glm.vec3:
         """In the parent's space. `t.position.x += 1` writes through."""
         values, at = self._cells.position, 3 * self.row
-        return live(self, "position", values[at], values[at + 1], values[at + 2])
+        vector = LiveVec3(values[at], values[at + 1], values[at + 2])
+        set_source(vector, (self, "position"))
+        return vector
 
     @position.setter
     def position(self, value: Vector) -> None:
-        cells, at = self._cells, 3 * self.row
-        values = cells.position
-        values[at], values[at + 1], values[at + 2] = xyz(value, "a position")
-        cells.dirty[self.row] = True
+        cells, row = self._cells, self.row
+        x, y, z = value.to_tuple() if isinstance(value, glm.vec3) else xyz(value, "a position")
+        if not -3e38 < x + y + z < 3e38:
+            xyz(value, "a position")
+        _WRITE_3(cells.position, 12 * row, x, y, z)
+        cells.dirty[row] = 1
 
     @property
     def rotation(self) -> glm.quat:
@@ -199,8 +218,12 @@ class Transform(Component):
         return euler_of(self._quat())
 
     def _turn_to(self, yaw: float, pitch: float, roll: float) -> None:
-        self.rotation = from_euler(yaw, pitch, roll)
-        self.angles = yaw, pitch, roll
+        if not -3e38 < yaw + pitch + roll < 3e38:
+            raise ValueError(f"a Transform's angles must be finite, not {(yaw, pitch, roll)}")
+        cells, row = self._cells, self.row
+        _WRITE_4(cells.rotation, 16 * row, *euler_to_xyzw(yaw, pitch, roll))
+        cells.dirty[row] = cells.turned[row] = 1
+        self._typed = _READ_4(cells.rotation, 16 * row), (yaw, pitch, roll)
 
     @property
     def angles(self) -> tuple[float, float, float] | None:
@@ -212,17 +235,41 @@ class Transform(Component):
     def angles(self, angles: tuple[float, float, float] | None) -> None:
         self._typed = angles and (_READ_4(self._cells.rotation, 16 * self.row), angles)
 
-    yaw: float = _angle(0, "Degrees to the left, about Y.")
+    def _set_yaw(self, degrees: float) -> None:
+        """Spelt out for what stands upright, which is most of what games turn."""
+        cells, row = self._cells, self.row
+        values, at = cells.rotation, 4 * row
+        typed = self._typed
+        if values[at] or values[at + 2] or (typed and typed[1][1]) or not -3e38 < degrees < 3e38:
+            self._turn_to(degrees, *self._euler()[1:])
+            return
+        values[at + 1], values[at + 3] = sin(degrees * HALF_RADIAN), cos(degrees * HALF_RADIAN)
+        cells.dirty[row] = cells.turned[row] = 1
+        self._typed = (0.0, values[at + 1], 0.0, values[at + 3]), (degrees, 0.0, 0.0)
+
+    yaw: float = _angle(0, "Degrees to the left, about Y.").setter(_set_yaw)
     pitch: float = _angle(1, "Degrees up.")
     roll: float = _angle(2, "Degrees about Z.")
 
     def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
         """Turn about an axis of the parent's space or, if `local`, of the entity's own."""
-        direction = xyz(axis, "an axis")
-        if not any(direction):
-            raise ValueError("an axis cannot be zero")
-        turn = glm.angleAxis(math.radians(degrees), glm.normalize(glm.vec3(direction)))
-        self.rotation = self._quat() * turn if local else turn * self._quat()
+        i, j, k = axis if type(axis) is tuple and len(axis) == 3 else xyz(axis, "an axis")
+        length = hypot(i, j, k)
+        if not (0 < length < 3e38 and -3e38 < degrees < 3e38):
+            raise ValueError(f"an axis cannot be zero, and all must be finite: {axis}, {degrees}")
+        cells, row = self._cells, self.row
+        x, y, z, w = _READ_4(cells.rotation, 16 * row)
+        unit = 1 / hypot(x, y, z, w)  # Or rounding would build up over many turns.
+        s, c = sin(degrees * HALF_RADIAN) * unit / length, cos(degrees * HALF_RADIAN) * unit
+        sw, cross = s * w, -s if local else s
+        _WRITE_4(
+            cells.rotation, 16 * row,
+            c * x + sw * i + cross * (j * z - k * y),
+            c * y + sw * j + cross * (k * x - i * z),
+            c * z + sw * k + cross * (i * y - j * x),
+            c * w - s * (i * x + j * y + k * z),
+        )  # fmt: skip
+        cells.dirty[row] = cells.turned[row] = 1
 
     def look_at(self, target: Vector, up: Vector = UP) -> None:
         """Point -Z, the way that cameras and lights look, at a point in world space."""
@@ -230,11 +277,20 @@ class Transform(Component):
 
     def face(self, target: Vector, *, upright: bool = True) -> None:
         """Point +Z, the front of a model, at a point in world space; if `upright`, by yaw alone."""
+        cells, row = self._cells, self.row
+        x, y, z = target if type(target) is tuple and len(target) == 3 else xyz(target, "a target")
+        if upright and cells.parent[row] == NO_PARENT and -3e38 < x + y + z < 3e38:
+            x, z = x - cells.position[3 * row], z - cells.position[3 * row + 2]
+            if x or z:
+                half = atan2(x, z) / 2
+                _WRITE_4(cells.rotation, 16 * row, 0.0, sin(half), 0.0, cos(half))
+                cells.dirty[row] = cells.turned[row] = 1
+            return
         away = self.world_position - glm.vec3(xyz(target, "a target"))
         self._aim(away * glm.vec3(1, not upright, 1), UP)
 
     def _aim(self, direction: glm.vec3, up: Vector) -> None:
-        if direction != glm.vec3(0):
+        if any(direction):
             to_parent = glm.mat3(self._from_world())
             self.rotation = aim(to_parent * direction, to_parent * glm.vec3(xyz(up, "up")))
 
@@ -254,6 +310,9 @@ class Transform(Component):
         return self._world_axis(1)
 
     def _world_axis(self, index: int) -> glm.vec3:
+        cells, row = self._cells, self.row
+        if cells.parent[row] == NO_PARENT and cells.scale[3 * row + index] > 0:
+            return Vec3(self._quat() * _AXES[index])
         axis = glm.vec3(self.world_matrix[index])
         if not glm.length2(axis):
             axis = glm.vec3(glm.mat3_cast(self.world_rotation)[index])

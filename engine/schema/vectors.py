@@ -57,9 +57,10 @@ class _Comparable:
         return hash(+self)
 
     def __eq__(self: Any, other: object) -> bool:
-        if type(other) in (tuple, list):
+        if type(other) in (tuple, list) and isinstance(self, glm.quat):
             return bool(np.array_equal(self, np.array(other, np.float32)))
-        return bool(+self == other) if isinstance(other, (glm.vec3, *QUATS)) else NotImplemented
+        is_known = isinstance(other, tuple | list | glm.vec3 | glm.dvec3 | glm.quat | glm.dquat)
+        return bool(+self == other) if is_known else NotImplemented
 
     def __ne__(self, other: object) -> bool:
         equal = self.__eq__(other)
