@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import itertools
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, TypeAlias, TypeVar
 
+from engine.ecs.archetype import Archetype
 from engine.ecs.callbacks import CallbackQueue
 from engine.ecs.component_info import Callback, ComponentInfo
 from engine.ecs.esper_context import EsperContext
@@ -39,6 +42,7 @@ class Registry:
         self.watches_removals = False
         self._family_of, self._replay = family_of, replay
         self._selections: dict[tuple[Types, Types, Types], Selection] = {}
+        self._archetypes: dict[tuple[Any, ...], Archetype] = {}
         self._removal_orders: dict[Types, list[ComponentInfo]] = {}
         self._announced: set[Held] = set()
         self._removals = 0
@@ -159,12 +163,20 @@ class Registry:
             checked[info.family] = component
         return checked
 
+    def archetype(self, components: Checked, held: Container[type] = ()) -> Archetype:
+        """Of these components, on an entity that has the `held` types already."""
+        lineages = [self._lineage(family, each) for family, each in components.items()]
+        for lineage in lineages:  # It grows, with what these require.
+            for needed in (self.info(cls) for info in lineage for cls in info.requires):
+                if needed.family.type not in held and all(needed not in each for each in lineages):
+                    lineages.append(needed.lineage)
+        key = *lineages, len(components)
+        if key not in self._archetypes:
+            self._archetypes[key] = Archetype(lineages, len(components))
+        return self._archetypes[key]
+
     def create(self, components: Checked) -> int:
-        entity = next(self.esper.ids)
-        self.esper.entities[entity] = {}
-        self.alive.add(entity)
-        self._insert(entity, components)
-        return entity
+        return self.insert(0, self.archetype(components), tuple(components.values()))
 
     def replace(self, entity: int, components: Checked) -> None:
         with self.callbacks:
@@ -172,7 +184,8 @@ class Registry:
             if entity in self.alive:
                 for info in components:
                     self.drop(entity, info, replacing=True)
-                self._insert(entity, components)
+                archetype = self.archetype(components, self.esper.entities[entity])
+                self.insert(entity, archetype, tuple(components.values()))
 
     def add_as(self, entity: int, alias: type, component: object) -> None:
         """Give an entity a plain component under another type, as esper's `type_alias` does."""
@@ -182,45 +195,75 @@ class Registry:
         own = self.infos.get(type(component))
         return own.lineage if own and own.family is family else (family,)
 
-    def _insert(self, entity: int, components: Checked) -> None:
-        held, members, callbacks = self.esper.entities[entity], self.esper.members, self.callbacks
-        listed: list[tuple[ComponentInfo, Any]] = []
-        families = list(components.items())
-        for family, component in families:  # It grows, with what these require.
-            key = family.type
-            held[key] = component
-            if key in members:
+    def insert(self, entity: int, archetype: Archetype, components: tuple[Any, ...]) -> int:
+        """Give checked components to an entity, or with 0 to a new one."""
+        context, callbacks = self.esper, self.callbacks
+        if archetype.missing:
+            components += tuple(cls() for cls in archetype.missing)
+        if entity:
+            held = context.entities[entity]
+        else:
+            entity = next(context.ids)
+            held = context.entities[entity] = {}
+            self.alive.add(entity)
+        members = context.members
+        for place, key in archetype.keys:
+            held[key] = components[place]
+            try:
                 members[key].add(entity)
-            else:
+            except KeyError:
                 members[key] = {entity}
-            if family.owned:
-                set_entity(component, entity)
-            if family.attach:
-                family.attach(entity, component)
-            for info in (family,) if type(component) is key else self._lineage(family, component):
-                info.components[entity] = component
-                for selection in info.including:
-                    selection.touched.add(entity)
-                for selection in info.excluding:
-                    selection.forget(entity)
-                    self._removals += 1
-                for needed in info.requires:
-                    required = self.infos.get(needed) or self.info(needed)
-                    if needed not in held and required not in components:
-                        components[required] = made = needed()
-                        families.append((required, made))
-                if info.added or info.watch_added:
-                    listed.append((info, component))
-        self.esper.acknowledge()
-        callbacks.depth += 1  # As `with callbacks`, which would cost a spawn a tenth more.
+        for place in archetype.owned:
+            set_entity(components[place], entity)
+        for place, attach in archetype.attached:
+            attach(entity, components[place])
+        for place, info in archetype.listed:
+            info.components[entity] = components[place]
+            if info.including or info.excluding:
+                self._reselect(entity, info.excluding, info.including)
+        context.acknowledge()
+        callbacks.depth += 1  # As `with callbacks`, but quicker.
         try:
-            for info, component in listed:
+            for place, info in archetype.listed:
                 for hook in info.added:
-                    hook(entity, component)
-                for watcher in info.watch_added:
-                    callbacks.waiting.append((watcher, (entity, component)))
+                    hook(entity, components[place])
+                if info.watch_added:
+                    arguments = entity, components[place]
+                    callbacks.waiting.extend((call, arguments) for call in info.watch_added)
         finally:
             callbacks.__exit__()
+        return entity
+
+    def insert_many(self, archetype: Archetype, columns: list[list[Any]]) -> list[int]:
+        """As `insert`, for a new entity on each row of these columns. Use it in a `with`."""
+        context, entities = self.esper, list(itertools.islice(self.esper.ids, len(columns[0])))
+        columns = columns + [[cls() for _ in entities] for cls in archetype.missing]
+        keys = itertools.repeat([key for _, key in archetype.keys])
+        held: Any = map(dict, map(zip, keys, zip(*columns, strict=True)))
+        context.entities.update(zip(entities, held, strict=True))
+        self.alive.update(entities)
+        calls = [map(set_entity, columns[place], entities) for place in archetype.owned]
+        calls += [map(attach, entities, columns[place]) for place, attach in archetype.attached]
+        for _, key in archetype.keys:
+            context.members.setdefault(key, set()).update(entities)
+        for place, info in archetype.listed:
+            info.components.update(zip(entities, columns[place], strict=True))
+            for selection in info.including:
+                selection.touched.update(entities)
+            calls += [map(hook, entities, columns[place]) for hook in info.added]
+            for call in info.watch_added:
+                pairs = zip(entities, columns[place], strict=True)
+                self.callbacks.waiting.extend((call, pair) for pair in pairs)
+        context.acknowledge()
+        deque(itertools.chain(*calls), maxlen=0)  # Makes the calls, with no Python loop.
+        return entities
+
+    def _reselect(self, entity: int, lost: list[Selection], gained: list[Selection]) -> None:
+        for selection in lost:
+            selection.forget(entity)
+            self._removals += 1
+        for selection in gained:
+            selection.touched.add(entity)
 
     def announce_removal(self, leaving: Callable[[], Iterable[Held]]) -> None:
         """Tell watchers, once each, of the components that are about to go. Use it in a `with`.
@@ -262,13 +305,10 @@ class Registry:
             set_entity(component, 0)
         for info in lineage:
             del info.components[entity]
-            for selection in info.including:
-                selection.forget(entity)
-            for selection in info.excluding if entity in self.alive else ():
-                selection.touched.add(entity)
+            if info.including or info.excluding:
+                self._reselect(entity, info.including, info.excluding * (entity in self.alive))
         if self._announced:
             self._announced.discard((entity, family))
-        self._removals += 1
 
     def destroy(self, entity: int) -> None:
         """Take one entity apart. The caller has told its watchers, and then tells esper."""

@@ -33,9 +33,9 @@ class CullIndex:
         self._state = grown(self._state, capacity)
         self._cells: Any = self._state.data
 
-    def add(self, row: int) -> None:
-        self._cells[row], self._loose = _LOOSE, None
-        self._added += 1
+    def add(self, rows: Ints) -> None:
+        self._state[rows], self._loose = _LOOSE, None
+        self._added += len(rows)
 
     def remove(self, row: int) -> None:
         self._cells[row], self._loose = _ABSENT, None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -52,13 +54,16 @@ class Drawables:
         self._material_cells: Any = self.material.data
         self.index.grow(capacity)
 
-    def show(self, row: int, mesh: Mesh, material: Material) -> None:
-        slot = self._slots.get(mesh) or self._new_slot(mesh)
-        self._users[slot] += 1
-        self._slot_cells[row] = slot
-        self.tree.cells.dirty[row] = self.tree.cells.turned[row] = True
-        self.index.add(row)
-        self.paint(row, material)
+    def show(self, rows: Ints, meshes: list[Mesh], materials: Iterable[Material]) -> None:
+        for mesh, users in Counter(meshes).items():
+            slot = self._slots.get(mesh) or self._new_slot(mesh)
+            self._users[slot] += users
+        self.slot[rows] = list(map(self._slots.__getitem__, meshes))
+        self.material[rows] = [material.row for material in materials]
+        self.tree.dirty[rows] = self.tree.turned[rows] = True
+        self.index.add(rows)
+        self.version += 1
+        self.structure_version += 1
 
     def paint(self, row: int, material: Material) -> None:
         self._material_cells[row] = material.row

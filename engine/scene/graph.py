@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from engine.ecs.registry import Registry
 from engine.geometry.arrays import Floats
@@ -35,11 +38,12 @@ class SceneGraph(Hierarchy):
         self.lines: list[tuple[Floats, Color]] = []  # (n, 2, 3) ends; gone at the next step.
         self.meshes, self.materials = registry.by_entity(Mesh), registry.by_entity(Material)
         self.skeletons, self.instances = map(registry.info, (Skeleton, ModelInstance))
-        self.drawables = Drawables(self.tree)
+        self._drawables = Drawables(self.tree)
+        self._unshown: dict[int, Mesh] = {}  # By entity: meshes are taken in together, when needed.
         morphs = registry.by_entity(Morph)
-        self.deformers = Deformers(self.tree, self.drawables, self.skeletons.components, morphs)
+        self.deformers = Deformers(self.tree, self._drawables, self.skeletons.components, morphs)
         self._hidden = registry.by_entity(Hidden)
-        self._hidden_edited = False
+        self._hidden_edited, self._mesh_edits = False, Mesh.edits
         registry.info(Material).columns = MaterialColumns()
         registry.info(Mesh).requires = registry.info(Hidden).requires = (Transform,)
         registry.hook(Mesh, self._show, self._unshow)
@@ -48,6 +52,20 @@ class SceneGraph(Hierarchy):
         registry.hook(Morph, self._add_morph, self._remove_morph)
         registry.hook(ModelInstance, removed=self._remove_instance)
         registry.hook(Hidden, self._rehide, self._rehide)
+
+    @property
+    def drawables(self) -> Drawables:
+        """Each row's mesh, material and bounding sphere."""
+        if new := self._unshown:
+            materials = map(self.materials.get, new, itertools.repeat(DEFAULT_MATERIAL))
+            rows = np.fromiter(map(self.rows.__getitem__, new), np.intp, len(new))
+            self._drawables.show(rows, list(new.values()), materials)
+            if self._mesh_edits != Mesh.edits:  # One may have gained or lost its joints meanwhile.
+                for row, mesh in zip(rows.tolist(), new.values(), strict=True):
+                    self.deformers.track(row, mesh)
+            self._mesh_edits = Mesh.edits
+            new.clear()
+        return self._drawables
 
     def refresh(self) -> None:
         """Bring world matrices, poses and bounds up to date."""
@@ -71,14 +89,14 @@ class SceneGraph(Hierarchy):
             self.deformers.require_below(row, skeleton)
 
     def _show(self, entity: int, mesh: Mesh) -> None:
-        row = self.rows[entity]
-        self.drawables.show(row, mesh, self.materials.get(entity, DEFAULT_MATERIAL))
+        self._unshown[entity] = mesh
         if mesh.deforms:
-            self.deformers.track(row, mesh)
+            self.deformers.track(self.rows[entity], mesh)
 
     def _unshow(self, entity: int, mesh: Mesh) -> None:
         row = self.rows[entity]
-        self.drawables.remove(row)
+        if self._unshown.pop(entity, None) is None:
+            self._drawables.remove(row)
         if row in self.deformers.meshes:
             self.deformers.track(row, None)
 
@@ -87,8 +105,10 @@ class SceneGraph(Hierarchy):
         super()._vacate(entity)
 
     def _paint(self, entity: int, material: Material | None) -> None:
+        if entity in self._unshown:
+            return
         if entity in self.rows:
-            self.drawables.paint(self.rows[entity], material or DEFAULT_MATERIAL)
+            self._drawables.paint(self.rows[entity], material or DEFAULT_MATERIAL)
         if entity in self.instances.components and entity not in self.meshes:
             self.instances.components[entity].dress(material)
 

@@ -54,9 +54,10 @@ class Hierarchy:
         if transform._cells.tree:
             row = transform.row
             self.tree.cells.holds[row] += 1
+        elif entity in self.rows:
+            transform.move_to(self.tree.cells, row := self.rows[entity])
         else:
-            row = self.rows[entity] if entity in self.rows else self.tree.allocate()
-            transform.move_to(self.tree.cells, row)
+            transform.move_to(self.tree.cells, row := self.tree.allocate(), fresh=True)
         self.rows[entity], self.tree.cells.entity[row] = row, entity
 
     def _detach(self, entity: int, transform: Transform, replacing: bool) -> None:

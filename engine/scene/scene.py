@@ -121,6 +121,22 @@ class Scene(Strict):
         """
         return self._spawner.spawn(components, parent)
 
+    def spawn_many(
+        self,
+        *components: object,
+        positions: ArrayLike,
+        rotations: ArrayLike = (0, 0, 0, 1),
+        scales: ArrayLike = 1.0,
+        parent: int | None = None,
+    ) -> list[int]:
+        """Make an entity at each of (n, 3) `positions`. It is all or nothing.
+
+        Each gets a copy of every component, or the same Mesh, Material or Model; a list gives each
+        its own. `rotations` are (n, 4) as x, y, z, w, and `scales` are (n, 3) or (n,).
+        """
+        columns = {"position": positions, "rotation": rotations, "scale": scales}
+        return self._spawner.spawn_many(components, columns, parent)
+
     def clone(self, entity: int) -> int:
         """A copy of an entity and all below it, under the same parent. It shares their assets.
 

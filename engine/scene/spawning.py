@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.ecs.archetype import Archetype
 from engine.ecs.registry import Checked
+from engine.geometry.arrays import Floats
+from engine.model.material import Material
 from engine.model.mesh import Mesh
 from engine.model.model import Model
 from engine.scene.deformers import require_joints
@@ -13,7 +19,11 @@ from engine.scene.graph import Hidden, SceneGraph
 from engine.scene.hierarchy import Name
 from engine.scene.instance import ModelInstance, ModelLayout, layout_of, node_components
 from engine.scene.skeleton import Morph, Skeleton
-from engine.scene.tree import NO_PARENT
+from engine.scene.transform import Transform
+from engine.scene.tree import NO_PARENT, Tree
+from engine.schema import Component
+from engine.schema.copying import copy_component
+from engine.schema.record import get_entity
 
 
 class Spawner:
@@ -22,13 +32,25 @@ class Spawner:
     def __init__(self, graph: SceneGraph) -> None:
         self._graph, self._registry = graph, graph.registry
         self._meshes, self._models = map(graph.registry.info, (Mesh, Model))
+        self._with_bones = self._models, graph.instances, graph.skeletons
+        self._simple: dict[tuple[type, ...], Archetype] = {}  # What needs no check on the whole.
 
-    def spawn(self, components: Iterable[object], parent: int | None) -> int:
+    def spawn(self, components: tuple[Any, ...], parent: int | None) -> int:
         graph, registry = self._graph, self._registry
+        types = tuple(map(type, components))
+        if parent is None and (archetype := self._simple.get(types)):
+            if registry.esper.active:
+                registry.sync()
+            for place in archetype.owned:
+                if place < len(types) and get_entity(components[place]):
+                    registry.checked(components)  # It raises, and says whose it is.
+            for place, check in archetype.checked:
+                check(components[place])
+            return registry.insert(0, archetype, components)
         checked = registry.checked(components)
         mesh = checked.get(self._meshes)
-        has_model = self._models in checked or graph.instances in checked
-        if parent is None and not has_model and (mesh is None or not mesh.deforms):
+        if parent is None and checked.keys().isdisjoint(self._with_bones):
+            self._simple[types] = registry.archetype(checked)
             return registry.create(checked)
         if parent is not None:
             registry.require(parent)
@@ -42,6 +64,40 @@ class Spawner:
             if instance and layout:
                 self._instantiate(entity, instance, layout)
         return entity
+
+    def spawn_many(
+        self, components: tuple[Any, ...], columns: dict[str, ArrayLike], parent: int | None
+    ) -> list[int]:
+        graph, registry, tree = self._graph, self._registry, self._graph.tree
+        values = _pose_columns(tree, columns)
+        count = len(values["position"])
+        each = [c if type(c) is list else _repeated(c, count) for c in components]
+        if any(len(column) != count for column in each):
+            raise ValueError(f"a list of components needs one for each of the {count} entities")
+        for column in each:
+            distinct = dict(zip(map(id, column), column, strict=True))
+            for component in distinct.values():
+                registry.checked([component])
+                if len(distinct) < count and isinstance(component, Component):
+                    raise ValueError(f"each entity needs its own {type(component).__name__}")
+        each.insert(0, [Transform() for _ in range(count)])
+        entities: list[int] = []
+        with registry.callbacks:
+            try:
+                for given in zip(*each, strict=True):
+                    entities.append(self.spawn(given, parent))
+                    archetype = self._simple.get(tuple(map(type, given)))
+                    if parent is None and archetype and len(entities) == 1 < count and _alike(each):
+                        entities += registry.insert_many(archetype, [c[1:] for c in each])
+                        break
+            except BaseException:
+                for entity in entities:
+                    graph.despawn(entity)
+                raise
+            rows = np.fromiter(map(graph.rows.__getitem__, entities), np.intp, count)
+            for name in values:
+                tree.write(name, rows, values[name])
+        return entities
 
     def add(self, entity: int, components: Iterable[object]) -> None:
         graph, registry = self._graph, self._registry
@@ -116,6 +172,31 @@ class Spawner:
                     graph.deformers.bind(graph.rows[holder], node.skin, joints)
         bones = [Skeleton.of_model(layout.skeleton, rows[layout.joints])] if layout.is_bone else []
         registry.replace(root, registry.checked([*bones, instance]))
+
+
+def _pose_columns(tree: Tree, given: dict[str, ArrayLike]) -> dict[str, Floats]:
+    """Checked columns, each with a row for every position."""
+    count, columns = len(np.atleast_2d(given["position"])), {}
+    for name, value in given.items():
+        column, width = np.asarray(value, np.float32), 4 if name == "rotation" else 3
+        if name == "scale" and column.shape == (count,) != (3,):
+            column = column[:, None]
+        elif name != "scale" and column.shape[-1:] != (width,):
+            raise ValueError(f"{name}s have {width} numbers each, not the shape {column.shape}")
+        columns[name] = np.broadcast_to(column, (count, width))
+        if not tree.valid(name, columns[name]):
+            raise ValueError(f"{name}s must be finite{', and not zero' * (name == 'rotation')}")
+    return columns
+
+
+def _alike(columns: list[list[Any]]) -> bool:
+    return all(len(set(map(type, column))) == 1 for column in columns)
+
+
+def _repeated(component: object, count: int) -> list[Any]:
+    if isinstance(component, Model | Mesh | Material):
+        return [component] * count
+    return [copy_component(component, {}) for _ in range(count)]
 
 
 def _bones(layout: ModelLayout | None, skeleton: Skeleton | None) -> Any:

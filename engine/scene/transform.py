@@ -94,16 +94,16 @@ class Transform(Component):
     ) -> None:
         if euler is not None and rotation is not None:
             raise TypeError("give a Transform either rotation or euler, not both")
-        turn = (0.0, 0.0, 0.0, 1.0) if rotation is None else xyzw(rotation)
-        size = (1.0, 1.0, 1.0) if scale is _UNSCALED else _scale(scale)
         x, y, z = xyz(position, "a position")
         cells, row = loose_row()
         _WRITE_3(cells.position, 12 * row, x, y, z)
-        _WRITE_4(cells.rotation, 16 * row, *turn)
-        _WRITE_3(cells.scale, 12 * row, *size)
         self._cells: Cells = cells
         self.row: int = row
         self._typed: Any = None  # A rotation, and the angles that it was given as.
+        if rotation is not None:
+            self.rotation = rotation
+        if scale is not _UNSCALED:
+            self.scale = scale
         if euler is not None:
             self.euler = euler
 
@@ -129,15 +129,14 @@ class Transform(Component):
         handle._cells, handle.row, handle._typed = tree.cells, row, None
         return handle
 
-    def move_to(self, cells: Cells, row: int) -> None:
-        """Keep the values in another row from now on."""
+    def move_to(self, cells: Cells, row: int, *, fresh: bool = False) -> None:
+        """Keep the values in another row from now on. A `fresh` one has no rotation or scale."""
         old, at = self._cells, self.row
         x, y, z = _READ_3(old.position, 12 * at)
-        i, j, k, w = _READ_4(old.rotation, 16 * at)
-        a, b, c = _READ_3(old.scale, 12 * at)
         _WRITE_3(cells.position, 12 * row, x, y, z)
-        _WRITE_4(cells.rotation, 16 * row, i, j, k, w)
-        _WRITE_3(cells.scale, 12 * row, a, b, c)
+        if old.turned[at] or not fresh:
+            _WRITE_4(cells.rotation, 16 * row, *_READ_4(old.rotation, 16 * at))
+            _WRITE_3(cells.scale, 12 * row, *_READ_3(old.scale, 12 * at))
         cells.dirty[row] = cells.turned[row] = True
         self._cells, self.row = cells, row
 
@@ -167,9 +166,13 @@ class Transform(Component):
     @position.setter
     def position(self, value: Vector) -> None:
         cells, row = self._cells, self.row
-        x, y, z = value.to_tuple() if isinstance(value, glm.vec3) else xyz(value, "a position")
-        if not -3e38 < x + y + z < 3e38:
-            xyz(value, "a position")
+        try:
+            x, y, z = value
+            is_finite = -3e38 < x + y + z < 3e38
+        except (TypeError, ValueError):
+            is_finite = False
+        if not is_finite:
+            x, y, z = xyz(value, "a position")
         _WRITE_3(cells.position, 12 * row, x, y, z)
         cells.dirty[row] = 1
 

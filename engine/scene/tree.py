@@ -45,22 +45,24 @@ class Cells:
 
 
 _PAGE = 64
+_UNSCALED, _UNTURNED = np.ones(3, "f").data, np.array([0, 0, 0, 1], "f").data
+_IDENTITIES = np.array([0] * 3 * _PAGE + [1] * 3 * _PAGE + [0, 0, 0, 1] * _PAGE, "f").tobytes()
 _spare: list[tuple[Cells, int]] = []
 
 
 def loose_row() -> tuple[Cells, int]:
-    """A row for a Transform that is in no world, on a page that goes when its last user does.
+    """An identity row for a Transform in no world, on a page that goes when its last user does.
 
     Cells of its own for each would double the work of the garbage collector during a big spawn.
     """
     try:
         return _spare.pop()
     except IndexError:
-        page, numbers = Cells(), memoryview(bytearray(40 * _PAGE)).cast("f")
+        page, numbers = Cells(), memoryview(bytearray(_IDENTITIES)).cast("f")
         page.position, page.scale = numbers[: 3 * _PAGE], numbers[3 * _PAGE : 6 * _PAGE]
         page.rotation = numbers[6 * _PAGE :]
         page.axes = tuple(page.position[axis::3] for axis in range(3))
-        page.dirty = page.turned = bytearray(_PAGE)
+        page.dirty, page.turned = bytearray(_PAGE), bytearray(_PAGE)
         page.parent, page.tree = (NO_PARENT,) * _PAGE, None
         _spare.extend((page, row) for row in range(1, _PAGE))
         return page, 0
@@ -106,13 +108,16 @@ class Tree:
             setattr(self.cells, name, flags)
             setattr(self, name, np.frombuffer(flags, bool))
         self.parent[self.count :] = NO_PARENT
+        self.scale[self.count :] = self.rotation[self.count :, 3] = 1
         for listener in self.on_grown:
             listener(capacity)
 
     def allocate(self) -> int:
-        """A root row, held once, whose local values the caller must write."""
+        """A root row, held once, with no rotation or scale. The caller writes its position."""
         if self._free:
             row = self._free.pop()
+            self.cells.scale[3 * row : 3 * row + 3] = _UNSCALED
+            self.cells.rotation[4 * row : 4 * row + 4] = _UNTURNED
         else:
             row = self.count
             if row == len(self.parent):

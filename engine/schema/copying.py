@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from engine.schema.declaration import Entity
-from engine.schema.record import Component, Record, all_fields
+from engine.schema.record import Component, Record, Strict, all_fields
 
 
 def copy_component(component: Any, entities: Mapping[int, int]) -> Any:
     """A component for another entity. Fields annotated `Entity` go through `entities`."""
-    if getattr(component, "shared", False) is True:
+    if isinstance(component, Strict) and component.shared:
         return component
     return _Copier(entities).object(component)
 

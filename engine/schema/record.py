@@ -25,6 +25,8 @@ class Strict:
 
     __slots__ = ()
 
+    shared: ClassVar[bool] = False  # Whether clones of an entity have the same object.
+
     if not TYPE_CHECKING:  # Or type checkers would allow every name.
 
         def __setattr__(self, name, value):
@@ -46,7 +48,7 @@ class Record(Strict):
 
     It gets its constructor, `repr`, copying and saving from its fields. `__post_init__` runs once
     they are set, in a copy or a loaded scene too. `properties` declares fields that the class
-    keeps by itself, behind properties. Clones of an entity have the same object if it is `shared`.
+    keeps by itself, behind properties.
     `class A(Record, eq=True)` compares by value, and `kw_only=True` is as for a dataclass.
     """
 
@@ -54,7 +56,6 @@ class Record(Strict):
 
     fields: ClassVar[dict[str, Field[Any, Any]]] = {}
     properties: ClassVar[dict[str, Field[Any, Any]]] = {}
-    shared: ClassVar[bool] = False
     _positional: ClassVar[tuple[str, ...]] = ()
     _required: ClassVar[tuple[str, ...]] = ()
 

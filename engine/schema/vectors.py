@@ -58,7 +58,7 @@ class _Comparable:
 
     def __eq__(self: Any, other: object) -> bool:
         if type(other) in (tuple, list) and isinstance(self, glm.quat):
-            return bool(np.array_equal(self, np.array(other, np.float32)))
+            return bool(np.array_equal(np.array(self), np.array(other, np.float32)))
         is_known = isinstance(other, tuple | list | glm.vec3 | glm.dvec3 | glm.quat | glm.dquat)
         return bool(+self == other) if is_known else NotImplemented
 

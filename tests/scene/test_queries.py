@@ -93,7 +93,7 @@ def test_the_cull_index_matches_brute_force():
     present = np.ones(count, bool)
     index.grow(count)
     for row in range(count):
-        index.add(row)
+        index.add(np.array([row]))
     tested = []
 
     def near(some):
@@ -103,7 +103,7 @@ def test_the_cull_index_matches_brute_force():
     for _ in range(40):
         index.settle(spheres)
         for row in rng.choice(count, 10, replace=False):
-            (index.remove if present[row] else index.add)(row)
+            index.remove(row) if present[row] else index.add(np.array([row]))
             present[row] ^= True
         moved = rng.choice(present.nonzero()[0], 10)
         spheres[moved, :3] = rng.random((10, 3)) * 100
