@@ -20,7 +20,8 @@ from engine.physics.values import Layers, vector
 from engine.scene.queries import Hit
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
-from engine.schema.vectors import Rotation, Vector, live, xyzw
+from engine.schema import Record, Vec3Field, field
+from engine.schema.vectors import Rotation, Vec3, Vector, xyzw
 
 if TYPE_CHECKING:
     from engine.physics.queries import Query
@@ -31,63 +32,55 @@ Entities: TypeAlias = int | Iterable[int] | None
 _EARTH = (0.0, -9.81, 0.0)
 
 
-class Physics:
+class Physics(Record):
     """A world's gravity, and questions about its colliders, at their true poses.
 
     Casts and overlaps look only at `layers`, if given, skip the entities in `ignore` with their
     descendants, and pass through triggers unless `triggers` is true.
     """
 
-    __slots__ = ("_gravity", "_layers", "_scene", "_space")
+    world: Scene = field(saved=False, readonly=True)
+    gravity: Vec3Field = Vec3Field(
+        _EARTH,
+        unit="m/s²",
+        doc="Characters feel only its vertical part.",
+        convert=vector,
+        changed=lambda physics: physics._space and physics._space.set_gravity(physics._gravity),
+    )
+    _gravity = _EARTH
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._layers, self._gravity = scene, LayerBits(), _EARTH
+    def __post_init__(self) -> None:
+        self._layers = LayerBits()
         self._space: Space | None = None
-        scene.registry.info(Collider).requires = (Transform,)
+        self.world.registry.info(Collider).requires = (Transform,)
         for component_type in (Collider, RigidBody, CharacterController):
-            scene.registry.info(component_type).check = self._check
-            scene.registry.hook(component_type, self._added, self._removed)
+            self.world.registry.info(component_type).check = self._check
+            self.world.registry.hook(
+                component_type,
+                lambda entity, component: self._running().added(entity, component),
+                lambda entity, component: self._running().removed(entity, component),
+            )
 
     def _running(self) -> Space:
         if self._space is None:
             import_extra("rapier3d", "physics", "physics")
             from engine.physics.space import Space
 
-            self._space = Space(self._scene, self._layers)
-            self.gravity = self._gravity
+            self._space = Space(self.world, self._layers)
+            self._space.set_gravity(self._gravity)
         return self._space
 
     def _check(self, component: Any) -> None:
         self._running()
         if not isinstance(component, RigidBody):
-            self._layers.of(getattr(component, "_settings", None) or vars(component))
-
-    def _added(self, entity: int, component: Any) -> None:
-        self._running().added(entity, component)
-
-    def _removed(self, entity: int, component: Any) -> None:
-        self._running().removed(entity, component)
-
-    @property
-    def gravity(self) -> glm.vec3:
-        """Metres a second squared. Characters feel only its vertical part."""
-        return live(self, "gravity", *self._gravity)
-
-    @gravity.setter
-    def gravity(self, value: Vector) -> None:
-        old, self._gravity = self._gravity, vector(value, "gravity")
-        if self._space:
-            self._space.solver.gravity = self._gravity  # type: ignore[assignment]
-            if old != self._gravity:
-                self._space.solver.wake_up_all()
-                self._space.disturbed = True
+            self._layers.of(component)
 
     def position(self, entity: int) -> glm.vec3:
         """An entity's world position as of the last fixed step, without interpolation."""
-        self._scene.get(entity, Transform)
-        space, row = self._running(), self._scene.graph.row(entity)
+        self.world.get(entity, Transform)
+        space, row = self._running(), self.world.graph.row(entity)
         space.sync()
-        return glm.vec3(space.poses.placement(row).position)
+        return Vec3(space.poses.placement(row).position)
 
     def _query(self, layers: Layers | None, ignore: Entities, triggers: bool) -> Query:
         space = self._running()
@@ -144,22 +137,22 @@ class Physics:
         """What an entity collided with, was inside or held, as of the last fixed step."""
         pairs = self._space.touches.announced if self._space else ()
         others = {a + b - entity for a, b, _ in pairs if entity in (a, b)}
-        return sorted(filter(self._scene.exists, others))
+        return sorted(filter(self.world.exists, others))
 
     def contacts(self, entity: int) -> list[Contact]:
         """Where, and how hard, a dynamic body and others pressed in the last fixed step."""
-        self._scene.registry.require(entity)
+        self.world.registry.require(entity)
         space = self._running()
         from engine.physics.queries import contacts
 
         return contacts(space, entity)
 
     def state(self) -> dict[str, Any]:
-        """What a saved scene holds of the physics, besides components."""
-        state: dict[str, Any] = {} if self._gravity == _EARTH else {"gravity": [*self._gravity]}
+        """What a saved scene holds of the physics, besides fields."""
+        state: dict[str, Any] = {}
         if space := self._space:
             space.sync()
-            entities, steps = self._scene.graph.tree.entity, space.poses.last_step()
+            entities, steps = self.world.graph.tree.entity, space.poses.last_step()
             state["touching"] = [list(pair) for pair in sorted(space.touches.announced)]
             state["fitted"] = [list(fit) for fit in sorted(space.outdated_fits().items())]
             state["moving"] = sorted(
@@ -170,7 +163,7 @@ class Physics:
 
     def restore(self, state: dict[str, Any]) -> None:
         """Take back what `state` gave, once the entities are there and before any step."""
-        self.gravity = state.get("gravity", _EARTH)
+        self.gravity = state.get("gravity", self._gravity)  # Where format 1 has it.
         if state.keys() - {"gravity"}:
             space = self._running()
             space.saved_fits = dict(state.get("fitted", ()))
@@ -186,7 +179,7 @@ class Physics:
                     vector(end, "a position"),
                     end_turn,
                 )
-                steps[self._scene.graph.row(entity)] = ends
+                steps[self.world.graph.row(entity)] = ends
             space.poses.resume(steps)
             space.resume()
 

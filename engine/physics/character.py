@@ -2,106 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from dataclasses import KW_ONLY
 
 from pyglm import glm
 
 from engine.physics import values
-from engine.physics.values import Layer, Layers, Setting, Tuned, vector
+from engine.physics.values import MOST, ZERO, Layer, LayersField, Simulated, Triple, retune, vector
 from engine.scene.transform import Transform
+from engine.schema import Entity, Vec3Field, field
 from engine.schema.vectors import Vector, live
 
 
-class CharacterController(Tuned):
+class CharacterController(Simulated):
     """An owned component: an upright capsule that walks, climbs steps, falls and rides platforms.
 
-    `height`, `radius` and `step_height` are metres whatever the entity's scale. The entity's
-    origin is at the feet, or `origin_height` above them. `max_slope` is in degrees, and
-    `push_force`, in newtons, is the most that it pushes dynamic bodies with. It needs no
-    Collider, and cannot share its entity with a RigidBody.
+    Its measures are metres whatever the entity's scale. The entity's origin is at the feet, or
+    `origin_height` above them. It needs no Collider, and cannot share its entity with a RigidBody.
     """
-
-    __slots__ = (
-        "_actual",
-        "_drift",
-        "_ground",
-        "_jump",
-        "_normal",
-        "_offset",
-        "_rise",
-        "_room",
-        "_shove",
-        "_walk",
-    )
 
     requires = (Transform,)
     blocks_camera = False
 
-    height: Setting[float] = Setting(values.number(1e-3, 1e4))
-    radius: Setting[float] = Setting(values.number(1e-3, 1e4))
-    step_height: Setting[float] = Setting(values.number(0, 1e4))
-    max_slope: Setting[float] = Setting(values.number(0, 89))
-    origin_height: Setting[float] = Setting(values.signed)
-    gravity_scale: Setting[float] = Setting(values.signed)
-    mass: Setting[float] = Setting(values.positive)
-    push_force: Setting[float] = Setting(values.not_negative)
-    layer: Setting[Layer] = Setting(values.layer)
-    collides_with: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
-    ignores: Setting[tuple[Layer, ...] | None] = Setting(values.layers)
-
-    motion = (
-        "_walk",
-        "vertical_speed",
-        "_actual",
-        "_drift",
-        "_ground",
-        "_jump",
-        "_normal",
-        "_offset",
-        "_room",
-        "_shove",
+    height: float = field(1.8, low=1e-3, high=1e4, unit="m", changed=retune)
+    radius: float = field(0.3, low=1e-3, high=1e4, unit="m", changed=retune)
+    _: KW_ONLY
+    step_height: float = field(0.35, low=0, high=1e4, unit="m")
+    max_slope: float = field(45.0, low=0, high=89, unit="degrees", changed=retune)
+    origin_height: float = field(0.0, low=-MOST, high=MOST, unit="m", changed=retune)
+    gravity_scale: float = field(1.0, low=-MOST, high=MOST, doc="At 0, `move` also flies.")
+    mass: float = field(80.0, convert=values.positive, unit="kg", doc="Against bodies that hit it.")
+    push_force: float = field(
+        300.0, low=0, high=MOST, unit="N", doc="The most that it pushes with."
     )
+    layer: Layer = field("default", convert=values.layer, changed=retune)
+    collides_with: LayersField = field(None, convert=values.layers, changed=retune)
+    ignores: LayersField = field(None, convert=values.layers, changed=retune)
+    move_velocity: Vec3Field = Vec3Field(ZERO, unit="m/s", convert=vector, formerly=["_walk"])
+    vertical_speed: float = field(0.0, low=-MOST, high=MOST, unit="m/s", doc="Of a jump or fall.")
+    ground: Entity | None = field(None, readonly=True, doc="What it is on.", formerly=["_ground"])
+    ground_normal: Vec3Field = Vec3Field((0.0, 1.0, 0.0), readonly=True, formerly=["_normal"])
+    last_velocity: Triple = field(ZERO, convert=vector, internal=True, formerly=["_actual"])
+    platform_velocity: Triple = field(ZERO, convert=vector, internal=True, formerly=["_drift"])
+    shove_velocity: Triple = field(ZERO, convert=vector, internal=True)
+    pending_offset: Triple = field(ZERO, convert=vector, internal=True)
+    pending_jump: float = field(0.0, low=0, high=MOST, internal=True, formerly=["_jump"])
+    ducked_height: float = field(0.0, low=0, high=1e4, internal=True)  # 0 before it is simulated.
 
-    def __init__(
-        self,
-        height: float = 1.8,
-        radius: float = 0.3,
-        *,
-        step_height: float = 0.35,
-        max_slope: float = 45.0,
-        origin_height: float = 0.0,
-        gravity_scale: float = 1.0,
-        push_force: float = 300.0,
-        mass: float = 80.0,
-        layer: Layer = "default",
-        collides_with: Layers | None = None,
-        ignores: Layers | None = None,
-    ) -> None:
-        super().__init__()
-        self.height, self.radius, self.origin_height = height, radius, origin_height
-        if height < 2 * radius:
+    def __post_init__(self) -> None:
+        if self.height < 2 * self.radius and not self.ducked_height:
             raise ValueError("a character's height must be at least twice its radius")
-        self.step_height, self.max_slope = step_height, max_slope
-        self.gravity_scale, self.push_force, self.mass = gravity_scale, push_force, mass
-        self.layer, self.collides_with, self.ignores = layer, collides_with, ignores
-        self._offset: Any = (0.0, 0.0, 0.0)
-        self._shove: Any = (0.0, 0.0, 0.0)
-        self._walk = self._actual = (0.0, 0.0, 0.0)
-        self._room = 0.0  # The height of its capsule, once it has one.
-        self._drift = (0.0, 0.0, 0.0)  # The velocity of the platform that it last stood on.
-        self._normal = (0.0, 1.0, 0.0)
-        self._rise = self._jump = 0.0
-        self._ground: int | None = None
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        """A new controller from what `state` gave."""
-        character = super().from_state(state)
-        for name in ("_walk", "_actual", "_drift", "_normal", "_offset", "_shove"):
-            setattr(character, name, vector(getattr(character, name), name))
-        character._jump = values.not_negative(character._jump, "a jump's height")
-        character._ground = character._ground and int(character._ground)
-        return character
+        for each in self.fields.values():  # A step reads them straight from the dictionary.
+            self.set_field(each, self.get_field(each))
 
     def move(self, velocity: Vector) -> None:
         """Walk at this world velocity, in metres a second, until told otherwise."""
@@ -112,32 +63,15 @@ class CharacterController(Tuned):
 
         An Animator's root motion arrives here, so walls stop it.
         """
-        self._offset = tuple(glm.dvec3(self._offset) + glm.dvec3(vector(offset, "an offset")))
+        x, y, z = glm.dvec3(self.pending_offset) + glm.dvec3(vector(offset, "an offset"))
+        self.pending_offset = x, y, z
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Leap `height` metres if `grounded`, or anyway if `in_air`. Returns whether it does."""
         height = values.positive(height, "a jump's height")
         if self.grounded or in_air:
-            self._jump = height
+            self.pending_jump = height
         return self.grounded or in_air
-
-    @property
-    def move_velocity(self) -> glm.vec3:
-        """The velocity that `move` asked for. A vertical part flies, where gravity is off."""
-        return live(self, "move_velocity", *self._walk)
-
-    @move_velocity.setter
-    def move_velocity(self, velocity: Vector) -> None:
-        self._walk = vector(velocity, "a velocity")
-
-    @property
-    def vertical_speed(self) -> float:
-        """Of jumping and falling, in metres a second upward. Set it to launch the character."""
-        return self._rise
-
-    @vertical_speed.setter
-    def vertical_speed(self, speed: float) -> None:
-        self._rise = values.signed(speed, "vertical_speed")
 
     @property
     def velocity(self) -> glm.vec3:
@@ -145,27 +79,21 @@ class CharacterController(Tuned):
 
         Set it to launch the character or knock it back. The ground then brakes it.
         """
-        return live(self, "velocity", *self._actual)
+        return live(self, "velocity", *self.last_velocity)
 
     @velocity.setter
     def velocity(self, velocity: Vector) -> None:
-        old, self._actual = glm.vec3(self._actual), vector(velocity, "a velocity")
-        change = glm.vec3(self._actual) - old
-        self._shove = self._shove[0] + change.x, 0.0, self._shove[2] + change.z
+        old, self.last_velocity = glm.vec3(self.last_velocity), vector(velocity, "a velocity")
+        change = glm.vec3(self.last_velocity) - old
+        self.shove_velocity = (
+            self.shove_velocity[0] + change.x,
+            0.0,
+            self.shove_velocity[2] + change.z,
+        )
         if change.y:
-            self._rise = self._actual[1] - self._walk[1]
+            self.vertical_speed = self.last_velocity[1] - self.move_velocity.y
 
     @property
     def grounded(self) -> bool:
         """Whether it stood on something no steeper than `max_slope` after the last fixed step."""
-        return self._ground is not None
-
-    @property
-    def ground(self) -> int | None:
-        """The entity that it stands on."""
-        return self._ground
-
-    @property
-    def ground_normal(self) -> glm.vec3:
-        """Of the surface that it last stood on."""
-        return glm.vec3(self._normal)
+        return self.ground is not None

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import dataclasses
-from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias, get_args
+from dataclasses import KW_ONLY
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.model.mesh import Mesh
-from engine.model.texture import require_choice
 from engine.physics import values
-from engine.physics.values import Layer, Layers
+from engine.physics.values import LEAST, MOST, ZERO, Layer, Layers, LayersField, Triple
+from engine.schema import Field, Record, TakesFields, field
 from engine.schema.vectors import Vector
 
 Shape: TypeAlias = Literal["cube", "sphere", "capsule", "cylinder", "hull", "mesh"]
@@ -38,23 +37,17 @@ def _source(value: Any, what: str) -> Mesh:
     return value
 
 
-_CHECKS: dict[str, values.Check] = {
-    "size": _size,
-    "radius": values.positive,
-    "height": values.positive,
-    "source": _source,
-    "offset": values.vector,
-    "friction": values.not_negative,
-    "bounce": values.number(0, 1),
-    "trigger": values.flag,
-    "layer": values.layer,
-    "collides_with": values.layers,
-    "ignores": values.layers,
-}
+class _Settings(TypedDict, total=False):
+    offset: Vector
+    friction: float
+    bounce: float
+    trigger: bool
+    layer: Layer
+    collides_with: Layers | None
+    ignores: Layers | None
 
 
-@dataclass(frozen=True)
-class Collider:
+class Collider(Record):
     """A shared, unchanging component: a shape in its entity's space, scaled along with it.
 
     Measures that are left out are fitted to the entity's mesh or model. It is part of the nearest
@@ -63,26 +56,23 @@ class Collider:
     it out of `collides_with`.
     """
 
-    shape: Shape = "cube"
-    _: dataclasses.KW_ONLY
-    size: Vector | float | None = None
-    radius: float | None = None
-    height: float | None = None
-    source: Mesh | None = None
-    offset: Vector = (0.0, 0.0, 0.0)
-    friction: float = 0.5
-    bounce: float = 0.0
-    trigger: bool = False
-    layer: Layer = "default"
-    collides_with: Layers | None = None
-    ignores: Layers | None = None
+    shared = True
+
+    shape: Shape = field("cube", readonly=True)
+    _: KW_ONLY
+    size: Field[Triple | None, Vector | float | None] = field(None, convert=_size, readonly=True)
+    radius: float | None = field(None, low=LEAST, high=MOST, unit="m", readonly=True)
+    height: float | None = field(None, low=LEAST, high=MOST, unit="m", readonly=True)
+    source: Mesh | None = field(None, convert=_source, readonly=True)
+    offset: Field[Triple, Vector] = field(ZERO, convert=values.vector, unit="m", readonly=True)
+    friction: float = field(0.5, low=0, high=MOST, readonly=True)
+    bounce: float = field(0.0, low=0, high=1, readonly=True)
+    trigger: bool = field(False, readonly=True)
+    layer: Layer = field("default", convert=values.layer, readonly=True)
+    collides_with: LayersField = field(None, convert=values.layers, readonly=True)
+    ignores: LayersField = field(None, convert=values.layers, readonly=True)
 
     def __post_init__(self) -> None:
-        require_choice("shape", self.shape, get_args(Shape))
-        for name, check in _CHECKS.items():
-            value = getattr(self, name)
-            if value is not getattr(Collider, name):
-                object.__setattr__(self, name, check(value, f"Collider.{name}"))
         for name in ("size", "radius", "height", "source"):
             if getattr(self, name) is not None and name not in _MEASURES[self.shape]:
                 raise TypeError(f"a {self.shape} collider has no {name}")
@@ -92,6 +82,12 @@ class Collider:
             raise ValueError("a collider cannot be made of an empty mesh")
         if self.source and self.shape == "mesh" and self.source.topology != "triangles":
             raise ValueError(f"a mesh collider needs triangles, not {self.source.topology}")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Collider) and self.to_state() == other.to_state()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.to_state().values()))
 
     @property
     def fitted(self) -> bool:
@@ -103,42 +99,43 @@ class Collider:
         """Whether `Follow` takes it for a wall: unless it is a trigger."""
         return not self.trigger
 
+    @TakesFields
     def replace(self, **changes: Any) -> Self:
         """A collider with these settings changed, to `world.add` in this one's place."""
-        return dataclasses.replace(self, **changes)
+        return self.from_state(self.to_state() | changes)
 
     @classmethod
-    def cube(cls, size: Vector | float | None = None, **settings: Any) -> Self:
+    def cube(cls, size: Vector | float | None = None, **settings: Unpack[_Settings]) -> Self:
         """`size` is one whole side or (x, y, z), as for `Mesh.cube`."""
         return cls("cube", size=size, **settings)
 
     @classmethod
-    def sphere(cls, radius: float | None = None, **settings: Any) -> Self:
+    def sphere(cls, radius: float | None = None, **settings: Unpack[_Settings]) -> Self:
         """A ball."""
         return cls("sphere", radius=radius, **settings)
 
     @classmethod
     def capsule(
-        cls, radius: float | None = None, height: float | None = None, **settings: Any
+        cls, radius: float | None = None, height: float | None = None, **settings: Unpack[_Settings]
     ) -> Self:
         """Upright; `height` includes both caps."""
         return cls("capsule", radius=radius, height=height, **settings)
 
     @classmethod
     def cylinder(
-        cls, radius: float | None = None, height: float | None = None, **settings: Any
+        cls, radius: float | None = None, height: float | None = None, **settings: Unpack[_Settings]
     ) -> Self:
         """Upright."""
         return cls("cylinder", radius=radius, height=height, **settings)
 
     @classmethod
-    def hull(cls, points: Mesh | ArrayLike | None = None, **settings: Any) -> Self:
+    def hull(cls, points: Mesh | ArrayLike | None = None, **settings: Unpack[_Settings]) -> Self:
         """The convex hull of a mesh or of (n, 3) points."""
         if not isinstance(points, Mesh | None):
             points = Mesh(points, topology="points")
         return cls("hull", source=points, **settings)
 
     @classmethod
-    def mesh(cls, mesh: Mesh | None = None, **settings: Any) -> Self:
+    def mesh(cls, mesh: Mesh | None = None, **settings: Unpack[_Settings]) -> Self:
         """The exact triangles, hollow and two-sided: for levels and other things that stay put."""
         return cls("mesh", source=mesh, **settings)

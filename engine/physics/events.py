@@ -75,7 +75,7 @@ class Touches:
         self.announced.update(pairs)
         self._changed |= self.announced
 
-    def announce(self, emit: Callable[[object], None]) -> None:
+    def announce(self, emit: Callable[..., None]) -> None:
         changed, self._changed = sorted(self._changed), set()
         ended = [p for p in changed if p in self.announced and p not in self._counts]
         begun = [p for p in changed if p in self._counts and p not in self.announced]
@@ -84,14 +84,7 @@ class Touches:
         events: list[object]
         events = [(TriggerExited if trigger else CollisionEnded)(a, b) for a, b, trigger in ended]
         events += [(TriggerEntered if t else CollisionStarted)(a, b) for a, b, t in begun]
-        errors = []
-        for event in events:
-            try:
-                emit(event)
-            except Exception as error:  # A faulty handler must not cost the other events.
-                errors.append(error)
-        if errors:
-            raise errors[0]
+        emit(*events)
 
 
 @dataclass(frozen=True)

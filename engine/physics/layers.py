@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from engine.physics.values import Layer
@@ -21,10 +21,10 @@ class LayerBits:
     def known(self, names: Iterable[Layer]) -> int:
         return sum({self._bits.get(name, 0) for name in names})
 
-    def of(self, settings: Mapping[str, Any]) -> tuple[int, int]:
-        """The bit that a collider or character with these settings is on, and those it meets."""
-        own, wanted = settings["layer"], settings["collides_with"]
-        ignored = settings["ignores"] or ()
+    def of(self, component: Any) -> tuple[int, int]:
+        """The bit that a collider or character is on, and those it meets."""
+        own, wanted = component.layer, component.collides_with
+        ignored = component.ignores or ()
         for name in (own, *(wanted or ()), *ignored):
             if name not in self._bits:
                 if len(self._bits) == MAX_LAYERS:

@@ -15,7 +15,8 @@ from engine.physics.layers import EVERY_BIT, QUERY_BIT
 from engine.physics.space import Space
 from engine.physics.sweeps import Sweeper
 from engine.scene.queries import Hit
-from engine.schema.vectors import Rotation, Vector, xyzw
+from engine.schema import checks
+from engine.schema.vectors import Rotation, Vec3, Vector, xyzw
 
 
 class Query:
@@ -29,7 +30,7 @@ class Query:
         triggers: bool = False,
     ) -> None:
         self.space, self.index, scene = space, space.queries(), space.scene
-        names = values.layers(layers, "layers")
+        names = None if layers is None else values.layers(layers, "layers")
         groups = shapes.groups(QUERY_BIT, EVERY_BIT if names is None else space.layers.known(names))
         flags = None if triggers else rapier.QueryFilterFlags.EXCLUDE_SENSORS
         tops = () if ignore is None else ignore if isinstance(ignore, Iterable) else [ignore]
@@ -52,8 +53,8 @@ class Query:
         if found is None:
             return None
         handle, hit = found
-        normal = glm.vec3(*hit.normal) if hit.toi else glm.vec3(-way)
-        return self._hit(handle, glm.vec3(glm.dvec3(start) + way * hit.toi), normal, hit.toi)
+        normal = Vec3(*hit.normal) if hit.toi else Vec3(-way)
+        return self._hit(handle, Vec3(glm.dvec3(start) + way * hit.toi), normal, hit.toi)
 
     def cast(
         self, shape: Collider, at: Vector, turn: Rotation | None, direction: Vector, limit: float
@@ -62,7 +63,7 @@ class Query:
         radius = max(min(native.compute_aabb(rapier.Isometry3()).half_extents), 0.05)
         sweeper = Sweeper(self.space.solver, self.space.faces, radius, **self._accepts)
         hit = sweeper.cast(native, pose, (way.x, way.y, way.z), _reach(limit), True)
-        return hit and self._hit(hit.handle, glm.vec3(hit.point), glm.vec3(hit.normal), hit.travel)
+        return hit and self._hit(hit.handle, Vec3(hit.point), Vec3(hit.normal), hit.travel)
 
     def overlap(self, shape: Collider, at: Vector, turn: Rotation | None) -> list[int]:
         (native, pose), handles = _posed(shape, at, turn), list[Any]()
@@ -93,7 +94,9 @@ def contacts(space: Space, entity: int) -> list[Contact]:
                     middle = sum((glm.vec3(*p[0]) for p in points), glm.vec3()) / len(points)
                     normal = glm.vec3(*data.normal) * (-1 if first else 1)
                     impulse = sum(point.impulse for point in manifold.points)
-                    found.append(Contact(space.owners[other][0], middle, normal, impulse))
+                    found.append(
+                        Contact(space.owners[other][0], Vec3(middle), Vec3(normal), impulse)
+                    )
     return sorted(found, key=lambda contact: contact.entity)
 
 
@@ -105,7 +108,7 @@ def _unit(direction: Vector) -> glm.dvec3:
 
 
 def _reach(limit: float) -> float:
-    return float(values.not_negative(min(limit, values.MOST), "max_distance"))
+    return float(checks.number(0)(min(limit, values.MOST), "max_distance"))
 
 
 def _posed(shape: Collider, position: Vector, rotation: Rotation | None) -> tuple[Any, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,8 +53,8 @@ class ColliderRecord:
 def configure(actor: BodyRecord, body: RigidBody) -> None:
     """Give the solver a body's settings and motion."""
     body._keep_motion()
-    native, held = actor.native, body._held
-    driven = body.kind == "kinematic" and any((*held["linvel"], *held["angvel"]))
+    native, linear, angular = actor.native, body._velocity, body._angular_velocity
+    driven = body.kind == "kinematic" and any((*linear, *angular))
     actor.simulated = driven or body.kind == "dynamic"
     actor.movable = body.kind != "fixed"
     native.body_type = {
@@ -69,7 +70,8 @@ def configure(actor: BodyRecord, body: RigidBody) -> None:
     native.enabled_rotations = x, y, z
     native.allow_fast_rotation = True
     if actor.simulated:
-        native.linvel, native.angvel = held["linvel"], held["angvel"]
+        native.linvel = rapier.Vec3(*linear)
+        native.angvel = rapier.Vec3(*map(math.radians, angular))
     native.wake_up()
     body._native = native
 

@@ -10,11 +10,9 @@ import rapier3d as rapier
 from pyglm import glm
 
 from engine.geometry.arrays import Floats
-from engine.geometry.rotations import transform_points
 from engine.model.mesh import Mesh
 from engine.physics.collider import Collider
 from engine.physics.values import MOST
-from engine.scene.scene import Scene
 
 _THINNEST = 1e-4  # Metres: every shape has some volume.
 _FLOOR_DEPTH = 0.1  # Of the box that is fitted under a level plane.
@@ -38,38 +36,6 @@ def isometry(position: Any, rotation: Any) -> rapier.Isometry3:
 
 def groups(own: int, meets: int) -> rapier.InteractionGroups:
     return rapier.InteractionGroups(rapier.Group(own), rapier.Group(meets))
-
-
-def merged_meshes(scene: Scene, top: int, stops: tuple[type, ...]) -> Mesh | None:
-    """The meshes below a row as one, posed as now, in that row's space.
-
-    Branches that have a component in `stops` are left out.
-    """
-    scene.graph.refresh()
-    tree, positions, triangles, count = scene.graph.tree, [], [], 0
-    to_top = np.linalg.pinv(tree.matrix[top].astype(np.float64))
-    pending = [(row, glm.mat4()) for row in tree.children.get(top, ())]
-    while pending:
-        row, matrix = pending.pop()
-        if any(scene.has(int(tree.entity[row]), stop) for stop in stops):
-            continue
-        x, y, z, w = tree.rotation[row].tolist()
-        matrix = glm.translate(matrix, glm.vec3(tree.position[row].tolist()))
-        matrix = glm.scale(matrix * glm.mat4_cast(glm.quat(w, x, y, z)), tree.scale[row].tolist())
-        pending += [(child, matrix) for child in tree.children.get(row, ())]
-        mesh = scene.graph.drawables.meshes[scene.graph.drawables.slot[row]]
-        if mesh and len(mesh.triangles):
-            points, in_world = scene.graph.deformers.posed(row, mesh)
-            positions.append(transform_points(to_top if in_world else np.array(matrix), points))
-            triangles.append(mesh.triangles + count)
-            count += len(points)
-    return Mesh(np.concatenate(positions), np.concatenate(triangles)) if count else None
-
-
-def same_points(a: Mesh, b: Mesh) -> bool:
-    """Whether two meshes' vertices differ by no more than rounding."""
-    slack = 1e-4 * a.bounds.radius
-    return len(a.positions) == len(b.positions) and np.allclose(a.positions, b.positions, 0, slack)
 
 
 def shape_for(

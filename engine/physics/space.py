@@ -47,6 +47,11 @@ class Space(SolverSync):
         self._awake: list[int] | None = None  # The solver's indices, or None for all.
         self._reading: tuple[list[Any], Ints, list[tuple[int, Ints]]] | None = None
 
+    def set_gravity(self, gravity: tuple[float, float, float]) -> None:
+        if self.solver.gravity != rapier.Vec3(*gravity):
+            self.solver.gravity, self.disturbed = rapier.Vec3(*gravity), True
+            self.solver.wake_up_all()
+
     def lasting(self, entity: int, force: tuple[float, float, float]) -> tuple[float, float, float]:
         """A force for one fixed step that does what this one would over the caller's `dt`."""
         self.forced[entity] = None
@@ -104,9 +109,7 @@ class Space(SolverSync):
         poses = _read_poses(bodies)
         if len(rows):
             farthest = int(np.abs(poses[:, 4:]).argmax()) // 3
-            self.check_distance(
-                self.scene.graph.tree.entity[rows[farthest]], poses[farthest, 4:].tolist()
-            )
+            self.check_distance(self.tree.entity[rows[farthest]], poses[farthest, 4:].tolist())
         self.poses.end_step(rows, poses, families)
         for actor in self.nested.values():
             if not actor.simulated:
@@ -146,7 +149,7 @@ class Space(SolverSync):
         One that is simply put to sleep loses its contacts, and falls into the floor.
         """
         bodies = [self.actors[entity].component for entity in self.drowsy if entity in self.actors]
-        drowsy = [b for b in bodies if isinstance(b, RigidBody) and b._held["is_sleeping"]]
+        drowsy = [b for b in bodies if isinstance(b, RigidBody) and b._sleeping]
         self.drowsy.clear()
         for body in drowsy:
             at_once = rapier.RigidBodyActivation()
@@ -158,15 +161,15 @@ class Space(SolverSync):
             usual = rapier.RigidBodyActivation()
             usual.sleeping = body._native.is_sleeping
             body._native.gravity_scale = body.gravity_scale
-            body._native.activation, body._held["is_sleeping"] = usual, False
+            body._native.activation, body._sleeping = usual, False
 
     def _apply_forces(self, dt: float) -> list[Any]:
         actors = [self.actors[entity] for entity in self.forced if entity in self.actors]
         self.forced.clear()
         for actor in actors:
             body = cast(RigidBody, actor.component)
-            apply_forces(self.solver, actor.native, body._force, body._torque, dt)
-            body._force = body._torque = (0.0, 0.0, 0.0)
+            apply_forces(self.solver, actor.native, body.pending_force, body.pending_torque, dt)
+            body.pending_force = body.pending_torque = (0.0, 0.0, 0.0)
         return [actor.native for actor in actors]
 
     def _find_seams(self) -> None:
@@ -200,7 +203,7 @@ class Space(SolverSync):
             if walker.step(dt, gravity):
                 self.disturbed = self.index_stale = True
             if walker.ground is not ground or ground is None:
-                walker.character._ground = walker.ground and self.owners[walker.ground][0]
+                walker.state["ground"] = walker.ground and self.owners[walker.ground][0]
             if entity not in known or walker.met is not known[entity][0]:
                 self._meet(entity, walker.met)
 

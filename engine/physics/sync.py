@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import rapier3d as rapier
 from pyglm import glm
 
 from engine.model.mesh import Mesh
-from engine.physics import shapes
+from engine.physics import fitting, shapes
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
@@ -19,16 +19,14 @@ from engine.physics.layers import LayerBits
 from engine.physics.poses import SMOOTH_POSITION, SMOOTH_ROTATION, Placement, Poses, fold_down
 from engine.physics.records import BodyRecord, ColliderRecord, builder, configure
 from engine.physics.sweeps import Faces
-from engine.physics.values import Tuned
+from engine.physics.values import Simulated
 from engine.physics.walking import Walker
-from engine.scene import Hidden
 from engine.scene.assets import ModelSource
 from engine.scene.instance import ModelInstance
 from engine.scene.movers import Movers
 from engine.scene.scene import Scene
 
 _SKIN_MATERIAL = Collider()
-_PHYSICAL = (Collider, RigidBody, CharacterController)
 _FARTHEST = 10_000.0  # Metres. Here, neighbouring 32-bit numbers are a millimetre apart.
 
 
@@ -36,7 +34,8 @@ class SolverSync:
     """Additions and edits wait for `sync`, when hierarchy and meshes are in place."""
 
     def __init__(self, scene: Scene, layers: LayerBits) -> None:
-        self.scene, self.layers, self.poses = scene, layers, Poses(scene.graph.tree)
+        self.scene, self.layers, self.tree = scene, layers, scene.graph.tree
+        self.poses = Poses(self.tree)
         self.solver = rapier.PhysicsWorld()
         self.actors: dict[int, BodyRecord] = {}  # By entity, as are the next three.
         self.parts: dict[int, ColliderRecord] = {}
@@ -72,7 +71,7 @@ class SolverSync:
         scene.registry.hook(ModelSource, self._remesh, self._remesh)
 
     def added(self, entity: int, component: Any) -> None:
-        if isinstance(component, Tuned):
+        if isinstance(component, Simulated):
             component._space = self
             self._drop_actor(entity)
             self._stale_actors[entity] = None
@@ -82,7 +81,7 @@ class SolverSync:
             self._stale_parts[entity] = None
 
     def removed(self, entity: int, component: Any) -> None:
-        if isinstance(component, Tuned):
+        if isinstance(component, Simulated):
             self._drop_actor(entity)
             component._space = None
             if isinstance(component, CharacterController):
@@ -92,10 +91,10 @@ class SolverSync:
             self._drop_part(entity)
             self._stale_parts.pop(entity, None)
 
-    def retune(self, entity: int, settings: dict[str, Any]) -> None:
-        if "layer" in settings:
-            self.layers.of(settings)  # Raises if there are too many.
-        self._stale_actors[entity] = None
+    def retune(self, component: Simulated) -> None:
+        if isinstance(component, CharacterController):
+            self.layers.of(component)  # Raises if there are too many.
+        self._stale_actors[component.entity] = None
 
     def _remesh(self, entity: int, component: object) -> None:
         if entity in self.parts and self.parts[entity].collider.fitted:
@@ -128,22 +127,18 @@ class SolverSync:
 
     def _rows_under(self, rows: Iterable[int]) -> list[int]:
         """`rows` and all below them, once each."""
-        children, pending, found = (
-            self.scene.graph.tree.children,
-            list(rows)[::-1],
-            dict[int, None](),
-        )
+        pending, found = list(rows)[::-1], dict[int, None]()
         while pending:
             if (row := pending.pop()) not in found:
                 found[row] = None
-                pending += reversed(children.get(row, {}))
+                pending += reversed(self.tree.children.get(row, {}))
         return list(found)
 
     def _physical_under(self, rows: list[int]) -> dict[int, None]:
         """The entities with records at or below `rows`. Rows with none are no longer watched."""
         if not rows:
             return {}
-        tree, needed = self.scene.graph.tree, dict[int, bool]()
+        tree, needed = self.tree, dict[int, bool]()
         entity_at = tree.cells.entity
         physical = [
             row
@@ -164,31 +159,16 @@ class SolverSync:
             edited = (e for e, p in self.parts.items() if p.mesh and p.mesh.version != p.version)
             self._stale_parts.update(dict.fromkeys(edited))
         if self._unfitted:
-            as_of = self.scene.graph.drawables.structure_version, self.scene.graph.tree.links
+            as_of = self.scene.graph.drawables.structure_version, self.tree.links
             changed, self._fitted_as_of = as_of != self._fitted_as_of, as_of
             for entity, part in (self._unfitted if changed else self._waiting).items():
-                if part.waiting != self._loading(entity) or (changed and self._shows(entity)):
+                if part.waiting != fitting.is_loading(self.scene, entity) or (
+                    changed and fitting.has_meshes(self.scene, entity)
+                ):
                     self._stale_parts[entity] = None
 
-    def _fitted_entities(self, entity: int) -> Iterator[int]:
-        """`entity` and those below it, but for branches with physics of their own."""
-        tree, pending = self.scene.graph.tree, [self.scene.graph.row(entity)]
-        while pending:
-            below = tree.cells.entity[row := pending.pop()]
-            if below == entity or not any(self.scene.has(below, kind) for kind in _PHYSICAL):
-                pending += tree.children.get(row, ())
-                if below:
-                    yield below
-
-    def _loading(self, entity: int) -> bool:
-        sources = (self.scene.try_get(e, ModelSource) for e in self._fitted_entities(entity))
-        return any(source and source.state == "loading" for source in sources)
-
-    def _shows(self, entity: int) -> bool:
-        return any(self.scene.has(below, Mesh) for below in self._fitted_entities(entity))
-
     def _actor_over(self, row: int) -> BodyRecord | None:
-        tree = self.scene.graph.tree
+        tree = self.tree
 
         def nearest(above: BodyRecord | None, row: int) -> BodyRecord | None:
             return self.actors.get(tree.cells.entity[row], above)
@@ -201,7 +181,7 @@ class SolverSync:
         for entity in stale:
             if component := self._controllers.get(entity) or self._bodies.get(entity):
                 self._make_actor(entity, component)
-        cells = self.scene.graph.tree.cells
+        cells = self.tree.cells
         for row in self._rows_under(map(self.scene.graph.row, stale)):
             entity = cells.entity[row]
             if actor := self.actors.get(entity):
@@ -226,7 +206,7 @@ class SolverSync:
             )
         if isinstance(component, RigidBody):
             configure(actor, component)
-            if any((*component._force, *component._torque)):
+            if any((*component.pending_force, *component.pending_torque)):
                 self.forced[entity] = None
             self._stale_masses[actor] = None
             steered = component.kind == "kinematic" and not actor.simulated
@@ -245,7 +225,7 @@ class SolverSync:
             self.owners[handle], actor.simulated = (actor.entity, False), True
             walker = Walker(self.solver, self.faces, actor, handle)
             self.characters[actor.entity] = self.capsules[handle] = walker
-        self.characters[actor.entity].configure(*self.layers.of(character._settings))
+        self.characters[actor.entity].configure(*self.layers.of(character))
 
     def place(self, actor: BodyRecord) -> None:
         """Put a body where its Transform says."""
@@ -283,31 +263,20 @@ class SolverSync:
             if isinstance(actor.component, RigidBody):
                 self._update_mass(actor, actor.component)
         for part in made:
-            if not (part.mesh or part.native or part.waiting or self._failed(part.entity)):
+            made_of = part.mesh or part.native or fitting.model_sources(self.scene, part.entity)
+            if not made_of:  # A model that failed to load has been told of already.
                 raise ValueError(
                     f"the {part.collider.shape} Collider of entity {part.entity} has no mesh to "
                     "fit: give the entity a Mesh or a model, or give the collider a mesh"
                 )
-
-    def _failed(self, entity: int) -> bool:
-        """Whether a ModelFailed event has told of the missing mesh."""
-        return any(self.scene.has(below, ModelSource) for below in self._fitted_entities(entity))
-
-    def _fit(self, entity: int, row: int) -> Mesh | None:
-        mesh = self.scene.try_get(entity, Mesh)
-        if mesh is None and self._shows(entity):
-            # If every part is hidden, they are there to be collided with.
-            shown = shapes.merged_meshes(self.scene, row, (*_PHYSICAL, Hidden))
-            return shown or shapes.merged_meshes(self.scene, row, _PHYSICAL)
-        return mesh
 
     def outdated_fits(self) -> dict[int, Mesh]:
         """What colliders were fitted to, where their models have since moved out of that pose."""
         found = {}
         for entity, part in self.parts.items():
             if part.collider.fitted and (old := part.mesh):
-                new = self._fit(entity, self.scene.graph.row(entity))
-                if new is not old and not (new and shapes.same_points(old, new)):
+                new = fitting.fitted_mesh(self.scene, entity)
+                if new is not old and not (new and fitting.same_points(old, new)):
                     found[entity] = old
         return found
 
@@ -318,9 +287,9 @@ class SolverSync:
             entity, collider, self._actor_over(row), collider.source
         )
         if collider.fitted:
-            part.mesh = self.saved_fits.pop(entity, None) or self._fit(entity, row)
+            part.mesh = self.saved_fits.pop(entity, None) or fitting.fitted_mesh(self.scene, entity)
             if part.mesh is None:
-                self._unfitted[entity], part.waiting = part, self._loading(entity)
+                self._unfitted[entity], part.waiting = part, fitting.is_loading(self.scene, entity)
                 if part.waiting:
                     self._waiting[entity] = part
         part.version = part.mesh.version if part.mesh else 0
@@ -353,7 +322,7 @@ class SolverSync:
             return
         pose = shapes.isometry(placed.position + placed.rotation * part.middle, placed.rotation)
         if part.native is None:
-            groups = shapes.groups(*self.layers.of(vars(part.collider)))
+            groups = shapes.groups(*self.layers.of(part.collider))
             made = builder(shape, groups, part.collider).position(pose)
             part.handle = self.solver.add_collider(made, part.actor.handle if part.actor else None)
             part.native = self.solver.colliders[part.handle]
@@ -384,7 +353,7 @@ class SolverSync:
             self.unjoined.update(dict.fromkeys(solid))
         # With no shape yet, it would fall through the floor.
         actor.native.is_enabled = not any(part.waiting for part in parts)
-        if body._held["is_sleeping"]:
+        if body._sleeping:
             self.drowsy[actor.entity] = None
 
     def _remove_collider(self, part: ColliderRecord) -> None:
@@ -414,7 +383,7 @@ class SolverSync:
             self._stale_parts[attached] = None
         if isinstance(body := actor.component, RigidBody):
             body._keep_motion()
-            body._native, body._held["is_sleeping"] = None, False
+            body._native, body._sleeping = None, False
         self.removed_handles += actor.native.colliders
         self.solver.remove_body(actor.handle)
         if walker := self.characters.pop(entity, None):

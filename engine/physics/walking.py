@@ -13,9 +13,9 @@ from engine.physics.character import CharacterController
 from engine.physics.layers import QUERY_BIT
 from engine.physics.records import BodyRecord
 from engine.physics.sweeps import Faces, Sweeper, SweepHit
+from engine.physics.values import ZERO
 
 _UP, _LEVEL, _DOWN = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 1), rapier.Vec3(0, -1, 0)
-_STILL = (0.0, 0.0, 0.0)
 _SLIDES = 5
 _SKIN = 0.04  # Of the radius. The swept capsule is this much thinner, and keeps that far off.
 _FOOTING = 8.0  # Metres a second squared: how quickly a shove dies away on the ground.
@@ -41,6 +41,7 @@ class Walker:
             handle,
             solver.colliders[handle],
         )
+        self.state = vars(self.character)  # Results are written here, unchecked.
         self.met: set[Any] = set()
         self.ground: Any = None  # The handle of the collider underfoot.
         self._support: Any = None  # That collider, unless the character has been teleported.
@@ -66,7 +67,9 @@ class Walker:
             native.translation += (0, character.origin_height - self.origin_height, 0)
             self.stand_on(self.ground)
         self.origin_height, self.full_height = character.origin_height, character.height
-        room = character._room or character.height  # It grows in a step, as far as there is room.
+        room = (
+            character.ducked_height or character.height
+        )  # It grows in a step, as far as there is room.
         self._resize(max(min(room, character.height), 2 * self.radius))
 
     def _sweeper(self, flags: Any = _SOLIDS, without: Any = None) -> Sweeper:
@@ -83,7 +86,7 @@ class Walker:
     def _resize(self, height: float) -> None:
         """The feet stay where they are."""
         self.at.y += (height - self.height) / 2
-        self.height = self.character._room = height
+        self.height = self.state["ducked_height"] = height
         self.shape = shapes.capsule(self.radius - self.skin, height - 2 * self.skin)
         self.capsule.shape = shapes.capsule(self.radius, height)
         self.stand_upright()
@@ -98,7 +101,7 @@ class Walker:
 
     def teleported(self) -> None:
         """Leave behind the platform that it was on."""
-        self._support, self.character._drift = None, _STILL
+        self._support, self.state["platform_velocity"] = None, ZERO
 
     def stand_on(self, handle: Any) -> None:
         """Go along with this collider's next move, or with nothing."""
@@ -109,24 +112,29 @@ class Walker:
     def step(self, dt: float, gravity: float) -> bool:
         """Move, and say whether anything changed."""
         character, self.dt = self.character, dt
-        walk: Any = character._walk
-        if character._offset != _STILL:
-            walk = tuple(glm.dvec3(walk) + glm.dvec3(character._offset) / dt)
-            character._offset = _STILL
+        walk: Any = self.state["_move_velocity"]
+        if character.pending_offset != ZERO:
+            walk = tuple(glm.dvec3(walk) + glm.dvec3(character.pending_offset) / dt)
+            self.state["pending_offset"] = ZERO
         gravity *= character.gravity_scale
         if self._support is not None and self.ground not in self.solver.colliders:
             self._support = None
-        busy = self._hits or character._jump or character._rise or character._shove != _STILL
+        busy = (
+            self._hits
+            or character.pending_jump
+            or character.vertical_speed
+            or character.shove_velocity != ZERO
+        )
         if self._support is None or busy or not self._cross_open_ground(walk, gravity):
             return self._step_with_care(glm.dvec3(walk), gravity)
-        return character._actual != _STILL
+        return character.last_velocity != ZERO
 
     def _cross_open_ground(self, walk: tuple[float, ...], gravity: float) -> bool:
         """The usual step, over still and even ground with nothing in the way: one ray, one sweep.
 
         Gives False, having changed nothing, if it is not such a step.
         """
-        character, dt, radius, height = self.character, self.dt, self.radius, self.height
+        dt, radius, height = self.dt, self.radius, self.height
         if walk[1] + gravity * dt / 2 > 0 or height != self.full_height:
             return False
         if not self._support.position.bitwise_equal(self._support_pose):
@@ -154,8 +162,11 @@ class Walker:
             return False
         if length:
             self.actor.native.translation = rapier.Vec3(x + dx, y + dy, z + dz)
-        character._actual, character._normal = (walk[0], dy / dt, walk[2]), normal
-        character._drift, self._pinned = _STILL, False
+        self.state["last_velocity"], self.state["_ground_normal"] = (
+            (walk[0], dy / dt, walk[2]),
+            normal,
+        )
+        self.state["platform_velocity"], self._pinned = ZERO, False
         if len(self.met) != 1:
             self.met = {self.ground}
         return True
@@ -177,28 +188,32 @@ class Walker:
         yaw = self._ride()
         self._exchange_momentum()
         self._make_room()
-        start, shove = glm.dvec3(self.at), glm.dvec3(character._shove)
-        if character._jump:
-            character._rise = math.sqrt(2 * abs(gravity or 9.81) * character._jump)
-            character._jump = 0.0
-        climb = (character._rise + walk.y + gravity * dt / 2) * dt
+        start, shove = glm.dvec3(self.at), glm.dvec3(character.shove_velocity)
+        if character.pending_jump:
+            self.state["vertical_speed"] = math.sqrt(
+                2 * abs(gravity or 9.81) * character.pending_jump
+            )
+            self.state["pending_jump"] = 0.0
+        climb = (character.vertical_speed + walk.y + gravity * dt / 2) * dt
         standing = character.grounded and climb <= 0
-        character._rise += gravity * dt
+        self.state["vertical_speed"] += gravity * dt
         if standing:
             walls = self._stride((walk + shove) * _LEVEL * dt)
         else:
-            walls = self._slide((walk + shove + glm.dvec3(character._drift)) * _LEVEL * dt, True)
+            walls = self._slide(
+                (walk + shove + glm.dvec3(character.platform_velocity)) * _LEVEL * dt, True
+            )
         reach = character.step_height + glm.length(walk + shove) * dt
         ground = (self._settle(reach) if standing else None) or self._fly(climb)
         self.stand_on(ground and ground.handle)
         if ground:
             self.met.add(ground.handle)
             x, y, z = ground.normal
-            character._rise, character._normal = 0.0, (x, y, z)
-        if character._shove != _STILL:
+            self.state.update(vertical_speed=0.0, _ground_normal=(x, y, z))
+        if character.shove_velocity != ZERO:
             self._brake(shove, walls, ground is not None or not gravity)
         x, y, z = (self.at - start) / dt
-        character._actual = x, y, z
+        self.state["last_velocity"] = x, y, z
         x, y, z = end = self.at - _UP * (self.height / 2 - self.origin_height)
         moved = glm.distance(end, origin) > 1e-3 * self.skin
         if moved:
@@ -211,7 +226,7 @@ class Walker:
         """Go along with what is underfoot. Gives the radians that it turned about Y."""
         if self._support is None:
             return 0.0
-        self.character._drift = _STILL
+        self.state["platform_velocity"] = ZERO
         if self._support.position.bitwise_equal(self._support_pose):
             return 0.0
         motion = self._support.position * self._support_pose.inverse()
@@ -222,7 +237,7 @@ class Walker:
         self.sweeper = self._sweeper(without=self.ground)
         self._slide(carried - lift)
         self.sweeper = self._all
-        self.character._drift = carried.x / self.dt, 0.0, carried.z / self.dt
+        self.state["platform_velocity"] = carried.x / self.dt, 0.0, carried.z / self.dt
         return float(motion.rotation.scaled_axis.y)
 
     def take_hit(self, contact: rapier.ContactModificationContext) -> None:
@@ -246,7 +261,7 @@ class Walker:
             contact.clear_solver_contacts()
 
     def _closing(self, body: Any, point: Any, normal: glm.dvec3) -> float:
-        own = glm.dvec3(self.character._shove) + glm.dvec3(self.character._drift)
+        own = glm.dvec3(self.character.shove_velocity) + glm.dvec3(self.character.platform_velocity)
         return glm.dot(glm.dvec3(body.velocity_at_point(point).to_tuple()) - own, normal)
 
     def _exchange_momentum(self) -> None:
@@ -256,7 +271,9 @@ class Walker:
             closing = max(self._closing(body, point, normal), 0)
             impulse = normal * (1 + bounce) * closing / (1 / mass + 1 / body.mass)
             body.apply_impulse(list(-impulse))
-            self.character._shove = tuple(glm.dvec3(self.character._shove) + impulse / mass)
+            self.state["shove_velocity"] = tuple(
+                glm.dvec3(self.character.shove_velocity) + impulse / mass
+            )
             self.met.add(handle)
 
     def _brake(self, shove: glm.dvec3, walls: list[glm.dvec3], has_footing: bool) -> None:
@@ -264,7 +281,7 @@ class Walker:
             shove -= wall * min(glm.dot(shove, wall), 0)
         speed = glm.length(shove)
         left = max(speed - _FOOTING * self.dt * has_footing, 0)
-        self.character._shove = tuple(shove * left / speed) if left else _STILL
+        self.state["shove_velocity"] = tuple(shove * left / speed) if left else ZERO
 
     def _cast(self, start: glm.dvec3, way: glm.dvec3, reach: float, inside: bool) -> Any:
         pose = rapier.Isometry3.from_translation(start.x, start.y, start.z)
@@ -425,7 +442,7 @@ class Walker:
         self._slide(_UP * climb)
         if climb > 0:
             if contact.normal.y < -0.5:
-                self.character._rise = min(self.character._rise, 0.0)
+                self.state["vertical_speed"] = min(self.character.vertical_speed, 0.0)
             return None
         wedged = height - self.at.y < 0.01 * -climb and contact.normal.y > 0.05
         return contact if wedged else self._settle(self.skin)
