@@ -14,8 +14,10 @@ from engine.animation import AnimationSystem, Animator
 from engine.cameras import Orbit
 from engine.cameras.system import place_cameras
 from engine.cli import loading
+from engine.cli.presenting import balance_lights, faces_away, make_visible
 from engine.cli.settings import Settings
 from engine.errors import nearest, printable
+from engine.geometry.arrays import Floats
 from engine.model import Bounds, Clip, Model
 from engine.scene import Camera, Environment, Light, ModelInstance, Name, Transform
 from engine.scene.framing import framing
@@ -35,9 +37,15 @@ class Preview:
     def __init__(self, settings: Settings, models: Sequence[Model], animate: bool) -> None:
         """With `animate`, a model plays its first clip unless the settings name another."""
         self.world = world = _world_for(settings)
-        self._loose = [world.spawn(model) for model in models]
+        self._angles = _YAW, _PITCH
         for file, model in zip(settings.models, models, strict=True):
-            loading.warn(file, model.warnings)
+            loading.warn(file, [*model.warnings, *make_visible(model)])
+        if len(models) > 1:
+            self._angles = 0.0, _PITCH / 2
+        elif models and faces_away(models[0], self._toward_eye()):
+            self._angles = _YAW + 180, -_PITCH
+        sun = max((balance_lights(model, self._toward_eye()) for model in models), default=0.0)
+        self._loose = [world.spawn(model) for model in models]
         _set_environment(world, settings)
         if settings.variant is not None:
             self.show_variant(_pick("variant", settings.variant, self.variants()))
@@ -50,8 +58,9 @@ class Preview:
         aspect = settings.size[0] / settings.size[1]
         if len(models) > 1:
             self._arrange(aspect)
-        if not all(any(node.light for node in model.nodes) for model in models):
-            world.spawn(Light.sun(), Transform.looking_at((0, 0, 0), position=(-2, 5, 4)))
+        if sun:
+            place = (-2, 5, 4) if self._angles[1] < 0 else (2, -5, -4)
+            world.spawn(Light.sun(intensity=sun), Transform.looking_at((0, 0, 0), position=place))
         own = world.main_camera()
         self.orbit = world.spawn(Name("orbit"), Camera(active=own is None))
         self.camera = own or self.orbit
@@ -64,6 +73,9 @@ class Preview:
             self.look_through(list(theirs)[names.index(_pick("camera", settings.camera, names))])
         if settings.debug:
             self.show_debug(settings.debug)
+
+    def _toward_eye(self) -> Floats:
+        return -np.array(Transform(euler=(*self._angles, 0)).forward)
 
     def instances(self) -> dict[int, ModelInstance]:
         return dict(self.world.query(ModelInstance))
@@ -154,7 +166,7 @@ class Preview:
     def frame(self, aspect: float) -> None:
         """Put the orbit camera where it sees everything, through the whole of the clips."""
         (box,) = self._sweep([None])
-        yaw, pitch = (0.0, _PITCH / 2) if len(self._loose) > 1 else (_YAW, _PITCH)
+        yaw, pitch = self._angles
         eye = framing(box, aspect, yaw=yaw, pitch=pitch).position
         distance = glm.distance(eye, box.center)
         # From this far, all of it shows whichever way the camera turns.

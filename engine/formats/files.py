@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import posixpath
 import re
 import stat
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +17,31 @@ from engine.errors import AssetError
 from engine.formats.limits import MAX_FILE_BYTES, require_within
 
 _TEXTURE_FOLDERS = ("textures", "texture", "tex", "images", "maps", "materials")
-_FOR_TEXTURES = re.compile(rf"{'|'.join(_TEXTURE_FOLDERS)}|sourceimages|.*texture.*", re.IGNORECASE)
+# Beside a model's folder, these hold its textures. "images" and "maps" could hold anything, so they
+# count only beside a folder that is plainly a project's models.
+_FOR_TEXTURES = re.compile(
+    r"tex|mtl|materials?|sourceimages|texture|(.*[ _-])?textures", re.IGNORECASE
+)
+_FOR_PICTURES = ("images", "img", "maps")
+_FOR_MODELS = re.compile(
+    r"models?|mesh(es)?|objs?|objects|scenes|fbx|dae|gltf|source", re.IGNORECASE
+)
+_IMAGES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tga",
+    ".dds",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".psd",
+    ".webp",
+    ".gif",
+)
+_DRAFT = ".engine-draft"
+_DRAFT_SECONDS = 600  # One that nothing has written to for this long was abandoned.
+_MOST_SEARCHED = 2000  # Entries of one folder when drafts are cleared; folders in a search.
 _REMOTE = re.compile(r"//|/\?\?/|[A-Za-z][A-Za-z0-9+.-]+://")  # A share, a device or a URL.
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _LONGEST_REFERENCE = 4096
@@ -66,15 +92,21 @@ def inside_tree(model_path: Path, path: Path) -> bool:
 
 
 def belongs_with(model_path: Path, path: Path) -> bool:
-    """Whether `path` is in the model's tree, or in a folder of textures one or two levels up."""
-    if inside_tree(model_path, path):
-        return True
-    folder = Path(os.path.realpath(path)).parent
-    return any(
-        folder.is_relative_to(above)
-        and any(map(_FOR_TEXTURES.fullmatch, folder.relative_to(above).parts))
-        for above in model_path.parent.resolve().parents[:2]
-    )
+    """Whether `path` is in the model's own tree: its folder, and texture folders beside that."""
+    real, beside = Path(os.path.realpath(path)), _texture_folders_beside(model_path.parent)
+    return inside_tree(model_path, path) or any(map(real.is_relative_to, beside))
+
+
+def _texture_folders_beside(folder: Path) -> Iterator[Path]:
+    """And those beside a folder of models above it. A user's home is no project."""
+    folder, home = (Path(os.path.realpath(os.path.expanduser(p))) for p in (folder.absolute(), "~"))  # noqa: PTH111
+    for own in (folder, folder.parent):
+        of_models = _FOR_MODELS.fullmatch(own.name)
+        if (own == folder or of_models) and not home.is_relative_to(own.parent):
+            for folded, name in _listing(own.parent).items():
+                wanted = _FOR_TEXTURES.fullmatch(name) or (of_models and folded in _FOR_PICTURES)
+                if wanted and name != own.name:
+                    yield own.parent / name
 
 
 def find_file(model_path: Path, reference: str) -> tuple[Path | None, list[Path]]:
@@ -92,11 +124,43 @@ def find_file(model_path: Path, reference: str) -> tuple[Path | None, list[Path]
             if belongs_with(model_path, found):
                 return found, tried
             stray = stray or found
+    name = _folded(reference.rpartition("/")[2])
+    stem, suffix = posixpath.splitext(name)
+    for found in _nearby_files(folder).get(stem, ()):
+        if _folded(found.name) == name:
+            return found, tried
     if not _REMOTE.match(reference) and (place := Path(reference)).is_absolute():
         tried.append(place)
         if _is_file(place):
             return place, tried
-    return stray, tried
+    # Artists convert a .psd or a .tga for a game, and the model goes on naming the old file.
+    others = _nearby_files(folder).get(stem, ()) if suffix in _IMAGES else ()
+    return stray or next((file for file in others if file.suffix.lower() in _IMAGES), None), tried
+
+
+@functools.lru_cache(maxsize=64)
+def _nearby_files(folder: Path) -> dict[str, list[Path]]:
+    """By their stems, those in the folder and in the texture folders of its tree, nearest first."""
+    inside = [
+        folder / name
+        for folded, name in _listing(folder).items()
+        if folded in _TEXTURE_FOLDERS or folded.endswith(".fbm") or _FOR_TEXTURES.fullmatch(name)
+    ]
+    folders, found = [folder, *inside, *_texture_folders_beside(folder)], dict[str, list[Path]]()
+    for each in folders:  # It grows.
+        with contextlib.suppress(OSError), os.scandir(each) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                if entry.is_file():
+                    found.setdefault(_folded(Path(entry).stem), []).append(Path(entry))
+                elif each != folder and len(folders) < _MOST_SEARCHED and not entry.is_symlink():
+                    folders.append(Path(entry))
+    return found
+
+
+def stand_in_notes(reference: str, found: Path) -> list[str]:
+    """A warning if `find_file` gave an image of another type in place of the one named."""
+    same = _folded(reference).endswith(_folded(found.suffix))
+    return [] if same else [f"'{reference[:300]}' was not found, so {found.name} is used"]
 
 
 def not_found(reference: str, tried: Iterable[Path]) -> str:
@@ -143,29 +207,57 @@ def _listing(folder: Path) -> dict[str, str]:
 def forget_listings() -> None:
     """Make `find_file` look afresh. It lists a folder once a load, not once a reference."""
     _listing.cache_clear()
+    _nearby_files.cache_clear()
 
 
 def write_atomically(files: Mapping[Path, bytes]) -> None:
-    """Write every file beside its place, then move them in, in order. Raises `AssetError`."""
+    """Write every file beside its place, then move them in, in order. Raises `AssetError`.
+
+    A link stays and its target is replaced. A read-only file is refused.
+    """
     drafts: dict[Path, Path] = {}
     path = Path()
     try:
         for path, content in files.items():
-            if path.exists() and not path.is_file():
-                raise AssetError(path, "cannot be written: it is not a regular file")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path] = path.with_name(f".{os.urandom(8).hex()}.tmp")
-            with drafts[path].open("xb") as file:
-                if path.exists():  # A private file stays private.
-                    drafts[path].chmod(stat.S_IMODE(path.stat().st_mode))
+            target = Path(os.path.realpath(path))
+            mode = _writable_mode(path, target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft = target.with_name(f".{os.urandom(8).hex()}{_DRAFT}")
+            drafts[draft] = target
+            with draft.open("xb") as file:
+                if mode is not None:  # A private file stays private.
+                    draft.chmod(mode)
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        for path, draft in drafts.items():
+        for draft, path in drafts.items():
             draft.replace(path)
     except OSError as error:
         raise AssetError(path, f"cannot be written: {error.strerror or error}") from error
     finally:
-        for draft in drafts.values():
+        for draft in drafts:
             with contextlib.suppress(OSError):
                 draft.unlink()
+    for folder in {draft.parent for draft in drafts}:
+        _clear_abandoned_drafts(folder)
+
+
+def _writable_mode(path: Path, target: Path) -> int | None:
+    """The permissions of the file that is to be replaced, if there is one."""
+    try:
+        mode = target.stat().st_mode
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(mode):
+        raise AssetError(path, "cannot be written: it is not a regular file")
+    if not (mode & 0o222 and os.access(target, os.W_OK)):
+        raise AssetError(path, "cannot be written: it is read-only")
+    return stat.S_IMODE(mode)
+
+
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """Those of programs that were killed as they wrote."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in itertools.islice(entries, _MOST_SEARCHED):
+            if entry.name.endswith(_DRAFT) and entry.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                Path(entry).unlink()

@@ -11,6 +11,7 @@ from engine.formats.files import read_bytes
 from engine.geometry.arrays import normalized
 from engine.geometry.threads import in_parallel
 from engine.model.pixels import Pixels
+from engine.model.texture import Texture
 
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": ".png", b"\xff\xd8\xff": ".jpg"}
 _BUMP_HEIGHT = 0.01  # Of white over black, as a fraction of the image's size,
@@ -34,6 +35,12 @@ def decode_all(jobs: Sequence[Callable[[], Pixels]]) -> list[Pixels | AssetError
             return error
 
     return in_parallel(attempt, jobs)
+
+
+def is_cut_out(opacity: Texture) -> bool:
+    """Whether an opacity map is nearly all clear or solid, so that it needs no blending."""
+    coverage = opacity.pixels[::4, ::4, ["rgba".index(opacity.channel or "r")] * 2]
+    return Pixels(coverage).alpha_mode == "mask"
 
 
 def is_normal_map(pixels: Pixels) -> bool:

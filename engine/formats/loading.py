@@ -1,12 +1,15 @@
 """`load`: from a path to the reader of its format."""
 
 import inspect
+import math
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from engine.errors import AssetError, MissingExtraError
 from engine.formats import files
+from engine.formats.placement import far_origin, move_origin
 from engine.formats.request import Progress
 from engine.formats.tangents import prepare_tangents
 from engine.geometry.compiling import COMPILING, on_compile
@@ -30,15 +33,20 @@ def load(
     *,
     encoding: str = "utf-8",
     scene: int | str | None = None,
+    origin: Sequence[float] | None = None,
     progress: Progress | None = None,
 ) -> Model:
     """Read a model file into a new `Model`. Needs no GL, and any thread may call it.
 
     `cache` keeps the results of slow imports on disk. `encoding` is that of the names in a text
-    format, `scene` picks one of a glTF file's scenes, and `progress(fraction, doing)` is told how
-    far the work is. Raises `AssetError`.
+    format, `scene` picks one of a glTF file's scenes, `origin` is the point of the file to put at
+    (0, 0, 0), and `progress(fraction, doing)` is told how far the work is. Raises `AssetError`.
     """
     b"\0\0\0\0".decode(encoding, "replace")  # A misspelt encoding is the caller's mistake.
+    if origin is not None:
+        origin = list(map(float, origin))
+        if len(origin) != 3 or not math.isfinite(sum(origin)):
+            raise ValueError(f"origin is three finite numbers, not {origin}")
     if re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", os.fspath(path)):
         raise AssetError(path, "a URL is never opened: download the file and give its path")
     file = Path(path)
@@ -76,6 +84,17 @@ def load(
     _mark_foreign_images(model, file)
     usual = {"encoding": "utf-8", "scene": None}
     model.load_options = {name: offered[name] for name in usual if offered[name] != usual[name]}
+    if origin is not None:
+        move_origin(model, origin)
+        model.load_options["origin"] = origin
+    if (far := far_origin(model)) is not None:
+        middle = ", ".join(f"{x:.0f}" for x in far + (origin or 0))
+        model.warnings.append(
+            f"it lies too far from the origin to be drawn or simulated there: give load "
+            f"origin=({middle}), and the same for its neighbours"
+        )
+    for material in model.materials:
+        material.loaded_alpha = material.color.a
     LoadRecord(model)
     report(1.0, "done")
     return model
@@ -83,7 +102,9 @@ def load(
 
 def _mark_foreign_images(model: Model, file: Path) -> None:
     """A stranger's model can name any picture on this machine, and an export gets passed on."""
-    strays = [p for p in model.sources if p.suffix != ".mtl" and not files.belongs_with(file, p)]
+    strays = [
+        p for p in model.sources if p.suffix.lower() != ".mtl" and not files.belongs_with(file, p)
+    ]
     for value in (v for material in model.materials for v in material.settings.values()):
         # An image with no file of its own may have been made from a stray one.
         if strays and isinstance(value, Texture) and value.image.path in (None, *strays):

@@ -1,6 +1,7 @@
 """Cutting polygons into triangles that keep their area and winding."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.geometry.arrays import Floats, Ints, ranges
 from engine.geometry.threads import in_parallel
@@ -35,6 +36,28 @@ def triangulate(positions: Floats, corner_vertices: Ints, face_sizes: Ints) -> I
     return triangles
 
 
+def triangulate_with_holes(rings: list[Floats]) -> Ints:
+    """(t, 3) indices into all the rings' (n, 3) corners. The first ring is the outline."""
+    import mapbox_earcut
+
+    outline = rings[0] - rings[0][0]
+    normal = np.cross(outline, np.roll(outline, -1, axis=0)).sum(axis=0)
+    points = _flattened(np.vstack(rings), normal)
+    ends = np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
+    if len(points) > 10 * MAX_TANGLED_EDGES or not np.isfinite(points).all():
+        raise ValueError("a face with holes is too large: triangulate it when exporting")
+    ears: Ints = mapbox_earcut.triangulate_float64(points, ends).reshape(-1, 3)
+    u, v = (points[ears[:, 1:]] - points[ears[:, :1]]).swapaxes(0, 1)
+    return np.where((u[:, :1] * v[:, 1:] < u[:, 1:] * v[:, :1]), ears[:, ::-1], ears)
+
+
+def _flattened(corners: Floats, normal: Floats) -> NDArray[np.float64]:
+    """Seen along the axis nearest to the normal, so that the outline runs anticlockwise."""
+    axis = int(np.abs(normal).argmax())
+    plane = [axis - 2, axis - 1] if normal[axis] > 0 else [axis - 1, axis - 2]
+    return np.ascontiguousarray(corners[:, plane], np.float64)
+
+
 def _cut_block(positions: Floats, vertices: Ints, starts: Ints, sizes: Ints) -> Ints:
     """Fans, which are right wherever none of their triangles is turned over."""
     counts = sizes - 2
@@ -60,9 +83,7 @@ def _cut_block(positions: Floats, vertices: Ints, starts: Ints, sizes: Ints) -> 
 def _clip_ears(outline: Floats, normal: Floats) -> Ints:
     import mapbox_earcut
 
-    size, axis = len(outline), int(np.abs(normal).argmax())
-    plane = [axis - 2, axis - 1] if normal[axis] > 0 else [axis - 1, axis - 2]
-    points = np.ascontiguousarray(outline[:, plane], np.float64)  # They run anticlockwise.
+    size, points = len(outline), _flattened(outline, normal)
     if size > MAX_TANGLED_EDGES and _tangled_edges(points) > MAX_TANGLED_EDGES:
         x, y, z = outline[0]
         raise ValueError(

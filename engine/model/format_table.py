@@ -42,10 +42,14 @@ def handler_for(path: Path, table: dict[str, Handler]) -> Callable[..., Any]:
     return pkgutil.resolve_name(handler) if isinstance(handler, str) else handler
 
 
-_OTHERS = (".stl", ".ply", ".dae", ".3ds", ".off", ".x", ".lwo", ".3mf", ".md2", ".ms3d")
 register_format(".obj", read="engine.formats.obj.reader:read")
 register_format(".obj", write="engine.formats.obj.writer:write")
 register_format((".gltf", ".glb", ".vrm"), read="engine.formats.gltf.reader:read")
 register_format(".glb", write="engine.formats.gltf.writer:write")
 register_format(".fbx", read="engine.formats.fbx:read")
-register_format(_OTHERS, read="engine.formats.other:read")
+register_format(".dae", read="engine.formats.collada.reader:read")
+register_format(".3mf", read="engine.formats.threemf.reader:read")
+register_format(".ply", read="engine.formats.scans.ply:read")
+register_format(".stl", read="engine.formats.scans.stl:read")
+register_format(".off", read="engine.formats.scans.off:read")
+register_format((".3ds", ".x", ".lwo", ".md2", ".ms3d"), read="engine.formats.other:read")

@@ -89,7 +89,7 @@ class Model:
 
     @property
     def bounds(self) -> Bounds:
-        """Around the model as stored, with skins and morphs applied."""
+        """Around what shows of the model as stored, with skins and morphs applied."""
         boxes = [
             Bounds.around(p[part.mesh.used])
             for _, part, p in self.posed()
@@ -116,9 +116,12 @@ class Model:
         return matrices
 
     def posed(self) -> Iterator[tuple[int, Part, Floats]]:
-        """Each part with its node's index and its positions in the model's space, as stored."""
-        matrices = self.node_matrices()
+        """Each part that shows, with its node's index and its positions in the model's space."""
+        matrices, hidden = self.node_matrices(), set()
         for index, node in enumerate(self.nodes):
+            if node.hidden or node.parent in hidden:
+                hidden.add(index)
+                continue
             for part in node.parts:
                 positions = morphed(part.mesh, np.array(node.weights, np.float32))
                 if node.skin is None or part.mesh.joints is None:

@@ -21,7 +21,21 @@ if TYPE_CHECKING:
 MAX_PIXELS = 178_956_970  # Pillow's own limit.
 
 # Only decoders that run no outside program: Pillow hands EPS to Ghostscript, for one.
-_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "DDS", "TIFF", "PSD", "SGI", "QOI", "TGA"]
+_FORMATS = [
+    "PNG",
+    "JPEG",
+    "GIF",
+    "BMP",
+    "PPM",
+    "WEBP",
+    "DDS",
+    "TIFF",
+    "PSD",
+    "SGI",
+    "QOI",
+    "PCX",
+    "TGA",
+]
 
 
 class _Dependent(Protocol):

@@ -46,13 +46,14 @@ class ModelSource(Component):
     cache: bool | None = field(None, readonly=True)
     encoding: str | None = field(None, convert=checks.naming(_encoding), readonly=True)
     scene: int | str | None = field(None, readonly=True)
+    origin: tuple[float, float, float] | None = None
     state: Literal["loading", "loaded", "failed"] = field("loading", readonly=True)
     progress: float = field(0.0, readonly=True, saved=False, doc="From 0 to 1.")
 
     @property
     def options(self) -> dict[str, Any]:
         """The keywords that `load` is given."""
-        given = {name: getattr(self, name) for name in ("cache", "encoding", "scene")}
+        given = {name: getattr(self, name) for name in ("cache", "encoding", "scene", "origin")}
         return {name: value for name, value in given.items() if value is not None}
 
 

@@ -99,12 +99,33 @@ def test_models_of_any_size_stand_side_by_side():
     assert min(map(len, (red, green, blue))) > 15
 
 
-def test_a_sun_is_added_only_to_a_model_without_lights():
+def test_a_model_is_well_lit_whatever_lamps_it_brings():
     grey = Node("cube", parts=[Part(Mesh.cube(), Material("grey"))])
-    Model([grey]).save("bare.glb")
-    Model([grey, Node("lamp", light=LightData("point", intensity=1e-6))]).save("lit.glb")
-    bare, lit = (picture(name, "--environment", "none") for name in ("bare.glb", "lit.glb"))
-    assert bare[32, 48, :3].min() > 40 and lit[32, 48].tolist() == [0, 0, 0, 255]
+
+    def middle(*lamps):
+        Model([grey, *lamps]).save("lit.glb")
+        return picture("lit.glb", "--environment", "none")[32, 48, :3].astype(int)
+
+    bare = middle()
+    assert bare.min() > 40
+    faint = Node("lamp", position=(1, 2, 4), light=LightData("point", intensity=1e-6))
+    behind = Node("lamp", position=(0, 0, -4), light=LightData("point", intensity=50))
+    assert np.abs([middle(faint) - bare, middle(behind) - bare]).max() <= 2
+    glare = Node("lamp", position=(1, 2, 4), light=LightData("point", intensity=54351))
+    assert 40 < middle(glare).min() <= middle(glare).max() < 220
+
+
+def test_there_is_always_something_to_see():
+    square = Mesh([(0, 0, 0), (0, 1, 0), (1, 1, 0), (1, 0, 0)], [(0, 1, 2), (0, 2, 3)])
+    for nodes in (
+        [Node("facing away", parts=[Part(square, Material())])],
+        [cube("red", hidden=True)],
+        [cube("red", 0.1, position=(412345.0, 80.0, 5412345.0))],
+        [Node("hips"), Node("head", 0, (0, 0.6, 0)), Node("hand", 0, (0.5, 0.3, 0))],
+    ):
+        Model(nodes).save("odd.glb")
+        rows, _ = np.nonzero(picture("odd.glb")[..., 3])
+        assert 30 < np.ptp(rows) < 63, nodes[0].name
 
 
 def test_stills_of_a_clip_share_one_framing():

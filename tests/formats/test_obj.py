@@ -206,10 +206,10 @@ def test_unknown_statements_warn_once(obj):
     ("line", "cause"),
     [
         ("f 1 2 5", "'5' is out of range: the file has 4 v"), ("f 1 2 -5", "counts back"),
-        ("f 1/2 2/1 3/1", "1 vt lines"), ("f 1 2//1 3", "0 vn lines"), ("f 0 1 2", "from 1"),
+        ("f 0 1 2", "from 1"),
         ("f 1 2 18446744073709551619", "not a valid"), ("f 1 2 3.5", "'3.5'"),
         ("f 1 2", "too few"), ("f", "too few"), ("v 1 2", "too few"), ("l 1", "too few"),
-        ("v 1 nan 2", "'nan' is not a finite"), ("vn 1 0 -1.#IND", "not a finite"),
+        ("v 1 nan 2", "'nan' is not a finite"), ("v 1 0 -1.#IND", "not a finite"),
         ("v 1e39 0 0", "too large"), ("v 1 2 3e", "'3e'"), ("v 1.0-2.0 3", "not a finite"),
         ("v 1,5 2,5 3,5", "decimal points"), ("4 3", "not an OBJ statement"),
         ("\0\0\0\0", "null byte"), ("f 1/1 2/1 3", "truncated"), ("f 1/1 2/1 3/", "truncated"),

@@ -123,4 +123,4 @@ def test_only_asset_errors_come_out(tmp_path, target, monkeypatch):
         loaded += 1
         for mesh in model.meshes:
             assert np.allclose(np.linalg.norm(mesh.tangents[:, :3], axis=1), 1, atol=1e-3), seed
-    assert 0.1 * seed < loaded < seed
+    assert 0.1 * seed < loaded <= seed

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import AssetError, load
+from engine import load
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n"
 FACE = "f 1/1 2/1 3/1\n"
@@ -54,8 +54,8 @@ def test_values(mtl, statements, expected):
 
 @pytest.mark.parametrize("line", ["Kd 1 nan 0", "Kd 0,5 0,5 0,5", "Kd 1 1", "Ns", "d 1.#INF"])
 def test_bad_values_name_the_line(mtl, line):
-    with pytest.raises(AssetError, match=r"a\.mtl:3: "):
-        mtl(f"\n{line}")
+    (warning,) = mtl(f"Ks 0.5\n{line}").warnings
+    assert "a.mtl:3: " in warning
 
 
 @pytest.mark.parametrize(("grey", "expected"), [(0, 1), (0.8, 1), (0.5, 0.5)])

@@ -1,7 +1,6 @@
 """STL, PLY, OFF, COLLADA, 3DS and 3MF, in files written by trimesh or from their specifications."""
 
 import contextlib
-import importlib.metadata
 import io
 import struct
 import zipfile
@@ -9,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 import trimesh
+from collada_files import INSTANCE, collada, source
 from fbx_files import assert_same_points, png, pose, triangles
 
 from engine import AssetError, load
@@ -21,46 +21,13 @@ PLY = (
     "0 0 0\n1 0 0\n0 2 3\n3 0 1 2\n"
 )
 OFF = "OFF\n3 1 0\n0 0 0\n1 0 0\n0 2 3\n3 0 1 2\n"
-INSTANCE = """<instance_geometry url="#shape"><bind_material><technique_common>
-<instance_material symbol="slot" target="#paint"/></technique_common></bind_material>
-</instance_geometry>"""
-
-
-def source(name, values, *params, kind="float"):
-    words, stride = str(values).split(), 16 if params == ("TRANSFORM",) else len(params)
-    tag = "Name_array" if kind == "name" else "float_array"
-    fields = "".join(f'<param name="{param}" type="{kind}"/>' for param in params)
-    return f"""<source id="{name}"><{tag} id="{name}-a" count="{len(words)}">{values}</{tag}>
-<technique_common><accessor source="#{name}-a" count="{len(words) // stride}" stride="{stride}">
-{fields}</accessor></technique_common></source>"""
-
-
-def collada(nodes=f'<node id="top" name="top">{INSTANCE}</node>', libraries=""):
-    """Inches, with Z up, and a line beside the triangle."""
-    return f"""<?xml version="1.0"?>
-<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
-<asset><unit meter="0.0254"/><up_axis>Z_UP</up_axis></asset>
-<library_images><image id="wood"><init_from>my%20wood.png</init_from></image></library_images>
-<library_effects><effect id="look"><profile_COMMON><technique sid="common"><phong>
-<diffuse><texture texture="wood" texcoord="UV"/></diffuse><shininess><float>30</float></shininess>
-</phong></technique></profile_COMMON></effect></library_effects>
-<library_materials><material id="paint" name="paint"><instance_effect url="#look"/></material>
-</library_materials><library_geometries><geometry id="shape"><mesh>
-{source("xyz", "0 0 0 1 0 0 0 2 3", "X", "Y", "Z")}{source("st", "0 0 1 0 0 0.25", "S", "T")}
-<vertices id="v"><input semantic="POSITION" source="#xyz"/></vertices>
-<triangles count="1" material="slot"><input semantic="VERTEX" source="#v" offset="0"/>
-<input semantic="TEXCOORD" source="#st" offset="0"/><p>0 1 2</p></triangles>
-<lines count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 1</p></lines>
-</mesh></geometry></library_geometries>{libraries}
-<library_visual_scenes><visual_scene id="all">{nodes}</visual_scene></library_visual_scenes>
-<scene><instance_visual_scene url="#all"/></scene></COLLADA>""".encode()
 
 
 def chunk(kind, *pieces):
     return struct.pack("<HI", kind, 6 + sum(map(len, pieces))) + b"".join(pieces)
 
 
-def studio(face=(0, 1, 2), count=3):
+def studio(face=(0, 1, 2), count=3, more=b""):
     name = "bois doré\0".encode("cp1252")
     paint = chunk(0xA020, chunk(0x0011, bytes([255, 128, 0])))
     glow = chunk(0xA204, chunk(0xA300, "doré.png\0".encode("cp1252")))
@@ -69,7 +36,7 @@ def studio(face=(0, 1, 2), count=3):
         chunk(0x4110, struct.pack("<H9f", count, *np.ravel(CORNERS))),
         chunk(0x4120, struct.pack("<5H", 1, *face, 0), chunk(0x4130, name, b"\1\0\0\0")),
     )
-    material = chunk(0xAFFF, chunk(0xA000, name), paint, glow)
+    material = chunk(0xAFFF, chunk(0xA000, name), paint, glow, more)
     return chunk(0x4D4D, chunk(0x3D3D, material, chunk(0x4000, b"plank\0", mesh)))
 
 
@@ -172,14 +139,14 @@ def test_collada_keeps_its_tree_units_shear_and_textures(tmp_path):
     assert_same_points(model, y_up([(x + y, y, z + 10) for x, y, z in CORNERS], 0.0254), 1e-6)
     assert [node.name for node in model.nodes[1:]] == ["top", "leaf_shear", "leaf"]
     assert np.allclose([node.scale for node in model.nodes[:2]], 1)
-    (material,), (mesh,) = model.materials, model.meshes
+    (material,), (mesh, line) = model.materials, model.meshes
     assert (material.name, material.shininess) == ("paint", 30)
     assert np.array_equal(material.color_map.pixels, RED)
     assert np.allclose(mesh.uvs, [(0, 1), (1, 1), (0, 0.75)])
-    assert model.warnings == ["lines are left out"]
+    assert line.topology == "lines" and not model.warnings
 
 
-def test_collada_skins_and_clips_play_or_are_reported(tmp_path):
+def test_collada_skins_and_clips_play(tmp_path):
     lifted = "1 0 0 0 0 1 0 0 0 0 1 {} 0 0 0 1".format
     libraries = f"""<library_controllers><controller id="rig"><skin source="#shape">
 {source("names", "bone", "JOINT", kind="name")}{source("w", "1", "WEIGHT")}
@@ -197,11 +164,8 @@ def test_collada_skins_and_clips_play_or_are_reported(tmp_path):
 </instance_controller></node>"""
     model = opened(tmp_path, "rig.dae", collada(nodes, libraries))
     assert_same_points(model, y_up(CORNERS, 0.0254))
-    if importlib.metadata.version("assimp-py").startswith("1.1."):
-        assert any("skins and clips are left out" in warning for warning in model.warnings)
-    else:
-        (clip,) = model.clips.values()
-        assert_same_points(pose(model, clip, 1), y_up(np.add(CORNERS, (0, 0, 10)), 0.0254))
+    (clip,) = model.clips.values()
+    assert_same_points(pose(model, clip, 1), y_up(np.add(CORNERS, (0, 0, 10)), 0.0254))
 
 
 def test_3ds_has_y_up_and_names_in_any_encoding(tmp_path):
@@ -211,6 +175,14 @@ def test_3ds_has_y_up_and_names_in_any_encoding(tmp_path):
     assert model.materials[0].color[:3] == pytest.approx((1, 128 / 255, 0)) and model.warnings
     (material,) = load(tmp_path / "plank.3ds", encoding="cp1252").materials
     assert material.name == "bois doré" and np.array_equal(material.specular_map.pixels, RED)
+
+
+@pytest.mark.parametrize(("flags", "red"), [(0, 255), (8, 0)])
+def test_a_3ds_map_may_be_negated(tmp_path, flags, red):
+    (tmp_path / "mask.png").write_bytes(png(RED))
+    mask = chunk(0xA210, chunk(0xA351, struct.pack("<H", flags)), chunk(0xA300, b"mask.png\0"))
+    (material,) = opened(tmp_path, "leaf.3ds", studio(more=mask)).materials
+    assert material.opacity_map.pixels[0, 0, 0] == red
 
 
 @pytest.mark.parametrize(("unit", "metres"), [("", 0.001), ('unit="inch"', 0.0254)])

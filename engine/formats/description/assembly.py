@@ -8,13 +8,18 @@ A description has:
 - `materials` and `images`: see `surfaces`
 - `clips`: `name`, `duration` and `tracks`, each of them `Track`'s arguments but for the target
 - `warnings`
+
+It may leave out `images`, `clips` and `warnings`.
 """
 
 import numpy as np
 
+from engine.errors import printable
 from engine.formats import limits
+from engine.formats.cutouts import settle_cutouts
 from engine.formats.description.packing import Tree
 from engine.formats.description.surfaces import Surfaces
+from engine.formats.mending import mend_attributes
 from engine.formats.request import Request
 from engine.model import (
     CameraData,
@@ -37,12 +42,16 @@ MAX_MORPH_OFFSETS = 500_000_000  # Vertices times morph targets.
 def assemble(description: Tree, request: Request) -> Model:
     """A new model. Images in separate files are read now, so that they are never stale."""
     _require_within_limits(description, request)
-    meshes = [_mesh(mesh) for mesh in description["meshes"]]
+    description = {"images": [], "clips": [], "warnings": []} | description
+    meshes = [_mesh(mesh, description["warnings"]) for mesh in description["meshes"]]
     request.progress(0.8, "reading textures")
     used = sorted({index for node in description["nodes"] for _, index in node["parts"]} - {-1})
     surfaces = Surfaces(request, description["images"])
     built = surfaces.materials([description["materials"][index] for index in used])
     materials = dict(zip(used, built, strict=True)) | {-1: Material()}
+    for mesh, slot in {tuple(part) for node in description["nodes"] for part in node["parts"]}:
+        if materials[slot] in surfaces.replacing_colors and meshes[mesh].colors is not None:
+            meshes[mesh].update(colors=None)
     nodes = [_node(node, meshes, materials) for node in description["nodes"]]
     clips = [
         Clip(
@@ -53,7 +62,9 @@ def assemble(description: Tree, request: Request) -> Model:
         for clip in description["clips"]
     ]
     warnings = dict.fromkeys([*description["warnings"], *surfaces.warnings])
-    return Model(nodes, clips, warnings=warnings, sources=surfaces.sources)
+    model = Model(nodes, clips, warnings=map(printable, warnings), sources=surfaces.sources)
+    settle_cutouts(model)
+    return model
 
 
 def _require_within_limits(description: Tree, request: Request) -> None:
@@ -69,7 +80,8 @@ def _require_within_limits(description: Tree, request: Request) -> None:
         limits.require_within(request.path, count, limit, what)
 
 
-def _mesh(settings: Tree) -> Mesh:
+def _mesh(settings: Tree, warnings: list[str]) -> Mesh:
+    warnings += [f"mesh {settings['name']!r}: {note}" for note in mend_attributes(settings)]
     count = len(settings["positions"])
     try:
         morphs = [_morph(morph, count) for morph in settings.pop("morphs", ())]

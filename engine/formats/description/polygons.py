@@ -1,4 +1,11 @@
-"""FBX polygons as welded meshes, one for each material."""
+"""Polygons as welded meshes, one for each material.
+
+A mesh of polygons has a `name`, `positions` (of any precision), `corners` that index them, and
+`face_sizes`. It may have `face_slots` (each face's place among its node's `materials`),
+`attributes` with a row for each corner, `vertex_attributes`, `influences`, `morphs`,
+`linear_colors`, and `smooth` if, lacking normals, a rounded shape is to be shaded so.
+UVs have v running up.
+"""
 
 from collections.abc import Iterator
 
@@ -7,26 +14,41 @@ import numpy as np
 from engine.formats.description.influences import influence_rows
 from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_POLYGON_CORNERS
-from engine.geometry.arrays import Ints, ranges
+from engine.formats.origin import local_origin
+from engine.geometry.arrays import Floats, Ints, ranges
 from engine.geometry.distinct import distinct_rows
 from engine.geometry.normals import smooth_normals
+from engine.geometry.surfaces import is_faceted
 from engine.geometry.triangulate import triangulate
+
+_DEFAULTS: Tree = {
+    "face_slots": (), "attributes": {}, "vertex_attributes": {}, "influences": (), "morphs": (),
+    "linear_colors": False, "smooth": False,
+}  # fmt: skip
 
 
 def split_meshes(scene: Tree) -> Tree:
-    """Finish the description that `scene.describe` began."""
+    """Finish a description whose nodes each name a `mesh` of polygons and its `materials`."""
     meshes: list[Tree] = []
-    slots: dict[int, list[tuple[int, int]]] = {}  # For each FBX mesh: our meshes and their slots.
-    for node in scene["nodes"]:
+    slots: dict[int, list[tuple[int, int]]] = {}  # For each source: our meshes and their slots.
+    origins = {}
+    for place, node in enumerate(list(scene["nodes"])):
         node["parts"] = []
         if "mesh" not in node:
             continue
         source, materials = node.pop("mesh"), node.pop("materials")
         if source not in slots:
-            slots[source] = []
-            for slot, mesh in _split(scene["meshes"][source]):
+            polygons, slots[source] = _DEFAULTS | scene["meshes"][source], []
+            rigid = not (polygons["influences"] or polygons["morphs"])
+            if rigid and (origin := local_origin(polygons["positions"])) is not None:
+                origins[source], polygons["positions"] = origin, polygons["positions"] - origin
+            for slot, mesh in _split(polygons):
                 slots[source].append((len(meshes), slot))
                 meshes.append(mesh)
+        if source in origins:
+            name, position = f"{node['name']}_geometry", origins[source].tolist()
+            node = {"name": name, "parent": place, "position": position, "parts": []}
+            scene["nodes"].append(node)
         for index, slot in slots[source]:
             node["parts"].append((index, materials[slot] if slot < len(materials) else -1))
         if "skin" in node:
@@ -41,39 +63,56 @@ def _drop_spare_joint(skin: Tree, meshes: list[Tree]) -> None:
 
 
 def _split(mesh: Tree) -> Iterator[tuple[int, Tree]]:
+    with np.errstate(over="ignore"):
+        mesh["positions"] = positions = mesh["positions"].astype(np.float32)
     _check(mesh)
-    attributes, count = mesh["attributes"], len(mesh["positions"])
-    for name in attributes.keys() & {"uvs", "uvs2"}:
-        attributes[name][:, 1] = 1 - attributes[name][:, 1]
-    per_vertex = {"positions": mesh["positions"]}
+    attributes, count = mesh["attributes"], len(positions)
+    per_vertex = {"positions": positions, **mesh["vertex_attributes"]}
     if mesh["influences"]:
         per_vertex["joints"], per_vertex["weights"] = influence_rows(mesh["influences"], count)
-    for slot, topology, primitives in _primitives(mesh):
+    groups = list(_primitives(mesh))
+    as_stored = len(groups) == 1 and not attributes
+    faces = [mesh["corners"][rows] for _, topology, rows in groups if topology == "triangles"]
+    smooth = mesh["smooth"] and faces and "normals" not in per_vertex
+    smooth = smooth and not is_faceted(positions, np.vstack(faces))
+    if smooth and not as_stored:
+        per_vertex["normals"] = smooth_normals(positions, np.vstack(faces))  # Across the seams.
+    if faces and "normals" in attributes:
+        for morph in (morph for morph in mesh["morphs"] if "normals" not in morph["offsets"]):
+            _add_normal_offsets(morph, positions, np.vstack(faces))
+    for slot, topology, primitives in groups:
         corners = primitives.ravel()
-        tables = {name: values[corners] for name, values in attributes.items()}
-        vertices = mesh["corners"][corners]
-        first, indices = distinct_rows([vertices[:, None], *tables.values()])
-        vertices = vertices[first]
-        part = {name: values[vertices] for name, values in per_vertex.items()}
-        part |= {name: values[first] for name, values in tables.items()}
-        part["indices"] = indices.reshape(primitives.shape)
-        if topology == "triangles" and "normals" in part:
-            _fill_normals(part)
-        morphs = [_morph(morph, vertices) for morph in mesh["morphs"]]
-        yield slot, part | {"name": mesh["name"], "topology": topology, "morphs": morphs}
+        vertices = mesh["corners"][corners].astype(np.uint32)
+        if as_stored:
+            part, indices, vertices = dict(per_vertex), vertices, np.arange(count, dtype=np.uint32)
+        else:
+            tables = {name: values[corners] for name, values in attributes.items()}
+            first, indices = distinct_rows([vertices[:, None], *tables.values()])
+            vertices = vertices[first]
+            part = {name: values[vertices] for name, values in per_vertex.items()}
+            part |= {name: values[first] for name, values in tables.items()}
+        if "normals" in part and not part["normals"].any():  # How some exporters say "none".
+            del part["normals"]
+        for name in part.keys() & {"uvs", "uvs2"}:
+            part[name] = np.column_stack([part[name][:, 0], 1 - part[name][:, 1]])
+        yield slot, part | {
+            "name": mesh["name"], "indices": indices.reshape(primitives.shape),
+            "topology": topology, "linear_colors": mesh["linear_colors"],
+            "morphs": [_morph(morph, vertices) for morph in mesh["morphs"]],
+            "flat": topology == "triangles" and "normals" not in part and not smooth,
+        }  # fmt: skip
 
 
 def _check(mesh: Tree) -> None:
     place, count = f"mesh {mesh['name']!r}", len(mesh["positions"])
-    if len(mesh["corners"]) and mesh["corners"].max() >= count:
+    if len(corners := mesh["corners"]) and not 0 <= corners.min() <= corners.max() < count:
         raise ValueError(f"{place}: a polygon's index is out of range of its {count} vertices")
     if mesh["face_sizes"].max(initial=0) > MAX_POLYGON_CORNERS:
         raise ValueError(f"{place}: a polygon is past the limit of {MAX_POLYGON_CORNERS:,} corners")
-    tables = [("positions", mesh["positions"]), *mesh["attributes"].items()]
-    tables += [("skin weights", bone["weights"]) for bone in mesh["influences"]]
-    for name, values in tables:
-        if not np.isfinite(values).all():
-            raise ValueError(f"{place}: one of its {name} is not finite")
+    if not np.isfinite(mesh["positions"]).all():
+        raise ValueError(f"{place}: one of its positions is not finite")
+    if not all(np.isfinite(bone["weights"]).all() for bone in mesh["influences"]):
+        raise ValueError(f"{place}: one of its skin weights is not finite")
 
 
 def _primitives(mesh: Tree) -> Iterator[tuple[int, str, Ints]]:
@@ -86,7 +125,7 @@ def _primitives(mesh: Tree) -> Iterator[tuple[int, str, Ints]]:
         if not faces.any():
             continue
         corners = ranges(starts[faces], sizes[faces])
-        if sizes[faces].max() > 3:
+        if width == 3 and sizes[faces].max() > 3:
             corners = corners[
                 triangulate(mesh["positions"], mesh["corners"][corners], sizes[faces])
             ]
@@ -97,14 +136,23 @@ def _primitives(mesh: Tree) -> Iterator[tuple[int, str, Ints]]:
             yield slot, topology, group
 
 
-def _fill_normals(part: Tree) -> None:
-    missing = ~part["normals"].any(axis=1)
-    if missing.any():
-        part["normals"][missing] = smooth_normals(part["positions"], part["indices"])[missing]
+def _add_normal_offsets(morph: Tree, positions: Floats, triangles: Ints) -> None:
+    """How a shape turns the smooth normals, which most files leave to whoever reads them."""
+    known = morph["vertices"] < len(positions)
+    offsets = np.zeros_like(positions)
+    offsets[morph["vertices"][known]] = morph["offsets"]["positions"][known]
+    if not np.isfinite(offsets).all():
+        return
+    touched = np.zeros(len(positions), bool)
+    touched[triangles[offsets[triangles].any(axis=(1, 2))]] = True
+    around = triangles[touched[triangles].any(axis=1)]
+    turns = smooth_normals(positions + offsets, around) - smooth_normals(positions, around)
+    morph["vertices"] = rows = np.flatnonzero(touched | offsets.any(axis=1))
+    morph["offsets"] = {"positions": offsets[rows], "normals": turns[rows]}
 
 
 def _morph(morph: Tree, vertices: Ints) -> Tree:
-    """A shape's offsets for a part that is made of these FBX vertices."""
+    """A shape's offsets for a part that is made of these vertices."""
     rows = np.full(int(vertices.max()) + 1, -1)
     named = np.flatnonzero(morph["vertices"] < len(rows))
     rows[morph["vertices"][named]] = named

@@ -1,6 +1,7 @@
 """Animation stacks, baked into linear tracks."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,12 @@ def describe_clips(scene: Any, nodes: list[Any]) -> list[Tree]:
     rate = fps * math.ceil(_LEAST_RATE / fps) if 1 <= fps <= 240 else _LEAST_RATE
     skeleton = _skeleton(scene)
     return [_clip(scene, stack, nodes, skeleton, rate) for stack in scene.anim_stacks]
+
+
+def is_visibility_inherited(scene: Any) -> bool:
+    """Whether hiding a node hides its children, as in Maya. Blender and 3ds Max hide it alone."""
+    about = scene.metadata
+    return not re.search("(?i)blender|3ds ?max", about.creator + about.original_application.name)
 
 
 def _skeleton(scene: Any) -> set[int]:
@@ -52,7 +59,13 @@ def _clip(scene: Any, stack: Any, nodes: list[Any], skeleton: set[int], rate: fl
         for prop in element.props
         if prop.name == "DeformPercent"
     }
-    tracks = []
+    switches = {
+        element.element_id: _keys(prop.keys, begin, end)
+        for element in baked.elements
+        for prop in element.props
+        if prop.name == "Visibility"
+    }
+    tracks, inherited = [], is_visibility_inherited(scene)
     for index, node in enumerate(nodes):
         curves = {}
         if keys := moved.get(node.typed_id):
@@ -64,6 +77,10 @@ def _clip(scene: Any, stack: Any, nodes: list[Any], skeleton: set[int], rate: fl
             curves = {name: (np.zeros(1), np.array([value])) for name, value in held}
         if sliders and node.mesh and (weights := _weights(channels(node.mesh), sliders)):
             curves["weights"] = weights
+        times, shown = switches.get(node.element_id, (np.zeros(1), np.ones((1, 1))))
+        # Exporters key every node's visibility, so a constant one is no track.
+        if np.ptp(shown) and (inherited or node.mesh or node.geometry_transform_helper):
+            curves["visible"] = times, (shown > 0).astype(float)
         tracks += [_track(index, name, *curve) for name, curve in curves.items()]
     return {"name": stack.name, "duration": end - begin, "tracks": tracks}
 

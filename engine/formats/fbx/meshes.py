@@ -33,7 +33,7 @@ def describe_mesh(mesh: Any, warnings: list[str]) -> Tree:
         attributes["linear_share"] = 1 - shares[integers(mesh.vertex_indices)[corners], None]
     return {
         "name": name,
-        "positions": numbers(mesh.vertices).reshape(-1, 3),
+        "positions": numbers(mesh.vertices, np.float64).reshape(-1, 3),
         "corners": integers(mesh.vertex_indices)[corners],
         "face_sizes": sizes,
         "face_slots": integers(mesh.face_material),

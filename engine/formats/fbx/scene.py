@@ -11,7 +11,7 @@ import ufbx
 
 from engine.formats.description.packing import Tree
 from engine.formats.fbx import bindings
-from engine.formats.fbx.clips import describe_clips
+from engine.formats.fbx.clips import describe_clips, is_visibility_inherited
 from engine.formats.fbx.materials import describe_materials
 from engine.formats.fbx.meshes import describe_mesh, describe_skin, rest_weights
 from engine.geometry.arrays import Bytes
@@ -28,8 +28,10 @@ def describe(content: Bytes, encoding: str) -> Tree:
     warnings = [message for kind, message in _LEFT_OUT.items() if len(getattr(scene, kind))]
     kept = [node for node in scene.nodes if not _is_plain_root(node)]  # Parents come first.
     places = {node.typed_id: index for index, node in enumerate(kept)}
+    nodes = [_node(node, places, scene) for node in kept]
+    _hide(scene, nodes, places)
     return {
-        "nodes": [_node(node, places, scene) for node in kept],
+        "nodes": nodes,
         "meshes": [describe_mesh(mesh, warnings) for mesh in scene.meshes],
         "clips": describe_clips(scene, kept),
         **describe_materials(scene, encoding, warnings),
@@ -95,6 +97,27 @@ def _node(node: Any, places: dict[int, int], scene: Any) -> Tree:
     if node.light and node.light.cast_light:
         fields["light"] = _light(node.light, scene)
     return fields
+
+
+def _hide(scene: Any, nodes: list[Tree], places: dict[int, int]) -> None:
+    """Hidden nodes, those of hidden layers, and all levels of detail but the finest."""
+    hidden = [node for node in scene.nodes if not node.visible]
+    hidden += [node for layer in scene.display_layers if not layer.visible for node in layer.nodes]
+    inherited = is_visibility_inherited(scene)
+    for node in (node for node in hidden if node.typed_id in places):
+        fields = nodes[places[node.typed_id]]
+        if inherited or all(child.is_geometry_transform_helper for child in node.children):
+            fields["hidden"] = True
+        elif helper := node.geometry_transform_helper:
+            nodes[places[helper.typed_id]]["hidden"] = True
+        elif node.mesh and not fields["weights"]:  # Its children show, so its mesh moves to one.
+            own = {key: fields.pop(key) for key in ("mesh", "materials", "skin") if key in fields}
+            name = f"{fields['name']}_geometry"
+            nodes.append(own | {"name": name, "parent": places[node.typed_id], "hidden": True})
+    for holder in (node for group in scene.lod_groups for node in group.instances):
+        levels = [child for child in holder.children if not child.is_geometry_transform_helper]
+        for level in levels[1:]:
+            nodes[places[level.typed_id]]["hidden"] = True
 
 
 def _name(node: Any) -> str:

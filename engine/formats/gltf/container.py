@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import re
 import struct
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ _OLD = "glTF 1.0 is not supported: convert the file to glTF 2.0, with gltf-pipel
 
 
 class _OnlyAsset(schema.Struct):
-    asset: schema.Asset | None = None
+    asset: msgspec.Raw = msgspec.Raw()
     buffers: dict[str, msgspec.Raw] | list[msgspec.Raw] | None = None
 
 
@@ -29,6 +30,8 @@ def parse(path: Path, data: bytes) -> tuple[schema.Gltf, memoryview | None]:
         raise AssetError(path, "the text is UTF-16: save it as UTF-8")
     if not text.lstrip().startswith(b"{"):
         raise AssetError(path, "not a glTF file: it starts with neither 'glTF' nor a JSON object")
+    if b"NaN" in text or b"Infinity" in text:  # Python's exporters leave them in unused bounds.
+        text = re.sub(rb'("(?:min|max)"\s*:\s*)\[[^][]*\]', rb"\1null", text)
     try:
         # Not strict, since the specification lets 1.0 stand for the integer 1.
         gltf = msgspec.json.decode(text, type=schema.Gltf, strict=False)
@@ -52,10 +55,10 @@ def mismatch(path: Path, error: msgspec.ValidationError, under: str = "") -> Ass
 def _refuse_other_layouts(path: Path, text: bytes) -> None:
     with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         head = msgspec.json.decode(text, type=_OnlyAsset)
-        if head.asset:
-            _check_version(path, head.asset)
-        elif isinstance(head.buffers, dict):
+        if isinstance(head.buffers, dict):
             raise AssetError(path, _OLD)
+        if head.asset:
+            _check_version(path, msgspec.json.decode(head.asset, type=schema.Asset))
 
 
 def _check_version(path: Path, asset: schema.Asset) -> None:

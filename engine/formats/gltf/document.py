@@ -95,6 +95,8 @@ class Document:
             found, places = files.find_file(self.path, reference)
             if found:
                 self.sources[found] = None
+                for note in files.stand_in_notes(reference, found):
+                    self.warn(place, note)
                 return found
             tried += places
         raise self.error(place, files.not_found(uri, tried))

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from engine.formats.gltf import schema
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
-from engine.formats.gltf.extensions import specular_glossiness
+from engine.formats.gltf.extensions import specular_glossiness, texture_transform
 from engine.formats.gltf.extensions.materials import BLOCKS, MAP_FACTORS, MIRROR_IOR, UNLIT
 from engine.formats.gltf.textures import Textures
 from engine.model import Color, Material, Texture
@@ -36,12 +36,23 @@ class Materials:
         ]
         self.textures = Textures(document, accessors, maps)
 
+    def uv_sets(self, index: int | None) -> tuple[int, ...]:
+        """The file's UV sets that a mesh with this material takes as `uvs` and `uvs2`."""
+        maps = (v for v in self._values[index].values() if isinstance(v, schema.TextureInfo))
+        place = f"materials[{index}]"
+        used = [texture_transform.read(self._document, info, place)["uv_set"] for info in maps]
+        if max(used, default=0) < 2:
+            return 0, 1
+        return tuple(sorted([*dict.fromkeys([*used, 0])][:2]))
+
     def _gather(self, index: int | None, used_at: str) -> dict[str, Any]:
         """The values of all of a material's blocks, by the names of `Material`'s settings."""
         document, place = self._document, f"materials[{index}]"
         material = schema.Material(name="default")
-        if index is not None:
-            material = document.item(document.json.materials, index, "material", used_at)
+        if index is not None and index >= len(document.json.materials):
+            document.warn(used_at, f"there is no material {index}, so the default is used")
+        elif index is not None:
+            material = document.json.materials[index]
         values = {
             name: value for name, value in asdict(material).items() if name in Material.fields
         }
@@ -72,7 +83,7 @@ class Materials:
         made = {}
         for index, values in self._values.items():
             place, glossy = f"materials[{index}]", values.pop("glossy", False)
-            settings = self._settings(values, place)
+            settings = self._settings(values, self.uv_sets(index), place)
             if glossy and (texture := settings.get("specular_map")):
                 image = roughness_image(texture.image, 1 - settings["roughness"])
                 settings |= {"roughness": 1.0, "roughness_map": Texture(image, **texture.settings)}
@@ -82,11 +93,13 @@ class Materials:
                 raise self._document.error(place, str(error)) from error
         return made
 
-    def _settings(self, values: dict[str, Any], place: str) -> dict[str, Any]:
+    def _settings(
+        self, values: dict[str, Any], uv_sets: tuple[int, ...], place: str
+    ) -> dict[str, Any]:
         settings = {}
         for name, value in values.items():
             if isinstance(value, schema.TextureInfo):
-                settings[name] = self.textures.texture(value, place)
+                settings[name] = self.textures.texture(value, uv_sets, place)
                 if name in MAP_FACTORS:
                     key, setting = MAP_FACTORS[name]
                     settings[setting] = _setting(setting, getattr(value, key))

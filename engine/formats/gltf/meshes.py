@@ -7,11 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.errors import AssetError
 from engine.formats.gltf import schema, topology
 from engine.formats.gltf.accessors import Accessors, as_floats
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.extensions import draco
 from engine.formats.limits import MAX_TRIANGLES, require_within
+from engine.formats.mending import mend_attributes
 from engine.geometry.arrays import Ints
 from engine.model import Mesh, MorphTarget
 
@@ -78,12 +80,13 @@ class Meshes:
             columns, *targets = [{k: a.take(kept, axis=0) for k, a in g.items()} for g in groups]
         kind, faces = topology.as_list(indices, mode)
         require_within(document.path, len(faces), MAX_TRIANGLES, kind, place)
-        arrays: dict[str, Any] = _with_influences(columns)
+        arrays: dict[str, Any] = {"indices": faces, **_with_influences(columns)}
+        for note in mend_attributes(arrays):
+            document.warn(place, note)
         still = {"positions": np.zeros((rows, 3), np.float32)} if targets else {}
         document.spend(12 * rows * sum("positions" not in target for target in targets), place)
         return Mesh(
             **arrays,
-            indices=faces,
             morphs=[
                 MorphTarget(n, **still | t) for n, t in zip(target_names, targets, strict=True)
             ],
@@ -105,14 +108,28 @@ class Meshes:
             if not pair & attributes.keys():
                 break
             if pair - attributes.keys():
-                raise ValueError(f"JOINTS_{number} and WEIGHTS_{number} must come together")
+                self._document.warn(place, f"has only one of {' and '.join(sorted(pair))}")
+                break
             names |= {name: name for name in pair}
         columns: Columns = {}
         for name, ours in names.items():
             at, index = f"{place}.attributes.{name}", attributes[name]
-            columns[ours] = self._column(name, index, unpacked.get(name), at)
-            self._check_length(columns[ours], columns, at)
+            if name == "POSITION" or not ours.islower() or self._fits(name, index, primitive, at):
+                columns[ours] = self._column(name, index, unpacked.get(name), at)
+                self._check_length(columns[ours], columns, at)
         return columns
+
+    def _fits(self, name: str, index: int, primitive: schema.Primitive, place: str) -> bool:
+        """Whether an attribute that the mesh can do without is usable. If not, it is a warning."""
+        count = self._document.json.accessors[primitive.attributes["POSITION"]].count
+        try:
+            own = self._accessors.declared(index, _WIDTHS.get(name.partition("_")[0], (4,)), place)
+            if own.count != count:
+                raise self._document.error(place, f"has {own.count} rows, but POSITION has {count}")
+        except AssetError as error:
+            self._document.warnings[f"{error}, so it is left out"] = None
+            return False
+        return True
 
     def _column(
         self, name: str, index: int, unpacked: NDArray[Any] | None, place: str
@@ -143,6 +160,7 @@ class Meshes:
                         index, (3, 4) if name == "TANGENT" else (3,), at
                     )
                     self._check_length(offsets, columns, at)
+                    offsets = offsets if name == "POSITION" else np.nan_to_num(offsets)
                     targets[-1][schema.ATTRIBUTES[name]] = offsets[:, :3]
         return targets
 
@@ -178,6 +196,7 @@ def _with_influences(columns: Columns) -> Columns:
     if sets := range((len(columns) - len(arrays)) // 2):
         weights = np.concatenate([columns[f"WEIGHTS_{n}"] for n in sets], axis=1)
         joints = np.concatenate([columns[f"JOINTS_{n}"] for n in sets], axis=1)
+        weights[~((weights > 0) & (weights < np.inf))] = 0
         joints[weights == 0] = 0  # Exporters leave any number beside a weight of nothing.
         arrays |= {"joints": joints, "weights": weights}
     return arrays

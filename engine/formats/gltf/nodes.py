@@ -7,7 +7,7 @@ import numpy as np
 from engine.formats.gltf import schema
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
-from engine.formats.gltf.extensions import instancing, lights
+from engine.formats.gltf.extensions import instancing, lights, visibility
 from engine.formats.gltf.scenes import Selection
 from engine.formats.limits import MAX_NODES, require_within
 from engine.geometry import rotations
@@ -38,6 +38,7 @@ class Tree:
                 node.name, node.parent, parent = f"{name}_shear", parent, len(self.nodes)
                 self.nodes.append(node)
             node.name, node.extras = name, document.extras(source, place)
+            node.hidden = visibility.is_hidden(document, source, place)
             self.indices[index] = parent
             if index in selection.shown:
                 node.light = lights.read(document, all_lights, source, place)

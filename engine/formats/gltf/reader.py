@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.formats.gltf import scenes, schema
 from engine.formats.gltf.accessors import Accessors
@@ -20,6 +21,8 @@ from engine.formats.gltf.extensions import (
     specular_glossiness,
     texture_transform,
     variants,
+    visibility,
+    vrm,
 )
 from engine.formats.gltf.extensions.materials import BLOCKS, UNLIT
 from engine.formats.gltf.materials import Materials
@@ -42,10 +45,11 @@ SUPPORTED = frozenset(
         specular_glossiness.NAME,
         texture_transform.NAME,
         variants.NAME,
+        visibility.NAME,
         "KHR_mesh_quantization",
     ]
 )
-_METADATA = ("KHR_xmp", "KHR_xmp_json_ld")  # Nothing looks different without these.
+_METADATA = ("KHR_xmp", "KHR_xmp_json_ld", *vrm.NAMES)  # Skipped without a word.
 
 
 class _Use(NamedTuple):
@@ -76,7 +80,8 @@ def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
         built: list[Mesh | None] = []
         for use in uses:
             progress(0.6 * len(built) / len(uses), "reading meshes")
-            built.append(meshes.mesh(use.mesh, use.primitive, use.place))
+            uv_sets = materials.uv_sets(use.primitive.material)
+            built.append(meshes.mesh(use.mesh, _on_uv_sets(use.primitive, uv_sets), use.place))
         progress(0.6, "decoding images")
         document.warnings |= dict.fromkeys(decoding.result() if decoding else ())
     looks = materials.build()
@@ -89,9 +94,20 @@ def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
     clips = read_clips(document, accessors, tree, looks)
     owners = (document.json, selection.scene, document.json.asset)
     extras = next((document.extras(o, "extras") for o in owners if o.extras is not None), None)
-    return Model(
+    model = Model(
         tree.nodes, clips, warnings=document.warnings, sources=document.sources, extras=extras
     )
+    vrm.face_forward(document, model)
+    return model
+
+
+def _on_uv_sets(primitive: schema.Primitive, uv_sets: tuple[int, ...]) -> schema.Primitive:
+    """The primitive with these two UV sets as its first and second."""
+    if uv_sets == (0, 1):
+        return primitive
+    own = primitive.attributes
+    moved = {f"TEXCOORD_{n}": own.get(f"TEXCOORD_{old}") for n, old in enumerate(uv_sets)}
+    return replace(primitive, attributes=own | {k: v for k, v in moved.items() if v is not None})
 
 
 def _uses(document: Document, tree: Tree, parts: dict[int, list[Part]]) -> list[_Use]:

@@ -41,28 +41,34 @@ class Textures:
         self._allowance, self._lock = FREE_IMAGE_BYTES, threading.Lock()
         find = functools.cache(self._find)
         for info, place in uses:
-            texture = document.item(document.json.textures, info.index, "texture", place)
-            at = f"textures[{info.index}]"
-            image = image_formats.image_of(document, texture, at)
-            if image is None:
-                document.warn(at, "has no image of a supported format")
-            else:
+            try:
+                texture = document.item(document.json.textures, info.index, "texture", place)
+                at = f"textures[{info.index}]"
+                if (image := image_formats.image_of(document, texture, at)) is None:
+                    raise document.error(at, "has no image of a supported format")
                 document.item(document.json.images, image, "image", at)
+                if texture.sampler is not None:
+                    document.item(document.json.samplers, texture.sampler, "sampler", at)
+            except AssetError as error:
+                document.warnings[str(error)] = None
+            else:
                 self._contents[info.index] = find(image)
 
     def _find(self, index: int) -> bytes | Path | None:
         document, place = self._document, f"images[{index}]"
         image = document.json.images[index]
-        if image.buffer_view is not None:
-            view = self._accessors.view(image.buffer_view, place)
-            document.spend(len(view), place)
-            content: bytes | Path = bytes(view)
-        else:
-            try:
+        content: bytes | memoryview | Path
+        try:
+            if image.buffer_view is None:
                 content = document.locate(image.uri or "", place)
-            except AssetError as error:
-                document.warnings[str(error)] = None
-                return None
+            else:
+                content = self._accessors.view(image.buffer_view, place)
+        except AssetError as error:
+            document.warnings[str(error)] = None
+            return None
+        if isinstance(content, memoryview):
+            document.spend(len(content), place)
+            content = bytes(content)
         self._jobs.setdefault(content, functools.partial(self._decode, content, place))
         return content
 
@@ -92,24 +98,25 @@ class Textures:
         self._pixels = {key: found for key, found in results.items() if isinstance(found, Pixels)}
         return [str(found) for found in results.values() if isinstance(found, AssetError)]
 
-    def texture(self, info: schema.TextureInfo, place: str) -> Texture | None:
+    def texture(
+        self, info: schema.TextureInfo, uv_sets: tuple[int, ...], place: str
+    ) -> Texture | None:
         """Equal uses give one object, so that their materials can be drawn together."""
         document = self._document
         image = self._pixels.get(self._contents.get(info.index))
         if image is None:
             return None
-        index, at = document.json.textures[info.index].sampler, f"textures[{info.index}]"
-        sampler = schema.Sampler()
-        if index is not None:
-            sampler = document.item(document.json.samplers, index, "sampler", at)
+        index = document.json.textures[info.index].sampler
+        sampler = schema.Sampler() if index is None else document.json.samplers[index]
         settings: dict[str, Any] = texture_transform.read(document, info, place) | {
             "wrap": tuple(schema.WRAPS.get(w, "repeat") for w in (sampler.wrap_s, sampler.wrap_t)),
             "filter": "nearest" if sampler.mag_filter == schema.NEAREST else "linear",
             "mipmaps": sampler.min_filter not in (schema.NEAREST, schema.LINEAR),
         }
-        if settings["uv_set"] > 1:
-            document.warn(place, f"a map on UV set {settings['uv_set']} is left out: use 0 or 1")
+        if settings["uv_set"] not in uv_sets:
+            document.warn(place, "a map on a third UV set is left out")
             return None
+        settings["uv_set"] = uv_sets.index(settings["uv_set"])
         key = (image, *settings.values())
         if key not in self._made:
             self._made[key] = Texture(image, **settings)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from engine.errors import AssetError
-from engine.formats.files import find_file, not_found
+from engine.formats.files import find_file, not_found, stand_in_notes
 from engine.formats.images import decode_all, normal_map_from_bump, read_image
 from engine.formats.obj.materials import make_material, map_slots
 from engine.formats.obj.mtl import Definition, read_mtl
@@ -34,8 +34,11 @@ class Library:
         paths = [self._find(request.path, name, "material library") for name in named]
         self._complete = all(paths)
         for path in filter(None, dict.fromkeys(paths)):
-            for name, definition in read_mtl(path, request.encoding).items():
-                self._definitions.setdefault(name, definition)  # The first file to have it wins.
+            try:  # The first file to have a name wins.
+                self._definitions = read_mtl(path, request.encoding) | self._definitions
+            except AssetError as error:
+                self.warnings.append(f"a material library was skipped: {error}")
+                self._complete = False
 
     def _split(self, rest: str) -> list[str]:
         """The files after one `mtllib`. Spaces part the names, and also occur in them."""
@@ -58,6 +61,7 @@ class Library:
             if path is None:
                 self.warnings.append(readable(f"{what} {not_found(self.name(reference), tried)}"))
             else:
+                self.warnings += stand_in_notes(readable(reference), path)
                 path = self._same.setdefault(os.path.realpath(path), path)
                 self.sources.append(path)
             self._found[named_in, reference] = path
@@ -69,9 +73,11 @@ class Library:
         used = {name: self._definitions.get(name or "", plain) for name in names}
         if self._complete:  # Otherwise the missing file's warning has said it all.
             self._warn("no MTL defines", [n for n, d in used.items() if n and d is plain])
+        self.warnings += [flaw for d in used.values() for flaw in d.flaws][:_NAMES_LISTED]
         files = {name: self._texture_files(definition) for name, definition in used.items()}
         images = self._decode([(k, path) for maps in files.values() for k, path in maps.items()])
         unused = [k for d in used.values() for k in (*d.skipped, *d.maps) if k not in map_slots(d)]
+        unused = [k for k in unused if k != "map_ka"]  # Exporters repeat the colour map there.
         self._warn("these MTL statements are not used:", unused)
         materials = {}
         for name, definition in used.items():

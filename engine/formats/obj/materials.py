@@ -1,10 +1,12 @@
 """What MTL statements mean as a `Material`."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from engine.formats.images import is_cut_out
 from engine.formats.obj.mtl import Definition, MapStatement, unit_colors
 from engine.formats.phong import roughness_of
 from engine.model import Color, Material, Texture
@@ -25,6 +27,8 @@ FRACTIONS = {
 }  # fmt: skip
 # What Maya, 3ds Max and two ages of Blender write as Kd when a texture takes its place.
 PLACEHOLDER_GREYS = (0.0, 0.588, 0.64, 0.8)
+# In these programs a texture takes the place of any colour.
+_REPLACING_TOOLS = re.compile(r"Blender|3ds Max|Max2Mtl|SketchUp|Cinema 4D|Rhino", re.IGNORECASE)
 _CHANNELS = {"r": "r", "g": "g", "b": "b", "m": "a"}
 
 
@@ -37,11 +41,16 @@ def map_slots(definition: Definition) -> dict[str, str]:
 def make_material(name: str, definition: Definition, images: Mapping[str, Pixels]) -> Material:
     """`images` holds the textures that could be read, by their statement's keyword."""
     settings = _numbers(definition.values) | _colors(definition.values)
+    if definition.from_blender:
+        settings |= _as_blender_means(definition.values, settings)
+    if "map_kd" in images and _REPLACING_TOOLS.search(definition.header):
+        settings["color"] = WHITE._replace(a=settings["color"].a)
     for keyword, slot in map_slots(definition).items():
         if keyword in images:
             settings |= _texture_settings(slot, definition.maps[keyword], images[keyword], settings)
-    shiny = max(definition.values.get("ks", [0])) > 0 or "pr" in definition.values
-    if definition.values.get("illum", [2])[0] == 0 and not shiny and "normal_map" not in settings:
+    lit = max(definition.values.get("ks", [0])) > 0 or "pr" in definition.values
+    lit |= "Tinkercad" in definition.header  # It writes illum 0 for every colour.
+    if definition.values.get("illum", [2])[0] == 0 and not lit and "normal_map" not in settings:
         settings["shading"] = "unlit"
     return Material(name=name, **settings)
 
@@ -85,6 +94,21 @@ def _colors(values: Mapping[str, list[float]]) -> dict[str, Any]:
     return settings
 
 
+def _as_blender_means(values: Mapping[str, list[float]], read: Mapping[str, Any]) -> dict[str, Any]:
+    """The Principled BSDF that Blender's exporter began with."""
+    settings: dict[str, Any] = {
+        name: Color.from_linear(*read[name])
+        for name in read.keys() & {"color", "emissive", "sheen_color"}
+    }
+    if "specular" in read:  # A level, at which 0.5 is the usual reflectance.
+        settings["specular"] = Color.from_linear(*(min(2 * c, 1.0) for c in read["specular"][:3]))
+    if "ns" in values and "pr" not in values:
+        settings["roughness"] = 1 - _fraction(values["ns"][0] / 1000) ** 0.5
+    if values.get("illum", [2])[0] in (3, 6) and "ka" in values and "pm" not in values:
+        settings["metallic"] = _fraction(values["ka"][0])
+    return settings
+
+
 def _texture_settings(
     slot: str, statement: MapStatement, pixels: Pixels, settings: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -99,10 +123,10 @@ def _texture_settings(
         changes["normal_scale"] = min(max(statement.numbers.get("bm", [1])[0], -1e6), 1e6)
     elif slot == "opacity_map":
         if "color_map" in settings and settings["color_map"].image is pixels and not channel:
-            return {}  # The colour map's alpha counts already.
+            # The colour map's alpha counts already, and now the file has asked for it.
+            return {"alpha_mode": pixels.alpha_mode if color.a == 1 else "blend"}
         channel = channel or ("r" if pixels.alpha_mode == "opaque" else "a")
-        coverage = pixels.array[::4, ::4, ["rgba".index(channel)] * 2]
-        if color.a == 1 and Pixels(coverage).alpha_mode == "mask":
+        if color.a == 1 and is_cut_out(_texture(statement, pixels, channel)):
             changes["alpha_mode"] = "mask"
     elif settings.get(factor, 0) in (0, BLACK) or slot == "roughness_map":
         changes[factor] = 1.0

@@ -20,6 +20,7 @@ from engine.formats.obj.source import Source
 from engine.formats.request import Request
 from engine.geometry.arrays import Bools, Floats, Ints, ranges
 from engine.geometry.smoothing import FLAT, corner_normals
+from engine.geometry.surfaces import edge_sums
 from engine.geometry.threads import in_parallel
 from engine.geometry.triangulate import triangulate
 from engine.geometry.weld import weld
@@ -33,6 +34,8 @@ def build(source: Source, request: Request) -> Record:
     tables = parse(source, request)
     outline = read_outline(source, tables)
     data: dict[str, Any] = {"libraries": outline.libraries, "warnings": outline.warnings}
+    outline.warnings += tables.warnings
+    data["origin"] = [0.0] * 3 if tables.origin is None else tables.origin.tolist()
     if not len(tables.sizes):
         _use_vertices_as_points(tables, outline, request)
     data |= {"nodes": outline.nodes, "meshes": [], "polypaint": tables.colors is None}
@@ -42,6 +45,10 @@ def build(source: Source, request: Request) -> Record:
     request.progress(0.55, "welding")
     _make_missing_normals(tables, outline)
     corners, keys, corner_bounds = _sorted_primitives(tables, outline, request)
+    nodes = np.array([node for node, _ in outline.parts])[keys // _KINDS]
+    roots = np.array([n if up < 0 else up for n, (_, up) in enumerate(outline.nodes)], np.uint32)
+    objects = roots[nodes]
+    is_open = _open_objects(corners[:, 0], corner_bounds, keys % _KINDS == FACE, objects)
     indices, rows, bounds = weld(corners, corner_bounds, len(tables.positions))
     sources = {"positions": (tables.positions, 0), "normals": (tables.normals, 2)}
     present = {"normals": np.logical_and.reduceat(rows[:, 2] != ABSENT, bounds[:-1])}
@@ -58,8 +65,6 @@ def build(source: Source, request: Request) -> Record:
     parts = list(outline.parts)
     if present["tangents"].any():
         request.progress(0.7, "making tangents")
-        roots = [node if up < 0 else up for node, (_, up) in enumerate(outline.nodes)]
-        objects = np.array([roots[node] for node, _ in parts], np.uint32)[keys // _KINDS]
         indices, bounds = _add_tangents(
             arrays, indices, bounds, corner_bounds, present["tangents"], objects
         )
@@ -70,9 +75,23 @@ def build(source: Source, request: Request) -> Record:
         data["meshes"].append({
             "node": node, "material": material, "topology": _TOPOLOGIES[key % _KINDS],
             "vertices": bounds[mesh : mesh + 2].tolist(), "indices": span,
+            "open": bool(is_open[mesh]),
             "arrays": ["positions", *(name for name, has in present.items() if has[mesh])],
         })  # fmt: skip
     return data, arrays | {"indices": indices}
+
+
+def _open_objects(vertices: Ints, bounds: Ints, faces: Bools, objects: Ints) -> Bools:
+    """For each mesh, whether it is triangles and its object's triangles have a rim."""
+    counts = np.diff(bounds)
+    triangles = vertices if faces.all() else vertices[np.repeat(faces, counts)]
+    starts = (np.cumsum(counts[faces]) - counts[faces]) // 3
+    sums = np.zeros(objects.max() + 1, np.uint32)
+    if faces.any():
+        each = np.add.reduceat(edge_sums(triangles.reshape(-1, 3)), starts, dtype=np.uint32)
+        np.add.at(sums, objects[faces], each)
+    # The groups of a closed body are open by themselves.
+    return np.asarray(faces & (sums[objects] != 0) & (sums.sum(dtype=np.uint32) != 0))
 
 
 def _gathered(sources: dict[str, tuple[Floats, int]], rows: Ints) -> dict[str, NDArray[Any]]:

@@ -46,10 +46,16 @@ class Definition:
     """What follows one `newmtl`, by lower-case keyword."""
 
     path: Path
-    from_blender: bool = False
+    header: str = ""  # The comments at the top of the file, where its program names itself.
     values: dict[str, list[float]] = field(default_factory=dict)
     maps: dict[str, MapStatement] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
+    flaws: list[str] = field(default_factory=list)  # What is wrong with lines that were left out.
+
+    @property
+    def from_blender(self) -> bool:
+        """Whether Blender wrote it, with linear colours and its own uses for Ks, Ka and Ns."""
+        return bool(re.search(r"(?m)^# *Blender", self.header))
 
 
 def read_mtl(path: Path, encoding: str) -> dict[str, Definition]:
@@ -57,7 +63,7 @@ def read_mtl(path: Path, encoding: str) -> dict[str, Definition]:
     with open_source(path, encoding) as source:
         text = decoded(source.read(0, source.size))
     definitions: dict[str, Definition] = {}
-    from_blender = text.lstrip("\ufeff").startswith("# Blender")
+    header = "\n".join(re.findall(r"#[^\r\n]*", text[:1024].partition("newmtl")[0]))
     current, pending = None, list[str]()
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if "\0" in line:
@@ -70,13 +76,13 @@ def read_mtl(path: Path, encoding: str) -> dict[str, Definition]:
         keyword, rest = split_statement(" ".join([*pending, line]))
         pending.clear()
         if keyword == "newmtl":
-            current = definitions[plain_name(rest)] = Definition(path, from_blender)
+            current = definitions[plain_name(rest)] = Definition(path, header)
             limits.require_within(path, len(definitions), limits.MAX_MATERIALS, "materials")
         elif current is not None:
             try:
                 _apply(current, _MAP_ALIASES.get(keyword, keyword), rest)
             except ValueError as error:
-                raise AssetError(path, str(error), number) from None
+                current.flaws.append(f"{AssetError(path, str(error), number)} (it is left out)")
     return definitions
 
 
@@ -84,6 +90,9 @@ def _apply(definition: Definition, keyword: str, rest: str) -> None:
     if keyword.startswith("map_"):
         if (statement := _map(rest)).file:
             definition.maps[keyword] = statement
+    elif keyword == "ka":  # Only Blender means anything by it: how metallic a surface is.
+        if number := re.match(_NUMBER, rest):
+            definition.values[keyword] = [float(number[0])]
     elif keyword in _COLORS or keyword in _NUMBERS:
         words = re.split(r"(?<!\d\.)#|//", rest)[0].removeprefix("-halo").split()
         if keyword in _COLORS and words[:1] in (["spectral"], ["xyz"]):

@@ -23,7 +23,8 @@ _MAPS = {
 }  # fmt: skip
 _HELD = {
     "name", "color", "specular", "shininess", "emissive", "emissive_strength", "ior",
-    "sheen_color", "normal_scale", "anisotropy_rotation", "alpha_mode", *FRACTIONS.values(), *_MAPS,
+    "sheen_color", "normal_scale", "anisotropy_rotation", "alpha_mode", "double_sided",
+    *FRACTIONS.values(), *_MAPS,
 }  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from engine.formats import limits
 from engine.formats.obj import scan
 from engine.formats.obj.source import CHANGED, PADDING, Source
 from engine.formats.obj.text import decoded
+from engine.formats.origin import local_origin
 from engine.formats.request import Request
 from engine.geometry.arrays import Bytes, Floats, Ints
 from engine.geometry.threads import as_ready, in_parallel
@@ -49,16 +50,20 @@ class Tables:
     sizes: Ints  # (e,) the corners of each face, polyline or run of points
     kinds: Ints  # (e,) scan.FACE, LINES or POINTS
     statements: list[tuple[bytes, int, int]]  # Other lines: text, offset, and elements before it
+    origin: Floats | None  # What was taken off the positions.
+    warnings: list[str]
 
 
 class _Piece(NamedTuple):
     tables: list[NDArray[Any]]
     statements: list[bytes]
+    mended: int
 
 
-def parse(source: Source, request: Request) -> Tables:
+def parse(source: Source, request: Request, origin: Floats | None = None) -> Tables:
     """Raises `AssetError` for the first line that is wrong."""
-    spans, scanner = _spans(source), _Scanner(source)
+    spans, scanner = _spans(source), _Scanner(source, origin)
+    mended, lacking = 0, np.zeros((len(spans), 3), np.int64)
     stores, lines = [bytearray() for _ in _TABLES], list[bytes]()
     # For each span, and then for the end, the rows of each table before it.
     bases = np.zeros((len(spans) + 1, len(_TABLES)), np.int64)
@@ -67,6 +72,7 @@ def parse(source: Source, request: Request) -> Tables:
         for store, table in zip(stores, piece.tables, strict=True):
             store += table.data  # It grows in place, and the piece's memory serves the next one.
         lines += piece.statements
+        mended += piece.mended
         bases[index + 1] = bases[index] + [len(table) for table in piece.tables]
     totals = bases[-1]
     limits.require_within(source.path, int(totals.max()), limits.MAX_VERTICES, "vertices")
@@ -76,6 +82,8 @@ def parse(source: Source, request: Request) -> Tables:
         np.frombuffer(store, dtype).reshape(-1, width)
         for store, (width, dtype, _) in zip(stores, _TABLES, strict=True)
     )
+    if origin is None and (origin := local_origin(positions)) is not None:
+        return parse(source, request, origin)  # Again, now that there are bits for the shape.
     colors = np.full_like(positions, np.nan) if len(given) else None
 
     def place(index: int) -> list[list[int]]:
@@ -84,11 +92,10 @@ def parse(source: Source, request: Request) -> Tables:
         if colors is not None:
             own = given[rows[scan.COLORS]]
             colors[base[scan.POSITIONS] + own[:, 3].astype(np.intp)] = own[:, :3]
-        if (wrong := scan.place(corners[rows[scan.CORNERS]], base, totals)) >= 0:
-            corner, column = divmod(wrong, 3)
-            cause = f"the file has {totals[column]} {('v', 'vt', 'vn')[column]} lines"
-            if corners[base[scan.CORNERS] + corner, column] < 0:
-                cause = f"it counts back past the first {('v', 'vt', 'vn')[column]} line"
+        if (corner := scan.place(corners[rows[scan.CORNERS]], base, totals, lacking[index])) >= 0:
+            cause = f"the file has {totals[scan.POSITIONS]} v lines"
+            if corners[base[scan.CORNERS] + corner, 0] < 0:
+                cause = "it counts back past the first v line"
             scanner.refuse(span, corner, "the index in {word!r} is out of range: " + cause)
         _check_polygons(scanner, span, elements[rows[scan.ELEMENTS]])
         shift = np.array([span[0], base[scan.ELEMENTS]])
@@ -98,7 +105,13 @@ def parse(source: Source, request: Request) -> Tables:
     statements = [(line, at, before) for line, (at, before) in zip(lines, places, strict=True)]
     source.require_unchanged()
     sizes, kinds = elements[:, 0].copy(), elements[:, 1].astype(np.uint8)
-    return Tables(positions, uvs, normals, colors, corners, sizes, kinds, statements)
+    flaws = {
+        "faces name UVs that the file lacks, so those are (0, 0)": lacking[:, scan.UVS].any(),
+        "faces name normals that the file lacks, so they are made": lacking[:, scan.NORMALS].any(),
+        "UVs or normals that are not finite were replaced": mended,
+    }
+    notes = [flaw for flaw, found in flaws.items() if found]
+    return Tables(positions, uvs, normals, colors, corners, sizes, kinds, statements, origin, notes)
 
 
 def _spans(source: Source) -> list[tuple[int, int]]:
@@ -116,8 +129,11 @@ def _spans(source: Source) -> list[tuple[int, int]]:
 class _Scanner(threading.local):
     """Each thread keeps its working memory: touching fresh pages can cost more than scanning."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, origin: Floats | None) -> None:
+        self.source, self.values = source, np.zeros(scan.VALUE_SLOTS)
+        self.values[scan.ORIGIN : scan.ORIGIN + 3] = 0 if origin is None else origin
+        # Older versions of Blender write a loose edge as a face.
+        self.values[scan.EDGES_AS_FACES] = b"# Blender" in source.read(0, 16)
         self.room: Bytes = np.empty(0, np.uint8)
         self.tables: list[NDArray[Any]] = []
 
@@ -127,8 +143,8 @@ class _Scanner(threading.local):
             size += 4096  # Spans differ by part of a line.
             self.room = np.empty(size, np.uint8)
             self.tables = [np.empty((size // least, n), dtype) for n, dtype, least in _TABLES]
-        text, counts = self.source.padded(*span, self.room), np.zeros(len(_TABLES), np.int64)
-        fault, offset = scan.scan(text, wanted, counts, np.zeros(7), *self.tables)
+        text, counts = self.source.padded(*span, self.room), np.zeros(scan.MENDED + 1, np.int64)
+        fault, offset = scan.scan(text, wanted, counts, self.values, *self.tables)
         if fault:
             begin = offset - len(re.split(rb"\s", text[max(offset - 20, 0) : offset].tobytes())[-1])
             match = _WORD.match(text.data, begin)
@@ -137,9 +153,10 @@ class _Scanner(threading.local):
             if fault == scan.BAD_NUMBER and "," in word:
                 cause += ": export again with decimal points, and spaces between the numbers"
             raise self.source.error(cause, span[0] + offset)
-        tables = [table[:count].copy() for table, count in zip(self.tables, counts, strict=True)]
+        tables = [table[:count].copy() for table, count in zip(self.tables, counts, strict=False)]
         view = text.data
-        return _Piece(tables, [bytes(view[a:b]) for a, b, _ in tables[scan.STATEMENTS].tolist()])
+        statements = [bytes(view[a:b]) for a, b, _ in tables[scan.STATEMENTS].tolist()]
+        return _Piece(tables, statements, counts[scan.MENDED])
 
     def refuse(self, span: tuple[int, int], corner: int, cause: str) -> NoReturn:
         """Raise `cause` at the line of the span's corner so numbered."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from engine.errors import printable
 from engine.formats.cache import Record, cached
+from engine.formats.cutouts import settle_cutouts
 from engine.formats.obj.library import Library
 from engine.formats.obj.source import Source, open_source
 from engine.formats.request import Progress, Request
@@ -22,6 +23,10 @@ def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
     library = Library(request, data["libraries"])
     materials = library.materials(dict.fromkeys(mesh["material"] for mesh in data["meshes"]))
     nodes = [Node(library.name(name or path.stem), up) for name, up in data["nodes"]]
+    for node in nodes:
+        node.position = tuple(data["origin"]) if node.parent < 0 else node.position
+    for name in {mesh["material"] for mesh in data["meshes"] if mesh["open"]}:
+        materials[name].double_sided = True
     for entry in data["meshes"]:
         node, material = nodes[entry["node"]], materials[entry["material"]]
         own = {name: arrays[name][slice(*entry["vertices"])] for name in entry["arrays"]}
@@ -37,7 +42,9 @@ def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
             f"names such as {library.undecoded!r} are not {encoding}: give the file's "
             "encoding, as in load(path, encoding='gbk')"
         )
-    return Model(nodes, warnings=map(printable, warnings), sources=library.sources)
+    model = Model(nodes, warnings=map(printable, warnings), sources=library.sources)
+    settle_cutouts(model)
+    return model
 
 
 def _build(source: Source, request: Request) -> Record:

@@ -16,6 +16,10 @@ ABSENT = -1
 BAD_NUMBER, TOO_LARGE, FEW_NUMBERS, BAD_INDEX, FEW_CORNERS, CUT_SHORT, BINARY, REACHED = range(1, 9)
 # The slots of `counts`, in the order of the outputs.
 POSITIONS, UVS, NORMALS, COLORS, CORNERS, ELEMENTS, STATEMENTS = range(7)
+MENDED = 7  # One more slot, for vt and vn lines whose numbers are not finite.
+# `values` holds a line's numbers, then these: the point that positions are measured from, and
+# whether a face of two corners is a line.
+ORIGIN, EDGES_AS_FACES, VALUE_SLOTS = 7, 10, 11
 
 # A negative index becomes this plus its row within the span, until `place` knows the span's base.
 _RELATIVE = -(2**30)
@@ -23,7 +27,7 @@ _LARGEST_INDEX = 10**9
 _ONE, _TWO = np.uint64(1), np.uint64(2)  # Unsigned offsets spare numba a test for wrapping.
 _POWERS = 10.0 ** np.arange(-300, 61)
 _TAB, _LF, _CR, _SPACE, _HASH, _PLUS, _MINUS, _DOT, _SLASH, _ZERO, _NINE = b"\t\n\r #+-./09"
-_BACKSLASH, _A, _E, _F, _L, _M, _N, _P, _T, _V, _Z = b"\\aeflMnptvz"
+_BACKSLASH, _A, _E, _F, _I, _L, _M, _N, _P, _T, _V, _Z = b"\\aefilMnptvz"
 _LOWER = 0x20
 _PADDED = len(PADDING)
 
@@ -138,6 +142,15 @@ def _numbers(text: Any, at: Any, out: Any) -> Any:
 
 
 @step
+def _is_nan(text: Any, at: Any) -> Any:
+    """Whether a word begins as nan, inf or 1.#IND does."""
+    at += np.uint64((text[at] == _MINUS) | (text[at] == _PLUS))
+    first, second = text[at] | _LOWER, text[at + _ONE] | _LOWER
+    word = ((first == _N) & (second == _A)) | ((first == _I) & (second == _N))
+    return word | ((text[at + _ONE] == _DOT) & (text[at + _TWO] == _HASH))
+
+
+@step
 def _corners(text: Any, at: Any, counts: Any, corners: Any, wanted: Any) -> Any:
     """The rest of a line as v, v/vt, v//vn or v/vt/vn. Returns the end, count and fault."""
     row = first = counts[CORNERS]
@@ -156,7 +169,7 @@ def _corners(text: Any, at: Any, counts: Any, corners: Any, wanted: Any) -> Any:
                 corners[row, fields] = index - 1
             elif -_LARGEST_INDEX < index < 0:
                 corners[row, fields] = _RELATIVE + counts[fields] + index
-            elif (end > at) | (fields == 0):
+            elif (index != 0) | (fields == 0):  # A vt or vn of 0 stands for none.
                 return start, 0, BAD_INDEX
             at, fields = end, fields + 1
             if (text[at] != _SLASH) | (fields == 3):
@@ -223,12 +236,17 @@ def scan(
         if keyword & (c == _V):
             values[1] = 0
             at, count, fault = _numbers(text, rest, values)
+            if fault and long and (fault == TOO_LARGE or _is_nan(text, at)):
+                values[:3], fault, count = 0, 0, 3
+                counts[MENDED] += 1
             if not fault and count < (1 if long & (second == _T) else 3):
                 fault = FEW_NUMBERS
             elif not long:
                 if count >= 6:
                     values[6] = counts[POSITIONS]
                     _keep(colors, counts, np.int64(COLORS), values[3:])
+                for axis in range(3):
+                    values[axis] -= values[ORIGIN + axis]
                 _keep(positions, counts, np.int64(POSITIONS), values)
             elif second == _T:
                 values[1] = 1 - values[1]
@@ -241,6 +259,8 @@ def scan(
         elif keyword & ((c == _F) | (c == _L) | (c == _P)):
             kind = FACE if c == _F else LINES if c == _L else POINTS
             at, count, fault = _corners(text, rest, counts, corners, wanted)
+            if (kind == FACE) & (count == LINES) & (values[EDGES_AS_FACES] != 0):
+                kind = LINES
             if not fault and count < kind:
                 fault = FEW_CORNERS
             elements[counts[ELEMENTS], 0], elements[counts[ELEMENTS], 1] = count, kind
@@ -260,20 +280,23 @@ def scan(
     return 0, stop
 
 
-@kernel(writes(np.int32, 2), reads(np.int64), reads(np.int64))
-def place(corners: Any, bases: Any, totals: Any) -> int:
+@kernel(writes(np.int32, 2), reads(np.int64), reads(np.int64), writes(np.int64))
+def place(corners: Any, bases: Any, totals: Any, lacking: Any) -> int:
     """Resolve a span's negative indices against the rows before the span.
 
-    Returns the flat position of the first index that is out of range, or -1.
+    Returns the first corner whose position is out of range, or -1. A UV or a normal that is out of
+    range becomes absent, and is counted in its column of `lacking`.
     """
     for row in range(len(corners)):
         for column in range(3):
             index = np.int64(corners[row, column])
             if index < ABSENT:
                 index += bases[column] - _RELATIVE
-                if index < 0:
-                    return 3 * row + column
+                index = totals[column] if index < 0 else index
             if index >= totals[column]:
-                return 3 * row + column
+                if column == 0:
+                    return row
+                index = np.int64(ABSENT)
+                lacking[column] += 1
             corners[row, column] = index
     return -1

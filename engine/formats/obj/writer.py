@@ -1,5 +1,6 @@
 """Writing a model, as posed at rest, to OBJ with an MTL and textures beside it."""
 
+import copy
 import hashlib
 import os
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from engine.errors import AssetError
 from engine.formats.files import read_bytes, write_atomically
 from engine.formats.obj.mtl_writer import MtlWriter, Names, safe
+from engine.formats.origin import FAR
+from engine.formats.placement import far_origin, move_origin
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.distinct import distinct_rows
 from engine.geometry.normals import smooth_normals
@@ -25,10 +28,14 @@ _ROWS_AT_ONCE = 65_536
 def write(model: Model, path: Path) -> list[str]:
     """Returns notes on what the files cannot hold."""
     library, names = MtlWriter(path), Names("object")
-    matrices, counts = model.node_matrices(), np.zeros(3, np.int64)
+    near, origin = model, far_origin(model)
+    if origin is not None:  # Posing is done in 32 bits, so it must be done near the origin.
+        move_origin(near := Model(map(copy.copy, model.nodes)), origin)
+    matrices, counts = near.node_matrices(), np.zeros(3, np.int64)
     body: list[bytes] = []
     last = -1
-    for index, part, positions in model.posed():
+    for index, part, positions in near.posed():
+        positions = positions if origin is None else positions + origin
         if not part.mesh.indices.size:
             continue
         node = model.nodes[index]
@@ -93,7 +100,8 @@ def _mesh_lines(
     tables = positions, None if uvs is None else uvs * (1, -1) + (0, 1), normals
     for keyword, table in zip(("v", "vt", "vn"), tables, strict=True):
         if table is not None:
-            yield from _rows(keyword + " %.9g" * table.shape[1], table)
+            digits = 13 if keyword == "v" and np.abs(table[0]).max() > FAR else 9
+            yield from _rows(keyword + f" %.{digits}g" * table.shape[1], table)
     present = np.array([table is not None for table in tables])
     corner = "/".join("%d" if there else "" for there in present).rstrip("/")
     yield b"s off\n" if mesh.flat else b"s 1\n"
@@ -122,6 +130,7 @@ def _lost(model: Model) -> list[str]:
         "skins: the rest pose was written": any(node.skin for node in nodes),
         "morph targets: their rest weights were applied": any(mesh.morphs for mesh in meshes),
         "a hierarchy or transforms: they were applied to the vertices": moved,
+        "hidden nodes: they were left out": any(node.hidden for node in nodes),
         "lights": any(node.light for node in nodes),
         "cameras": any(node.camera for node in nodes),
         "material variants": bool(model.variants),

@@ -1,4 +1,4 @@
-"""STL, PLY, COLLADA, 3DS and the long tail, through assimp in the worker process."""
+"""3DS, X, LWO, MD2 and MS3D, through assimp in the worker process."""
 
 import sys
 import tempfile

@@ -6,6 +6,7 @@ import assimp_py
 import numpy as np
 
 from engine.formats.description.packing import Tree
+from engine.formats.other.containers import NEGATED
 from engine.formats.other.source import Source
 from engine.formats.phong import roughness_of
 from engine.model.color import to_linear
@@ -26,18 +27,14 @@ def describe_materials(scene: Any, source: Source) -> Tree:
     """The description's `materials` and `images`."""
     references: dict[str, int] = {}
     materials = [_material(material, source, references) for material in scene.materials]
-    images = []
-    for reference in references:
-        content = source.embedded(reference)
-        array = None if content is None else np.frombuffer(content, np.uint8)
-        images.append({"reference": reference, "content": array})
+    images = [{"reference": reference, "content": None} for reference in references]
     return {"materials": materials, "images": images}
 
 
 def _material(material: Tree, source: Source, references: dict[str, int]) -> Tree:
     def color(key: str, default: float) -> list[float]:
         values = np.broadcast_to(np.ravel(material.get(key) or default)[:3], 3).astype(float)
-        linear: list[float] = (values if source.linear_colors else to_linear(values)).tolist()
+        linear: list[float] = to_linear(values).tolist()
         return linear
 
     def number(key: str, default: float) -> float:
@@ -68,7 +65,8 @@ def _material(material: Tree, source: Source, references: dict[str, int]) -> Tre
     for kind, slot in _SLOTS.items():
         name = next(iter(material["TEXTURES"].get(kind, ())), "")
         if name and not name.startswith("$texture_dummy"):  # assimp makes that one up.
-            image = references.setdefault(source.name(name), len(references))
+            image = references.setdefault(source.name(name.removesuffix(NEGATED)), len(references))
             sampling = {"wrap": wrap}
             maps[slot] = {"image": image, "sampling": sampling, "settings": replaced.get(slot, {})}
+            maps[slot]["inverted"] = name.endswith(NEGATED)
     return {"settings": settings, "maps": maps}

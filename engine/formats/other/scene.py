@@ -7,26 +7,18 @@ from typing import Any
 import assimp_py
 import numpy as np
 
+from engine.formats.description.nodes import add_node
 from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_DEPTH
-from engine.formats.other import containers, tables
+from engine.formats.other import containers
 from engine.formats.other.materials import describe_materials
 from engine.formats.other.rigging import describe_clips, describe_skins, influences
 from engine.formats.other.source import Source
 from engine.geometry.arrays import Bytes, Floats
 from engine.geometry.distinct import distinct_rows
-from engine.geometry.rotations import compose, decompose
+from engine.geometry.surfaces import is_faceted
 
-_PREPARE = {
-    ".stl": tables.stl,
-    ".ply": tables.ply,
-    ".off": tables.off,
-    ".dae": containers.collada,
-    ".3ds": containers.studio,
-    ".lwo": containers.lightwave,
-    ".3mf": containers.manufacturing,
-}
-_Z_UP_TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+_PREPARE = {".3ds": containers.studio, ".lwo": containers.lightwave}
 
 
 def describe(content: Bytes, copy: str, encoding: str) -> Tree:
@@ -37,13 +29,11 @@ def describe(content: Bytes, copy: str, encoding: str) -> Tree:
     source = prepare(content.tobytes(), encoding)
     Path(copy).write_bytes(source.content)
     scene = _imported(copy)
-    root, metres = _root_matrix(scene, source)
+    root, metres = _root_matrix(scene)
     nodes = _nodes(scene, source, root, metres)
     meshes = [_mesh(mesh, source, metres) for mesh in scene.meshes]
     describe_skins(scene, nodes, meshes, source, metres)
     clips = describe_clips(scene, nodes, source, metres)
-    for node in nodes:  # Only now: bones and tracks go by assimp's names.
-        node["name"] = source.labels.get(node["name"], node["name"])
     if source.animated and not hasattr(scene, "animations"):
         source.warnings.append("skins and clips are left out: assimp-py 1.2 is needed for them")
     materials = describe_materials(scene, source)
@@ -80,14 +70,13 @@ def _imported(path: str) -> Any:
         raise ValueError("it has lines or points among its faces: export faces only") from error
 
 
-def _root_matrix(scene: Any, source: Source) -> tuple[Floats, float]:
+def _root_matrix(scene: Any) -> tuple[Floats, float]:
     """The root's matrix, and the uniform scale taken out of it to be baked into all below."""
     matrix = np.array(scene.root_node.transformation)
-    matrix = _Z_UP_TO_Y_UP @ matrix if source.z_up else matrix
     scales = np.linalg.norm(matrix[:3, :3], axis=0)
     scale = float(scales[0]) if scales[0] > 0 and np.allclose(scales, scales[0], atol=0) else 1.0
     matrix[:3] /= scale  # Its translation too: `_nodes` scales them all.
-    return matrix, scale * source.metres
+    return matrix, scale
 
 
 def _nodes(scene: Any, source: Source, root: Floats, metres: float) -> list[Tree]:
@@ -98,38 +87,13 @@ def _nodes(scene: Any, source: Source, root: Floats, metres: float) -> list[Tree
         name, matrix = source.name(node.name), np.array(node.transformation if nodes else root)
         if depth > MAX_DEPTH:
             raise ValueError(f"nodes are nested past the limit of {MAX_DEPTH:,}")
-        if not np.isfinite(matrix).all():
-            raise ValueError(f"node {name!r}: its matrix is not finite")
-        if re.fullmatch(r"|<.*>|\$ColladaAutoName.*", name):  # One that assimp made up.
+        if re.fullmatch(r"|<.*>", name):  # One that assimp made up.
             name = f"node_{len(nodes)}" if nodes else "root"
         matrix[:3, 3] *= metres
-        factors = _without_shear(matrix)
-        for label, factor in zip(
-            (f"{source.labels.get(name, name)}_shear", name)[-len(factors) :], factors, strict=True
-        ):
-            position, rotation, scale = (row[0].tolist() for row in decompose(factor[None]))
-            pose = {"position": position, "rotation": rotation, "scale": scale}
-            nodes.append({"name": label, "parent": parent, "parts": [], **pose})
-            parent = len(nodes) - 1
-        for index in node.mesh_indices:
-            material = scene.meshes[index].material_index if source.use_material else -1
-            nodes[-1]["parts"].append((index, material))
+        parent = add_node(nodes, name, parent, matrix)
+        nodes[parent]["parts"] = [(at, scene.meshes[at].material_index) for at in node.mesh_indices]
         waiting += [(child, parent, depth + 1) for child in reversed(node.children)]
     return nodes
-
-
-def _without_shear(matrix: Floats) -> list[Floats]:
-    """The matrix, or two whose product it is, that a position, rotation and scale can hold."""
-    linear = matrix[:3, :3]
-    if (
-        np.abs(compose(*decompose(matrix[None]))[0, :3, :3] - linear).max()
-        <= 1e-4 * abs(linear).max()
-    ):
-        return [matrix]
-    left, stretch, right = np.linalg.svd(linear)
-    outer, inner = matrix.copy(), np.eye(4)
-    outer[:3, :3], inner[:3, :3] = left * stretch, right
-    return [outer, inner]
 
 
 def _mesh(mesh: Any, source: Source, metres: float) -> Tree:
@@ -142,7 +106,7 @@ def _mesh(mesh: Any, source: Source, metres: float) -> Tree:
 
     arrays: Tree = {"positions": rows(mesh.vertices) * np.float32(metres)}
     # Some exporters fill the normals with zeros.
-    if source.use_normals and mesh.normals and rows(mesh.normals).any(axis=1).mean() > 0.5:
+    if mesh.normals and rows(mesh.normals).any(axis=1).mean() > 0.5:
         arrays["normals"] = rows(mesh.normals)
     for key, view in zip(("uvs", "uvs2"), mesh.texcoords or (), strict=False):
         uvs = np.pad(rows(view), ((0, 0), (0, 2)))
@@ -150,14 +114,16 @@ def _mesh(mesh: Any, source: Source, metres: float) -> Tree:
     if mesh.colors:
         arrays["colors"] = rows(mesh.colors[0])
     arrays |= influences(mesh)
-    first, welded = distinct_rows(arrays.values())
     indices = np.array(mesh.indices) if mesh.indices else np.arange(count)
     if indices.max() >= count:
         raise ValueError(f"mesh {name!r}: an index is out of range of its {count} vertices")
+    guessed = mesh.indices and "normals" in arrays and not source.smoothed
+    if guessed and is_faceted(arrays["positions"], indices.reshape(-1, 3), arrays["normals"]):
+        del arrays["normals"]
+    first, welded = distinct_rows(arrays.values())
     return {key: values[first] for key, values in arrays.items()} | {
         "name": name,
         "indices": welded[indices].reshape(-1, 3 if mesh.indices else 1),
         "topology": "triangles" if mesh.indices else "points",
-        "flat": bool(mesh.indices) and source.flat and "normals" not in arrays,
-        "linear_colors": source.linear_colors,
+        "flat": bool(mesh.indices) and "normals" not in arrays,
     }

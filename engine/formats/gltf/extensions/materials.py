@@ -20,6 +20,10 @@ class Clearcoat(Struct):
     clearcoat_normal_map: TextureInfo | None = key("clearcoatNormalTexture")
 
 
+class Dispersion(Struct):
+    dispersion: Real = key("dispersion", 0.0)
+
+
 class EmissiveStrength(Struct):
     emissive_strength: Real = key("emissiveStrength", 1.0)
 
@@ -66,6 +70,7 @@ class Volume(Struct):
 BLOCKS: dict[str, type[Struct]] = {
     "KHR_materials_anisotropy": Anisotropy,
     "KHR_materials_clearcoat": Clearcoat,
+    "KHR_materials_dispersion": Dispersion,
     "KHR_materials_emissive_strength": EmissiveStrength,
     "KHR_materials_ior": Ior,
     "KHR_materials_iridescence": Iridescence,

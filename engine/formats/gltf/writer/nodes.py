@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from engine.formats.gltf import schema
-from engine.formats.gltf.extensions import lights, variants
+from engine.formats.gltf.extensions import lights, variants, visibility
 from engine.formats.gltf.writer.meshes import MeshWriter
 from engine.formats.gltf.writer.output import Output, append, text
 from engine.geometry.arrays import normalized
@@ -27,7 +27,9 @@ def add_nodes(output: Output, model: Model) -> dict[int, list[int]]:
             rotation=tuple(rotation),
             scale=tuple(map(float, node.scale)),
             camera=node.camera and append(gltf.cameras, _camera(node.camera)),
-            extensions=output.extensions(lights.write(all_lights, node.light)),
+            extensions=output.extensions(
+                lights.write(all_lights, node.light) | visibility.write(node.hidden)
+            ),
             extras=output.extras(node.extras),
         )
         if node.parent >= 0:

@@ -1,0 +1,1 @@
+"""3MF: a zip archive of XML models, in millimetres unless it says otherwise, with Z up."""
