@@ -14,6 +14,7 @@ import numpy as np
 from engine.animation import solvers
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import compose
+from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
@@ -36,7 +37,7 @@ class _IK(Component):
     properties: ClassVar = {"turns": field(factory=list, internal=True)}
     joints: ClassVar[int]  # From the highest that turns down to the entity.
 
-    _solver: Solver | None = None
+    _solver: IKSolver | None = None
     _given: Sequence[Sequence[float]] = ()
 
     @property
@@ -83,7 +84,7 @@ class _Wave:
     above: Ints  # (n, depth): the rows above those, as `_lineages` gives them.
 
 
-class Solver:
+class IKSolver:
     """A world's resource that applies IK components, and undoes their work before the next pose."""
 
     def __init__(self, scene: Scene) -> None:
@@ -92,6 +93,7 @@ class Solver:
         self._planned_for = -1
         self.applied: list[tuple[Ints, Floats, Floats]] = []  # Rows; rotations before and after.
         self._held: list[int] = []
+        self._short: set[int] = set()  # Entities with too few joints above: reported once.
         self._restored: dict[int, _IK] = {}  # By id: copies that bring the turns of an original.
         for kind in (TwoBoneIK, LookAtIK):
             scene.registry.hook(kind, self._add, self._remove)
@@ -144,17 +146,15 @@ class Solver:
 
     def _plan(self) -> None:
         scene, tree = self._scene, self._tree
-        found = []
+        found, short = [], []
         for kind in (LookAtIK, TwoBoneIK):
             joints = kind.joints
             for entity, component in sorted(scene.registry.by_entity(kind).items()):
                 rows = list(tree.ancestry(scene.graph.row(entity)))
-                if len(rows) < joints:
-                    raise ValueError(
-                        f"the TwoBoneIK of entity {entity} needs two joints above it: "
-                        "put it on the hand or foot"
-                    )
-                found.append((component, rows[:joints][::-1], rows[joints:]))
+                if len(rows) >= joints:
+                    found.append((component, rows[:joints][::-1], rows[joints:]))
+                else:
+                    short.append(entity)
         turned = {row for _, chain, _ in found for row in chain[:2]}
         waves: dict[tuple[int, int], list[Any]] = {}
         for item in found:
@@ -167,9 +167,20 @@ class Solver:
         for row in self._held:
             tree.release(row)
         self._held, self._planned_for = sorted(turned), tree.links
+        known, self._short = self._short, set(short)
+        for entity in self._short - known:
+            root = scene.parent(entity)
+            instance = scene.try_get(root, ModelInstance) if root else None
+            if not instance or instance.model.nodes:  # A model whose file is missing has none.
+                raise ValueError(
+                    f"the TwoBoneIK of entity {entity} needs two joints above it: "
+                    "put it on the hand or foot"
+                )
 
     def solve(self) -> None:
-        if self._planned_for == -1 or (self._waves and self._planned_for != self._tree.links):
+        if self._planned_for == -1 or (
+            (self._waves or self._short) and self._planned_for != self._tree.links
+        ):
             self._plan()
         for wave in self._waves:
             self._solve(wave)

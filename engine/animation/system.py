@@ -1,7 +1,7 @@
 """The animation system, and its wiring into a world."""
 
 from engine.animation.animator import Animator
-from engine.animation.ik import Solver
+from engine.animation.ik import IKSolver
 from engine.animation.player import AnimationPlayer
 from engine.ecs.schedule import EngineSystem
 from engine.scene.instance import ModelInstance
@@ -18,17 +18,19 @@ class AnimationSystem(EngineSystem[Scene]):
     def process(self, dt: float = 0.0) -> None:
         scene = self.world
         scene.registry.sync()
-        solver = scene.resource(Solver)
+        solver = scene.resource(IKSolver)
         solver.undo()
         events = scene.resource(AnimationPlayer).step(dt)
-        solver.solve()
-        scene.emit(*events)
+        try:
+            solver.solve()
+        finally:
+            scene.emit(*events)
 
 
 def attach_animators(scene: Scene) -> None:
     """Give each model an Animator, and each Animator its model's clips."""
     player = scene.resource(AnimationPlayer)
-    scene.resource(Solver)
+    scene.resource(IKSolver)
     animators, instances = (
         scene.registry.by_entity(Animator),
         scene.registry.by_entity(ModelInstance),

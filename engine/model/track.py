@@ -15,6 +15,7 @@ from engine.geometry.rotations import IDENTITY
 from engine.model.color import Color
 from engine.model.material import Material
 from engine.model.texture import require_choice
+from engine.schema import Strict
 from engine.schema.vectors import QUATS, xyzw
 
 Interpolation: TypeAlias = Literal["linear", "step", "cubic"]
@@ -48,7 +49,7 @@ def width_of(property: str) -> int:
     return _WIDTHS.get(property, 0)
 
 
-class Track:
+class Track(Strict):
     """Keys for one property of the node, bone or material named `target`.
 
     `property` is "position", "rotation", "scale", "weights", "weights.2" for one morph target,
@@ -87,7 +88,9 @@ class Track:
             keys = self.values[:, 1] if interpolation == "cubic" else self.values
             self.values, self.interpolation = (keys != 0).astype(np.float32), "step"
         if property == "rotation" and interpolation != "cubic":
-            self.values = normalized(self.values.astype(np.float64), IDENTITY).astype(np.float32)
+            # Those that are unit already keep their last bits, so that a saved clip plays the same.
+            off = np.abs(np.linalg.norm(self.values.astype(np.float64), axis=1) - 1) > 1e-6
+            self.values[off] = normalized(self.values[off].astype(np.float64), IDENTITY)
         self.times.flags.writeable = self.values.flags.writeable = False
 
     def _check(self) -> None:

@@ -54,12 +54,3 @@ def unpack(packed: dict[str, Any], room: int) -> NDArray[Any]:
     if len(content) != size or not stream.eof:
         raise ValueError(f"the data does not fit an array of shape {shape}")
     return np.frombuffer(content, dtype.newbyteorder("<")).astype(dtype).reshape(shape)
-
-
-def unchanged(checked: NDArray[Any], saved: NDArray[Any]) -> NDArray[Any]:
-    """`saved`, if normalising it again to give `checked` only moved its last bits."""
-    if checked.shape != saved.shape or not np.allclose(checked, saved, rtol=0, atol=1e-6):
-        return checked
-    exact = saved.astype(checked.dtype)
-    exact.flags.writeable = checked.flags.writeable
-    return exact

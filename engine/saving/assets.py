@@ -7,15 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from engine.errors import AssetError
 from engine.formats.files import require_file
 from engine.formats.images import read_image
 from engine.model import Clip, Effect, Mesh, Model, Shader, Texture, Track
 from engine.model.pixels import Pixels
 from engine.model.shader import Code
-from engine.saving.arrays import unchanged
 from engine.saving.model_edits import whole
 from engine.saving.model_files import Warn, make_model
 from engine.saving.placeholders import CHECKS, PLACEHOLDERS
@@ -48,12 +45,6 @@ def _without(fields: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
 def _mesh_fields(mesh: Mesh) -> dict[str, Any]:
     usual = {"morphs": (), "topology": "triangles", "flat": False, "linear_colors": False}
     return _without(mesh.settings, usual) | dict(sorted(mesh.arrays.items()))
-
-
-def _make_track(**fields: Any) -> Track:
-    track = Track(**fields)
-    track.values = unchanged(track.values, np.asarray(fields["values"]))
-    return track
 
 
 def _source(asset: Any, content: Callable[[], Any]) -> Any:
@@ -178,7 +169,7 @@ RECIPES: dict[type, Recipe] = {
     ),
     Clip: Recipe(_attributes("name", "duration", "marks", "tracks"), Clip, shared=True),
     Track: Recipe(
-        _attributes("target", "property", "interpolation", "node", "times", "values"), _make_track
+        _attributes("target", "property", "interpolation", "node", "times", "values"), Track
     ),
     Model: Recipe(whole, make_model, shared=True),
 }

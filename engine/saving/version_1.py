@@ -84,9 +84,9 @@ def _migrate_animator(animator: dict[str, Any], model: dict[str, Any]) -> None:
 
 def _resume_ik(rotations: list[Any], scene: Scene, row_at: Callable[[Any], int | None]) -> None:
     """These are the rotations that inverse kinematics starts from in the next step."""
-    from engine.animation.ik import Solver
+    from engine.animation.ik import IKSolver
 
     for address, rotation in rotations:
         if (row := row_at(address)) is not None:
             before, after = np.array([xyzw(rotation)], np.float32), scene.graph.tree.rotation[[row]]
-            scene.resource(Solver).applied.append((np.array([row]), before, after))
+            scene.resource(IKSolver).applied.append((np.array([row]), before, after))

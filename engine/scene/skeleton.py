@@ -92,7 +92,7 @@ class Skeleton(Component):
         self._freeze()
 
     def _freeze(self) -> None:
-        for array in (self.parents, self.inverse_binds):
+        for array in (self.parents, self.inverse_binds, *self.rest):
             array.flags.writeable = False
         self._skin = Skin(np.arange(len(self.names)), self.inverse_binds)
         self._handles: dict[int, Transform] = {}

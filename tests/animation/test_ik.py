@@ -3,7 +3,7 @@ import pytest
 from pyglm import glm
 from rigs import about_z, character
 
-from engine import Clip, LookAtIK, Skeleton, Track, Transform, TwoBoneIK, World
+from engine import Clip, LookAtIK, Model, Node, Skeleton, Track, Transform, TwoBoneIK, World, load
 
 
 def arm(world, place=None, rest=((0, 0, 0), (1, 0, 0), (1, 0, 0))):
@@ -92,3 +92,20 @@ def test_mistakes_are_named():
     world.spawn(TwoBoneIK((0, 0, 0)))
     with pytest.raises(ValueError, match="entity 1 needs two joints above it"):
         world.step(0)
+    world.step(0)  # It is said once, and the world goes on.
+
+
+def test_a_scene_whose_model_is_missing_steps(tmp_path):
+    Model([Node("arm"), Node("forearm", 0, (1, 0, 0)), Node("hand", 1, (1, 0, 0))]).save(
+        tmp_path / "arm.glb"
+    )
+    world = World()
+    world.spawn(load(tmp_path / "arm.glb"))
+    world.add(hand := world.find("hand"), TwoBoneIK((1, 1, 0)))
+    world.step()
+    world.save(tmp_path / "a.scene")
+    (tmp_path / "arm.glb").unlink()
+    with pytest.warns(UserWarning, match=r"arm\.glb"):
+        world = World.load(tmp_path / "a.scene")
+    world.step()
+    assert world.get(hand, TwoBoneIK).target == (1, 1, 0)
