@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "animation": (
-        "AnimationLayer AnimationSystem Animator ClipEnded LookAtIK MarkPassed TwoBoneIK"
+        "AnimationLayer AnimationState AnimationSystem Animator BlendSpace ClipEnded LookAtIK "
+        "MarkPassed StateEntered StateMachine Transition TwoBoneIK"
     ),
     "app": "App",
     "audio": "PlaySound Sound SoundSource",

@@ -62,7 +62,12 @@ class Animator(Component, AnimationLayer):
         return ChainMap(self._stack.own_clips, self._stack.model_clips)  # type: ignore[arg-type]
 
     def layer(
-        self, name: str, mask: Bones | None = None, weight: float | None = None
+        self,
+        name: str,
+        mask: Bones | None = None,
+        weight: float | None = None,
+        *,
+        additive: bool | None = None,
     ) -> AnimationLayer:
         """The layer of this name, made on top of the others if it is new."""
         layers = self._stack.layers
@@ -72,9 +77,15 @@ class Animator(Component, AnimationLayer):
             layer.mask = mask
         if weight is not None:
             layer.weight = weight
+        if additive is not None:
+            layer.additive = additive
         if state not in layers:
             layers.append(state)
         return self._handles.setdefault(state, layer) if name else self
+
+    def play_once(self, clip: str | Clip, speed: float = 1.0, fade: float = 0.1) -> None:
+        """Play a clip over whatever is playing, on the layer "once", fading in and out."""
+        self.layer("once").play_once(clip, speed, fade)
 
     @property
     def _reached(self) -> list[LayerState]:
@@ -108,7 +119,7 @@ class Animator(Component, AnimationLayer):
     @property
     def travel(self) -> glm.vec3:
         """The root motion of the last step, in the space of the entity's parent."""
-        parts = (p.travel.tolist() for p in self._state.playbacks)
+        parts = (p.travel.tolist() for p in self._stack.playbacks)
         return Vec3(sum(map(glm.vec3, parts), glm.vec3()))
 
     def clips_in_use(self) -> dict[str, Clip]:

@@ -17,7 +17,7 @@ from engine.animation.playback import (
 )
 from engine.animation.properties import AnimatedProperty
 from engine.animation.rig import AnimationRig
-from engine.animation.root_motion import RootMotion
+from engine.animation.root_motion import RootMotion, TravelShares
 from engine.animation.stack import BoundPlayback
 from engine.geometry.arrays import Floats, Ints, put_rows
 from engine.model.curves import POSITION, PROPERTIES, ROTATION, SLOT, WEIGHTS, WIDTHS, CurvePool
@@ -100,12 +100,15 @@ class PoseBatch:
             rows = np.array([bound[index].rig.rows[-1] for index in self._travelling])
             moves = np.array([bound[index].moves for index in self._travelling])
             self._root_motion = RootMotion(pool, [b for b in bindings if b.travel], rows, moves)
+            self._shares = TravelShares(bound, self._travelling)
 
     def _make_blenders(self, slots: Ints, places: Ints) -> list[_Output]:
         groups, owners = self._sampler.groups, self._sampler.owners
         rest = np.concatenate([rig.rest for rig in self._rigs])
         seats = np.array([[v.layer for v in self.bound], [v.rank for v in self.bound]])
         gains = np.concatenate([v.rig.targets.gains(v.binding, v.mask) for v in self.bound])
+        additive = np.array([each.additive for each in self.bound])
+        first_frame = self._sampler.sample(np.zeros(len(additive))) if additive.any() else []
         outputs = []
         for what in sorted({group.property for group in groups}):
             taken = [index for index, group in enumerate(groups) if group.property == what]
@@ -114,6 +117,10 @@ class PoseBatch:
             blender = ChannelBlender(
                 slots[own], owners[own], gains[own], seats, at_rest, what == ROTATION
             )
+            if first_frame:
+                poses = np.array([not len(each.binding.curves.timelines) for each in self.bound])
+                firsts = np.concatenate([first_frame[index] for index in taken], axis=1)
+                blender.make_additive(additive, firsts, poses)
             self._blenders.append((blender, taken))
             outputs.append(_Output(what, blender.slots, places))
         return outputs
@@ -130,7 +137,8 @@ class PoseBatch:
     def travel(self, heads: Playheads, numbers: Floats, dt: float) -> None:
         """Apply the root motion of a step that has just been taken."""
         if own := self._travelling:
-            travel = self._root_motion.move(self._scene, numbers[:, own], dt)
+            shares = self._shares.of(numbers[WEIGHT] * numbers[GAIN])
+            travel = self._root_motion.move(self._scene, numbers[:, own], shares, dt)
             heads.numbers[TRAVEL, self.columns[own]] = travel
 
     def pose(self, numbers: Floats | None) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
+from engine.geometry.rotations import multiply
 from engine.model.sampler import slerp
 
 
@@ -20,6 +22,8 @@ class _Pass:
     owners: Ints
     gains: Floats
     slots: Ints | slice
+    adds: Any = None  # By channel: whether its layer is additive...
+    reference: Floats | None = None  # ...and (width, channels) values that would add nothing.
 
 
 class ChannelBlender:
@@ -49,11 +53,31 @@ class ChannelBlender:
                 _Pass(number // size, channels, owners[channels], gains[channels], where)
             )
 
+    def make_additive(self, additive: Ints, first_frame: Floats, poses: Ints) -> None:
+        """`additive` and `poses` say, by playback, whether it is added, and is a single pose."""
+        for step in self._passes:
+            step.adds = additive.take(step.owners).astype(bool)
+            if step.adds.any():
+                firsts = first_frame.take(step.channels, axis=1)
+                step.reference = np.where(
+                    poses.take(step.owners), self._rest[:, step.slots], firsts
+                )
+
+    def _added(self, old: Floats, new: Floats, reference: Floats) -> Floats:
+        if not self._turns:
+            return old + new - reference
+        change = multiply(reference.T * np.array([-1, -1, -1, 1], np.float32), new.T)
+        return multiply(old.T, change).T
+
     def mix(self, values: Floats, weights: Floats) -> Floats:
         """(width, slots), from (width, channels) values and each playback's weight."""
         pose = self._rest.copy()
         for step, fractions in zip(self._passes, self._fractions(weights), strict=True):
             new = values.take(step.channels, axis=1)
+            if step.reference is not None:
+                new = np.where(
+                    step.adds, self._added(pose[:, step.slots], new, step.reference), new
+                )
             if fractions.min() < 0.99999:
                 old = pose if isinstance(step.slots, slice) else pose.take(step.slots, axis=1)
                 new = slerp(old, new, fractions) if self._turns else old + (new - old) * fractions
@@ -69,5 +93,5 @@ class ChannelBlender:
             for step in passes:
                 shares = weights.take(step.owners) * step.gains
                 fractions.append(np.minimum(shares / np.maximum(left[step.slots], 1e-6), 1))
-                left[step.slots] -= shares
+                left[step.slots] -= shares if step.reference is None else shares * ~step.adds
         return fractions[::-1]

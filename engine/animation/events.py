@@ -20,3 +20,12 @@ class MarkPassed:
     clip: str
     mark: str
     layer: str = ""
+
+
+@dataclass(frozen=True)
+class StateEntered:
+    """An event: a `StateMachine` went to `state`. `previous` is "" at its start."""
+
+    entity: int
+    state: str
+    previous: str = ""

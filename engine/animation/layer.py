@@ -49,6 +49,14 @@ class AnimationLayer(Strict):
         else:
             self.blend({clip: 1.0}, start, loop, speed, fade, sync=False)
 
+    def play_once(self, clip: str | Clip, speed: float = 1.0, fade: float = 0.1) -> None:
+        """Play a clip from its beginning, then give way to the layers below, fading in and out."""
+        if self._stack.loading:
+            self._state.waiting = partial(self.play_once, clip, speed, fade)
+            return
+        self.play(clip, self._stack.clip(clip).duration * (speed < 0), False, speed, fade)
+        self._state.fade_at_end = fade
+
     def blend(
         self,
         weights: Mapping[str, float] | Mapping[Clip, float] | Mapping[str | Clip, float],
@@ -98,6 +106,7 @@ class AnimationLayer(Strict):
         else:
             _place(placed, start, max(chosen, key=goals.__getitem__) if sync else None)
         self._state.fade_to(goals, fade)
+        self._state.fade_at_end = None
         stack.commit()
 
     def _reusable(
@@ -238,6 +247,19 @@ class AnimationLayer(Strict):
     @weight.setter
     def weight(self, weight: float) -> None:
         self._state.weight = fraction(weight, "a layer's weight")
+        self._stack.commit()
+
+    @property
+    def additive(self) -> bool:
+        """Whether it adds each clip's change since its first frame to the pose below.
+
+        A clip that is a single pose adds its difference from the rest pose.
+        """
+        return self._state.additive
+
+    @additive.setter
+    def additive(self, additive: bool) -> None:
+        self._state.additive = checks.flag(additive, "additive")
         self._stack.commit()
 
     @property

@@ -88,7 +88,7 @@ class AnimationPlayer:
             self._forget(stack)
             return
         first, old = bound[0].playback, self._keys.get(stack)
-        alone = len(bound) == 1 and bound[0].mask is None and not first.fade
+        alone = len(bound) == 1 and bound[0].mask is None and not (first.fade or bound[0].additive)
         key = _Key(
             any(each.playback.moving for each in bound),
             not (alone and first.weight == first.gain == 1),
@@ -146,9 +146,11 @@ class AnimationPlayer:
             playback, entity = each.playback, each.stack.entity
             marks, ended = playback.report()
             if playback.goal:
-                layer = each.stack.layers[each.layer].name
-                yield from (MarkPassed(entity, playback.name, mark, layer) for mark in marks)
+                layer = each.stack.layers[each.layer]
+                yield from (MarkPassed(entity, playback.name, mark, layer.name) for mark in marks)
                 if ended:
-                    yield ClipEnded(entity, playback.name, layer)
+                    yield ClipEnded(entity, playback.name, layer.name)
+                if ended and layer.fade_at_end is not None:
+                    layer.fade_to({}, layer.fade_at_end)
         for stack in dict.fromkeys(each.stack for each in due):
             stack.commit()

@@ -1,64 +1,22 @@
-"""Taking a bone's travel over the ground out of a clip, and moving the entity by it."""
+"""Moving entities by the travel that was taken out of their clips."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
 from pyglm import glm
 
-from engine.animation.playback import GAIN, PACE, SPEED, TIME, WEIGHT, laps_and_times
-from engine.animation.targets import ClipBinding, ClipTargets
+from engine.animation.playback import PACE, SPEED, TIME, laps_and_times
+from engine.animation.stack import BoundPlayback
+from engine.animation.targets import ClipBinding
 from engine.geometry.arrays import Floats, Ints
-from engine.geometry.rotations import compose, rotate
-from engine.model.clip import Clip
-from engine.model.curves import CurvePool, Curves
-from engine.model.sampler import CurveSampler, sample_tracks
-from engine.model.track import Track
+from engine.geometry.rotations import rotate
+from engine.model.curves import SLOT, CurvePool
+from engine.model.sampler import CurveSampler
 from engine.scene.movers import Movers
 from engine.scene.scene import Scene
 from engine.scene.transform import world_matrix
-
-_GROUND = np.diag([1.0, 0.0, 1.0])
-
-
-def bind_in_place(targets: ClipTargets, clip: Clip, bone: str | bool) -> ClipBinding:
-    """Bind a clip without the travel of a bone; given True, of the highest one that moves."""
-    found = _travelling(targets, clip, bone)
-    if found is None:
-        return targets.bind(clip)
-    node, track = found
-    above = targets.lineage(node)[:0:-1]
-    matrices = compose(*(column[above] for column in targets.pose))[:, :3, :3]
-    to_entity = functools.reduce(np.matmul, matrices, np.eye(3))
-    offsets = track.values.astype(np.float64)
-    points = offsets[:, 1] if track.interpolation == "cubic" else offsets
-    points -= points[0].copy()
-    path = offsets @ (_GROUND @ to_entity).T
-    stay = track.values - path @ np.linalg.pinv(to_entity).T
-    pinned = Track(track.target, "position", track.times, stay, track.interpolation, track.node)
-    binding = targets.bind(Clip(clip.name, [pinned if t is track else t for t in clip.tracks]))
-    travel = Track("", "position", track.times, path, track.interpolation)
-    binding.travel = Curves([travel])
-    binding.stride = tuple(sample_tracks([travel], np.array([clip.duration]))[0][0].tolist())
-    return binding
-
-
-def _travelling(targets: ClipTargets, clip: Clip, bone: str | bool) -> tuple[int, Track] | None:
-    tracks = {}
-    for track in clip.tracks:
-        points = track.values[:, 1] if track.interpolation == "cubic" else track.values
-        node = targets.node_of(track)
-        if track.property == "position" and node is not None and (points != points[0]).any():
-            tracks[node] = track
-    if isinstance(bone, str):
-        node = next(iter(targets.called(bone)), None)
-    else:
-        node = min(tracks, key=lambda n: len(targets.lineage(n)), default=None)
-    if node is None or node not in tracks or node == targets.root:
-        return None
-    return node, tracks[node]
 
 
 class RootMotion:
@@ -80,12 +38,12 @@ class RootMotion:
             distance[:, group.members] += values
         return distance
 
-    def move(self, scene: Scene, numbers: Floats, dt: float) -> Floats:
+    def move(self, scene: Scene, numbers: Floats, shares: Floats, dt: float) -> Floats:
         """Give the (3, n) travel of the step just taken, in the space of each entity's parent."""
         tree = scene.graph.tree
         before = numbers[TIME] - numbers[SPEED] * numbers[PACE] * dt
         own = self._distance(numbers[TIME], numbers) - self._distance(before, numbers)
-        own *= numbers[WEIGHT] * numbers[GAIN]
+        own *= shares
         travel = rotate(tree.rotation.take(self._rows, 0), own.T * tree.scale.take(self._rows, 0))
         if dt:
             rows, offsets = self._rows[self._moves], travel[self._moves]
@@ -98,3 +56,45 @@ class RootMotion:
             np.add.at(tree.position, rows[free], offsets[free])
             tree.dirty[rows[free]] = True
         return travel.T
+
+
+class TravelShares:
+    """How much of each playback's travel counts: the share that it has in its bone's pose.
+
+    A `PoseBatch` makes one beside its `RootMotion`.
+    """
+
+    def __init__(self, bound: Sequence[BoundPlayback], travelling: Sequence[int]) -> None:
+        self._travelling = travelling
+        self._gains = np.array([_gain(bound[i], bound[i].binding.travelling) for i in travelling])
+        layers: dict[tuple[int, int], int] = {}  # A number for each layer over each traveller.
+        covers: list[tuple[int, int, float]] = []  # That number, a playback in it, and its gain.
+        for traveller, index in enumerate(travelling):
+            own = bound[index]
+            for above in range(index + 1, len(bound)):  # Those of one animator are together.
+                if (other := bound[above]).stack is not own.stack:
+                    break
+                if other.layer > own.layer and not other.additive:
+                    layer = layers.setdefault((traveller, other.layer), len(layers))
+                    covers.append((layer, above, _gain(other, own.binding.travelling)))
+        self._covered = np.array([traveller for traveller, _ in layers], np.intp)
+        self._layers, self._covers, self._cover_gains = np.array(covers).reshape(-1, 3).T
+
+    def of(self, weights: Floats) -> Floats:
+        """By traveller, given the weight of each of the batch's playbacks."""
+        shares: Floats = weights[self._travelling] * self._gains
+        if len(self._covered):
+            taken = weights[self._covers.astype(np.intp)] * self._cover_gains
+            np.multiply.at(
+                shares, self._covered, 1 - np.bincount(self._layers.astype(np.intp), taken)
+            )
+        return shares
+
+
+def _gain(bound: BoundPlayback, node: int) -> float:
+    """What a playback's mask lets it do to a node; 0 if it does not move that node."""
+    if bound.mask is None and bound.binding.travel and bound.binding.travelling == node:
+        return 1.0
+    targets, binding = bound.rig.targets, bound.binding
+    own = targets.nodes[binding.channels[SLOT]] == node
+    return float(targets.gains(binding, bound.mask)[own].max(initial=0))

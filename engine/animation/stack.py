@@ -9,8 +9,8 @@ from typing import Any
 
 from engine.animation.playback import Playback, Playheads
 from engine.animation.rig import AnimationRig
-from engine.animation.root_motion import bind_in_place
 from engine.animation.targets import ClipBinding, Mask
+from engine.animation.travel import bind_in_place
 from engine.errors import EntityError
 from engine.model.clip import Clip
 from engine.scene.assets import ModelSource
@@ -43,6 +43,8 @@ class LayerState:
     paused: bool = False
     sync: bool = False
     asked_at: tuple[float, float] = NEVER  # When a call last asked for what was playing.
+    additive: bool = False
+    fade_at_end: float | None = None  # Of a one-shot.
     waiting: Callable[[], None] | None = None  # A call that waits for a model to load.
 
     def fade_to(self, goals: Mapping[Playback, float], fade: float) -> None:
@@ -77,6 +79,7 @@ class BoundPlayback:
     layer: int
     rank: int  # Its place in the layer.
     mask: Mask | None
+    additive: bool
     moves: bool  # Whether root motion moves the entity.
 
 
@@ -194,9 +197,18 @@ class LayerStack:
                 self.commit()
                 raise
         assert self.rig
-        moving = 0 if self.in_place else 1  # Layers whose root motion moves the entity.
         return [
-            BoundPlayback(self, p, p.binding, self.rig, number, rank, layer.mask, number < moving)
+            BoundPlayback(
+                self,
+                p,
+                p.binding,
+                self.rig,
+                number,
+                rank,
+                layer.mask,
+                layer.additive,
+                not self.in_place,
+            )
             for number, layer in enumerate(self.layers)
             for rank, p in enumerate(layer.playbacks)
             if p.binding

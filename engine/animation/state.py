@@ -55,6 +55,8 @@ def _export_layer(layer: LayerState, labels: dict[Clip, str]) -> dict[str, Any]:
         ("speed", layer.speed, 1),
         ("paused", layer.paused, False),
         ("sync", layer.sync, False),
+        ("additive", layer.additive, False),
+        ("fade_at_end", layer.fade_at_end, None),
         ("asked_at", list(layer.asked_at), list(NEVER)),
         ("playing", playing, []),
     )
@@ -112,6 +114,8 @@ def _read_layer(fields: Mapping[str, Any], find: Callable[[str], Clip]) -> Layer
         bool(fields.get("paused")),
         bool(fields.get("sync")),
         (float(step), float(time)),
+        bool(fields.get("additive")),
+        checks.not_negative(fields["fade_at_end"], "a fade") if "fade_at_end" in fields else None,
     )
 
 

@@ -34,7 +34,8 @@ class ClipBinding:
     slots: frozenset[int]
     gains: dict[Mask | None, Floats] = field(default_factory=dict)
     travel: Curves | None = None  # With root motion: the path taken out of the pose...
-    stride: tuple[float, ...] = (0.0, 0.0, 0.0)  # ...and how far one lap of it goes.
+    stride: tuple[float, ...] = (0.0, 0.0, 0.0)  # ...how far one lap of it goes...
+    travelling: int = 0  # ...and the node that it was taken from.
 
 
 class ClipTargets:

@@ -21,6 +21,7 @@ _TRANSFORM = ("position", "rotation", "scale")
 # What the body stands on, and what it kneels or lies on.
 SOLES = [f"{side}_{part}" for side in SIDES for part in ("foot", "toes")]
 _BULK = ["hips", "spine", "chest", "head", "left_lower_leg", "right_lower_leg"]
+_AROUND = np.indices((3, 3, 3)).reshape(3, -1).T - 1  # Directions.
 _HANDS = ("left_hand", "right_hand")  # What they hold is no part of the body.
 
 
@@ -60,6 +61,7 @@ class BodyRig:
         self.reference = self.rest.copy()
         self.facing = np.eye(3)  # Its columns are left, up and forward.
         self.origin = np.zeros(3)  # The ground below it.
+        self._soles: dict[str, Floats] = {}  # By role: (4, n) outermost points, in its own space.
         self.radii: dict[str, float] = {}  # By role: how far above the ground it is when on it.
 
     @property
@@ -95,6 +97,9 @@ class BodyRig:
             depths = points[owners == self.roles[role]] @ self.facing[:, 2]
             half = np.ptp(np.percentile(depths, [5, 95])) / 2 if len(depths) else 0.1 * leg
             self.radii[role] = height if role in SOLES else min(half, 0.6 * height)
+            if role in SOLES and len(own := points[owners == self.roles[role]]):
+                outermost = np.c_[own, np.ones(len(own))][(own @ _AROUND.T).argmax(axis=0)]
+                self._soles[role] = np.linalg.pinv(self.reference[self.roles[role]]) @ outermost.T
 
     def _across(self, matrices: Floats) -> Floats:
         left, right = (matrices[self.roles[f"{side}_upper_leg"], :3, 3] for side in SIDES)
@@ -170,8 +175,11 @@ class BodyRig:
         return np.asarray(np.mean([world[bone][..., :3, 3] for bone in bones], axis=0))
 
     def clearance(self, world: Mapping[int, Floats], roles: Iterable[str]) -> Floats:
-        """How far the lowest of some parts of `radii` is above the ground."""
-        heights = [world[self.roles[role]][:, 1, 3] - self.radii[role] for role in roles]
+        """How far the lowest of its soles and some parts of `radii` is above the ground."""
+        soles = [(role, own) for role, own in self._soles.items() if self.roles[role] in world]
+        heights = [(world[self.roles[r]][:, 1] @ own).min(axis=1) for r, own in soles]
+        others = (role for role in roles if not (soles and role in SOLES))
+        heights += [world[self.roles[role]][:, 1, 3] - self.radii[role] for role in others]
         return np.asarray(np.min(heights, axis=0) - self.origin[1])
 
     def pose(self, tracks: Sequence[Track], times: Floats) -> dict[int, Floats]:

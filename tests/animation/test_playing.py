@@ -262,6 +262,25 @@ def test_root_motion_moves_the_entity_instead_of_the_bone(steps, speed):
     assert world.get(1, Transform).x == pytest.approx(15 * speed, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("layer", "clip", "expected"),
+    [
+        ({}, slide("dodge", "hips", 0, -4), -4),
+        ({"weight": 0.25}, slide("dodge", "hips", 0, -4), 0.75 * 2 - 1),
+        ({"mask": "spine"}, slide("dodge", "hips", 0, -4), 2),
+        ({"additive": True}, slide("dodge", "hips", 0, -4), -2),
+        ({}, slide("stand", "hips", 0, 0), 0),
+        ({}, KICK, 2),
+    ],
+)
+def test_a_layer_moves_the_entity_as_far_as_it_poses_the_root(layer, clip, expected):
+    world, animator, _ = character(slide("walk", "hips", 0, 2), root_motion="hips")
+    animator.play("walk")
+    animator.layer("upper", **layer).play(clip)
+    world.step(1)
+    assert (world.get(1, Transform).x, animator.travel.x) == pytest.approx((expected, expected))
+
+
 def test_a_restored_animator_carries_on_exactly():
     rng = np.random.default_rng(3)
     clips = [random_clip(rng, "same name") for _ in range(3)]

@@ -141,3 +141,19 @@ def test_a_clip_that_barely_matches_says_so():
     (source, old), (target, _) = humanoid("kaykit"), humanoid("unreal")
     with pytest.warns(UserWarning, match="barely matches: it finds 1 of its 18 .*retarget"):
         posed(target, flailing(source, old, np.random.default_rng(0)), 0)
+
+
+def test_long_shoes_stand_on_their_tips():
+    (source, old), (target, new) = humanoid("smpl"), humanoid("kaykit", 3, leg=0.4)
+    tiptoe = [(np.sin(0.4), 0, 0, np.cos(0.4))]
+    for foot in (new["left_foot"], new["right_foot"]):
+        sole = np.array([(0.1, 0, -0.1, 1), (0.2, 0, 0.5, 1), (0, 0, 0.5, 1)])
+        local = sole @ np.linalg.inv(target.node_matrices()[foot]).T
+        target.nodes[foot].parts = [Part(Mesh(local[:, :3]), Material())]
+    clip = Clip("up", [turning(source, old[f"{s}_foot"], tiptoe, [0]) for s in ("left", "right")])
+    world = World()
+    world.get(world.spawn(target), Animator).play(clip.retarget(source, target))
+    world.step(0)
+    assert (world.bounds().min.y, world.bounds().size.y) == pytest.approx(
+        (0, 0.6 * np.sin(0.8)), abs=1e-4
+    )
