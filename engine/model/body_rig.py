@@ -57,7 +57,9 @@ class BodyRig:
         self.model, self.rest = model, model.node_matrices().astype(np.float64)
         self.names = [node.name for node in model.nodes]
         self.parents = [node.parent for node in model.nodes]
-        self.roles = match_humanoid(self.names, self.parents, self.rest[:, :3, 3])
+        declared = [node.human_bone for node in model.nodes]
+        labels = declared if any(declared) else self.names
+        self.roles = match_humanoid(labels, self.parents, self.rest[:, :3, 3])
         self.reference = self.rest.copy()
         self.facing = np.eye(3)  # Its columns are left, up and forward.
         self.origin = np.zeros(3)  # The ground below it.

@@ -72,6 +72,7 @@ class Node:
     camera: CameraData | None = None
     extras: Any = None
     hidden: bool = False  # With all below it. Its entity is spawned with `Hidden`.
+    human_bone: str = ""  # The part of the body that its file says it is, such as "leftUpperArm".
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Iterating over a glm.quat would give w first.

@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import pytest
+from gltf_files import Gltf
 from humanoids import ANKLE, humanoid
 from rigs import about_z
 
@@ -123,6 +126,26 @@ def test_bones_pairs_what_names_do_not():
     bones = {source.nodes[old[role]].name: target.nodes[new[role]].name for role in old}
     got = directions(posed(target, clip.retarget(source, target, bones), 1), new)
     assert got == pytest.approx(directions(posed(source, clip, 1), old), abs=1e-3)
+
+
+@pytest.mark.parametrize("version", ["VRM", "VRMC_vrm"])
+def test_a_vrm_avatar_says_which_bone_is_which(tmp_path, version):
+    (source, old), (avatar, new) = humanoid("mixamo"), humanoid("vroid", 4)
+    g = Gltf(version)
+    for number, node in enumerate(avatar.nodes):
+        below = [n for n, child in enumerate(avatar.nodes) if child.parent == number]
+        place = {"translation": node.position, "rotation": node.rotation}
+        g.add("nodes", name=f"骨{number}", children=below, **place)
+    names = {re.sub("_(.)", lambda m: m[1].upper(), role): node for role, node in new.items()}
+    listed = [{"bone": name, "node": node} for name, node in names.items()]
+    bones = listed if version == "VRM" else {each["bone"]: each for each in listed}
+    g.json["extensions"] = {version: {"humanoid": {"humanBones": bones}}}
+    target, clip = g.load(tmp_path), flailing(source, old, np.random.default_rng(3))
+    places = {node.name: number for number, node in enumerate(target.nodes)}
+    new = {role: places[f"骨{number}"] for role, number in new.items()}
+    got = directions(posed(target, clip.retarget(source, target), 1), new)
+    turned = (-1, 1, -1) if version == "VRM" else 1  # This rig faced +Z before it was turned.
+    assert got * turned == pytest.approx(directions(posed(source, clip, 1), old), abs=1e-3)
 
 
 def test_rigs_that_are_no_humanoids_are_paired_by_hand():

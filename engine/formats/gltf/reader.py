@@ -97,6 +97,7 @@ def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
     model = Model(
         tree.nodes, clips, warnings=document.warnings, sources=document.sources, extras=extras
     )
+    vrm.label_bones(document, model, tree.indices)
     vrm.face_forward(document, model)
     return model
 
