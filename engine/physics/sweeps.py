@@ -28,7 +28,7 @@ class SweepHit(NamedTuple):
     travel: float
     point: glm.dvec3
     normal: glm.dvec3
-    own_point: glm.dvec3  # On the swept shape, from its middle.
+    own_point: rapier.Point3  # On the swept shape, from its middle.
 
 
 class Faces:
@@ -162,5 +162,5 @@ class Sweeper:
 
 
 def _hit(handle: Any, hit: Any, point: Any, normal: Any, gone: float = 0.0) -> SweepHit:
-    vectors = (glm.dvec3(vector.to_tuple()) for vector in (point, normal, hit.witness2))
-    return SweepHit(handle, gone + hit.time_of_impact, *vectors)
+    point, normal = glm.dvec3(*point.to_tuple()), glm.dvec3(*normal.to_tuple())
+    return SweepHit(handle, gone + hit.time_of_impact, point, normal, hit.witness2)

@@ -15,7 +15,8 @@ from engine.physics.records import BodyRecord
 from engine.physics.sweeps import Faces, Sweeper, SweepHit
 from engine.physics.values import ZERO
 
-_UP, _LEVEL, _DOWN = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 1), rapier.Vec3(0, -1, 0)
+_UP, _LEVEL = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 1)
+_DOWN = (0.0, -1.0, 0.0)  # The solver takes a tuple more quickly than its own vector.
 _SLIDES = 5
 _SKIN = 0.04  # Of the radius. The swept capsule is this much thinner, and keeps that far off.
 _FOOTING = 8.0  # Metres a second squared: how quickly a shove dies away on the ground.
@@ -42,11 +43,12 @@ class Walker:
             solver.colliders[handle],
         )
         self.state = vars(self.character)  # Results are written here, unchecked.
+        self._colliders = solver.colliders
         self.met: set[Any] = set()
         self.ground: Any = None  # The handle of the collider underfoot.
         self._support: Any = None  # That collider, unless the character has been teleported.
         self._support_pose: Any = None  # As it was a step ago.
-        self._open_ground: Sweeper | None = None
+        self._open_ground: tuple[bool, Any] | None = None  # What `_judge_ground` says of it.
         self._pinned = False  # Whether it could not get out of something.
         self._hits: list[tuple[int, Any, Any, Any, glm.dvec3, float]] = []
         self.at = glm.dvec3()  # The capsule's middle, during a step.
@@ -65,7 +67,7 @@ class Walker:
         self._immovable = self._sweeper(_SOLIDS | rapier.QueryFilterFlags.EXCLUDE_DYNAMIC)
         if self._support is not None:  # The feet stay on the ground.
             native.translation += (0, character.origin_height - self.origin_height, 0)
-            self.stand_on(self.ground)
+        self._open_ground = None
         self.origin_height, self.full_height = character.origin_height, character.height
         room = (
             character.ducked_height or character.height
@@ -105,8 +107,9 @@ class Walker:
 
     def stand_on(self, handle: Any) -> None:
         """Go along with this collider's next move, or with nothing."""
-        self.ground, self._open_ground = handle, None
-        self._support = None if handle is None else self.solver.colliders.get(handle)
+        if handle != self.ground:
+            self.ground, self._open_ground = handle, None
+        self._support = None if handle is None else self._colliders.get(handle)
         self._support_pose = self._support and self._support.position
 
     def step(self, dt: float, gravity: float) -> bool:
@@ -117,7 +120,7 @@ class Walker:
             walk = tuple(glm.dvec3(walk) + glm.dvec3(character.pending_offset) / dt)
             self.state["pending_offset"] = ZERO
         gravity *= character.gravity_scale
-        if self._support is not None and self.ground not in self.solver.colliders:
+        if self._support is not None and self.ground not in self._colliders:
             self._support = None
         busy = (
             self._hits
@@ -130,9 +133,9 @@ class Walker:
         return character.last_velocity != ZERO
 
     def _cross_open_ground(self, walk: tuple[float, ...], gravity: float) -> bool:
-        """The usual step, over still and even ground with nothing in the way: one ray, one sweep.
+        """The usual step, over still and even ground with nothing in the way.
 
-        Gives False, having changed nothing, if it is not such a step.
+        Gives False, having not moved, if it is not such a step.
         """
         dt, radius, height = self.dt, self.radius, self.height
         if walk[1] + gravity * dt / 2 > 0 or height != self.full_height:
@@ -143,11 +146,16 @@ class Walker:
         dx, dz, feet = walk[0] * dt, walk[2] * dt, y - self.origin_height
         ray = rapier.Ray((x + dx, feet + radius, z + dz), _DOWN)
         found = self.index.cast_ray_and_get_normal(ray, 3 * radius, True, self.filter)
-        if found is None or found[0] != self.ground:
+        if found is None:
             return False
         normal = nx, ny, nz = found[1].normal.to_tuple()
-        sweeper = self._open_ground or self._choose_open_ground()
-        if ny < self.flattest_wall or sweeper is None:
+        if found[0] != self.ground:
+            if abs(found[1].toi - radius) > 0.05 * self.skin or ny != 1:
+                return False
+            self.stand_on(found[0])  # The next tile of a level floor.
+            self.met = {self.ground}
+        rays_work, others = self._open_ground or self._judge_ground()
+        if ny < self.flattest_wall or not rays_work:
             return False
         dy = radius / ny - found[1].toi  # On a slope, a capsule touches beside its lowest point.
         run = math.hypot(dx, dz)
@@ -156,28 +164,36 @@ class Walker:
         if abs(dy) < 0.05 * self.skin and (not run or ny == 1):
             dy = 0.0
         length = math.hypot(run, dy)
-        way = (dx / length, dy / length, dz / length) if length else (0.0, 1.0, 0.0)
-        start = rapier.Isometry3.from_translation(x, feet + height / 2, z)
-        if sweeper.cast(self.shape, start, way, length + 2 * self.skin if length else 1e-6, True):
-            return False
-        if length:
-            self.actor.native.translation = rapier.Vec3(x + dx, y + dy, z + dz)
-        self.state["last_velocity"], self.state["_ground_normal"] = (
-            (walk[0], dy / dt, walk[2]),
-            normal,
+        wide = radius + run
+        low, high = (
+            (x - wide, feet + self.skin - run * (ny < 1), z - wide),
+            (x + wide, feet + height + run, z + wide),
         )
-        self.state["platform_velocity"], self._pinned = ZERO, False
+        if others is None or self.index.test_aabb(rapier.Aabb(low, high), others):
+            way = (dx / length, dy / length, dz / length) if length else (0.0, 1.0, 0.0)
+            start = rapier.Isometry3.from_translation(x, feet + height / 2, z)
+            if self._all.cast(
+                self.shape, start, way, length + 2 * self.skin if length else 1e-6, True
+            ):
+                return False
+        if length:
+            self.actor.native.translation = (x + dx, y + dy, z + dz)  # type: ignore[assignment]
+        state = self.state
+        state["last_velocity"], state["_ground_normal"] = (walk[0], dy / dt, walk[2]), normal
+        state["platform_velocity"], self._pinned = ZERO, False
         if len(self.met) != 1:
             self.met = {self.ground}
         return True
 
-    def _choose_open_ground(self) -> Sweeper | None:
+    def _judge_ground(self) -> tuple[bool, Any]:
+        """Whether rays are exact on it; and if it is a box, a filter for everything else.
+
+        A box cannot rise through the plane of its own face, so it needs no sweep.
+        """
         kind, faces = self._support.shape.shape_type, self.faces.get(self.ground)
-        huge = faces is not None and faces.span > self._all.largest
-        if kind in _EXACT_RAYS or not huge:
-            # A box cannot rise through the plane of its own face, so a huge one needs no sweep.
-            skip = huge and kind == rapier.ShapeType.CUBOID
-            self._open_ground = self._sweeper(without=self.ground) if skip else self._all
+        exact = kind in _EXACT_RAYS or faces is None or faces.span <= self._all.largest
+        others = rapier.QueryFilter(_SOLIDS, self._groups, self.ground, self.actor.handle)
+        self._open_ground = exact, others if kind == rapier.ShapeType.CUBOID else None
         return self._open_ground
 
     def _step_with_care(self, walk: glm.dvec3, gravity: float) -> bool:
@@ -330,7 +346,7 @@ class Walker:
             hit = self._cast(self.at, _UP, 1e-6, True)
             if hit is None:
                 return True
-            depth = glm.dot(hit.point - self.at - hit.own_point, hit.normal)
+            depth = glm.dot(hit.point - self.at - glm.dvec3(*hit.own_point), hit.normal)
             if not math.isfinite(depth):
                 break
             self.met.add(hit.handle)
@@ -391,7 +407,7 @@ class Walker:
         """Walk along the ground, and over a step if that gets further. Gives the walls met."""
         start, highest = glm.dvec3(self.at), self.character.step_height
         walls = self._slide(motion, level=True)
-        if not walls or not highest:
+        if not highest or all(map(self._too_tall, walls)):
             return walls
         blocked, met = self.at, set(self.met)
         underfoot = self._sweep(start, -_UP, self.skin)
@@ -407,6 +423,12 @@ class Walker:
             return []
         self.at = blocked
         return walls
+
+    def _too_tall(self, wall: glm.dvec3) -> bool:
+        """Whether a wall that it touches, with this normal, still stands above `step_height`."""
+        x, y, z = self.at + _UP * (self.character.step_height + 2 * self.skin - self.height / 2)
+        ray = rapier.Ray((x, y, z), (-wall.x, -wall.y, -wall.z))
+        return self.index.cast_ray(ray, self.radius + 2 * self.skin, True, self.filter) is not None
 
     def _footing(self, contact: SweepHit) -> SweepHit | None:
         """The contact with its surface's normal, if that can be stood on.
