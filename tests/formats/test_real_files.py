@@ -244,3 +244,13 @@ def test_an_fbx_blend_shape_turns_its_normals():
     write("a.fbx", fbx.text)
     (mesh,) = load("a.fbx").meshes
     assert np.allclose(mesh.normals + mesh.morphs[0].normals, (0, -(0.5**0.5), 0.5**0.5), atol=1e-5)
+
+
+@pytest.mark.parametrize(("last", "tracks"), [(1, []), (0, [[1, 0]])])
+def test_fbx_visibility_is_a_track_only_if_it_changes(last, tracks):
+    fbx = Fbx()
+    fbx.mesh(node := fbx.node("lamp", Visibility=1.0))
+    fbx.keys(fbx.take("blink"), node, "Visibility", {0: 1, 1: last})
+    write("a.fbx", fbx.text)
+    found = [t for t in load("a.fbx").clips["blink"].tracks if t.property == "visible"]
+    assert [track.values[[0, -1], 0].tolist() for track in found] == tracks

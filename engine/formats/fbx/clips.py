@@ -79,8 +79,8 @@ def _clip(scene: Any, stack: Any, nodes: list[Any], skeleton: set[int], rate: fl
             curves["weights"] = weights
         times, shown = switches.get(node.element_id, (np.zeros(1), np.ones((1, 1))))
         # Exporters key every node's visibility, so a constant one is no track.
-        if np.ptp(shown) and (inherited or node.mesh or node.geometry_transform_helper):
-            curves["visible"] = times, (shown > 0).astype(float)
+        if np.ptp(shown[:, 0]) and (inherited or node.mesh or node.geometry_transform_helper):
+            curves["visible"] = times, (shown[:, :1] > 0).astype(float)
         tracks += [_track(index, name, *curve) for name, curve in curves.items()]
     return {"name": stack.name, "duration": end - begin, "tracks": tracks}
 

@@ -55,7 +55,7 @@ class Definition:
     @property
     def from_blender(self) -> bool:
         """Whether Blender wrote it, with linear colours and its own uses for Ks, Ka and Ns."""
-        return bool(re.search(r"(?m)^# *Blender", self.header))
+        return bool(re.search(r"(?m)^#\s*Blender", self.header))
 
 
 def read_mtl(path: Path, encoding: str) -> dict[str, Definition]:
