@@ -129,9 +129,10 @@ class AnimationLayer(Strict):
 
     def _is_playing(self, clip: str | Clip, loop: bool, speed: float) -> bool:
         """Whether one clip has the layer to itself, just so. Asking for it again is then free."""
-        if len(self._state.playbacks) != 1 or self._state.paused or speed != self._state.speed:
+        state = self._state
+        if len(state.playbacks) != 1 or state.paused or speed != state.speed:
             return False
-        only = self._state.playbacks[0]
+        only = state.playbacks[0]
         steady = only.loop == loop and not (only.ended or only.leaving or only.fade)
         return steady and only.clip is self._stack.clip(clip)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -67,6 +68,7 @@ class Skeleton(Component):
     _tree: Tree | None = None
     _rows: Ints = np.zeros(0, np.intp)
     _borrowed = False
+    _handles: dict[int, Transform]
 
     def __init__(
         self,
@@ -94,8 +96,7 @@ class Skeleton(Component):
     def _freeze(self) -> None:
         for array in (self.parents, self.inverse_binds, *self.rest):
             array.flags.writeable = False
-        self._skin = Skin(np.arange(len(self.names)), self.inverse_binds)
-        self._handles: dict[int, Transform] = {}
+        vars(self)["_handles"] = {}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
@@ -122,6 +123,10 @@ class Skeleton(Component):
     def borrowed(self) -> bool:
         """Whether the rows are a model instance's."""
         return self._borrowed
+
+    @functools.cached_property
+    def _skin(self) -> Skin:
+        return Skin(np.arange(len(self.names)), self.inverse_binds)
 
     @property
     def skin(self) -> Skin:
