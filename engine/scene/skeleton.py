@@ -68,7 +68,6 @@ class Skeleton(Component):
     _tree: Tree | None = None
     _rows: Ints = np.zeros(0, np.intp)
     _borrowed = False
-    _handles: dict[int, Transform]
 
     def __init__(
         self,
@@ -96,7 +95,7 @@ class Skeleton(Component):
     def _freeze(self) -> None:
         for array in (self.parents, self.inverse_binds, *self.rest):
             array.flags.writeable = False
-        vars(self)["_handles"] = {}
+        self._handles: dict[int, Transform] = {}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
