@@ -11,14 +11,14 @@ from engine.gpu.linking import Library
 
 _SIGNATURES = {
     "u:": "glCreateProgram glGetError",
-    "v:": "glFinish",
+    "v:": "glEndConditionalRender glFinish",
     "s:u": "glGetString",
     "u:u": "glCheckFramebufferStatus glCreateShader",
     "v:b": "glDepthMask",
     "v:u": "glActiveTexture glBindVertexArray glClear glCompileShader glCullFace"
     " glDeleteProgram glDeleteShader glDepthFunc glDisable glEnable"
     " glEnableVertexAttribArray glFrontFace glGenerateMipmap glLinkProgram"
-    " glReadBuffer glUseProgram",
+    " glEndQuery glReadBuffer glUseProgram",
     "i:up": "glGetUniformLocation",
     "s:uu": "glGetStringi",
     "u:up": "glGetUniformBlockIndex",
@@ -28,16 +28,17 @@ _SIGNATURES = {
     "v:ip": "glDeleteBuffers glDeleteFramebuffers glDeleteRenderbuffers glDeleteSamplers"
     " glDeleteTextures glDeleteVertexArrays glDrawBuffers glGenBuffers"
     " glGenFramebuffers glGenRenderbuffers glGenSamplers glGenTextures"
-    " glGenVertexArrays",
+    " glGenVertexArrays glGenQueries glDeleteQueries",
     "v:ui": "glPixelStorei",
     "v:up": "glGetIntegerv",
     "v:uu": "glAttachShader glBindBuffer glBindFramebuffer glBindRenderbuffer glBindSampler"
-    " glBindTexture glBlendFunc glPolygonMode glVertexAttribDivisor",
+    " glBindTexture glBlendFunc glPolygonMode glVertexAttribDivisor"
+    " glBeginQuery glBeginConditionalRender",
     "v:iff": "glUniform2f",
     "v:uip": "glClearBufferuiv",
     "v:uuf": "glSamplerParameterf",
     "v:uui": "glSamplerParameteri glTexParameteri",
-    "v:uup": "glGetProgramiv glGetRenderbufferParameteriv glGetShaderiv",
+    "v:uup": "glGetProgramiv glGetRenderbufferParameteriv glGetShaderiv glGetQueryObjectiv",
     "v:uuu": "glBindBufferBase glUniformBlockBinding",
     "v:bbbb": "glColorMask",
     "v:ffff": "glClearColor",
@@ -47,10 +48,11 @@ _SIGNATURES = {
     "v:uipp": "glGetProgramInfoLog glGetShaderInfoLog glShaderSource",
     "v:uuuu": "glFramebufferRenderbuffer",
     "v:uzpu": "glBufferData",
-    "v:uzzp": "glBufferSubData",
+    "v:uzzp": "glBufferSubData glGetBufferSubData",
     "v:iffff": "glUniform4f",
     "v:uiuii": "glRenderbufferStorageMultisample",
     "v:uiupi": "glDrawElementsInstanced",
+    "v:upupi": "glMultiDrawElements glMultiDrawElementsEXT",
     "v:uuuii": "glFramebufferTextureLayer",
     "v:uuuip": "glGetInternalformativ",
     "v:uuuui": "glFramebufferTexture2D",
@@ -68,6 +70,7 @@ class _OpenGL(Library):
     GLubyte = c_ubyte
 
     GL_ACTIVE_UNIFORMS = 0x8B86
+    GL_ANY_SAMPLES_PASSED = 0x8C2F
     GL_ARRAY_BUFFER = 0x8892
     GL_BACK = 0x0405
     GL_BLEND = 0x0BE2
@@ -130,10 +133,13 @@ class _OpenGL(Library):
     GL_ONE_MINUS_SRC_COLOR = 0x0301
     GL_OUT_OF_MEMORY = 0x0505
     GL_PACK_ALIGNMENT = 0x0D05
+    GL_PIXEL_PACK_BUFFER = 0x88EB
     GL_POINTS = 0x0000
     GL_POLYGON_OFFSET_FILL = 0x8037
     GL_POLYGON_OFFSET_LINE = 0x2A02
     GL_PROGRAM_POINT_SIZE = 0x8642
+    GL_QUERY_RESULT_AVAILABLE = 0x8867
+    GL_QUERY_WAIT = 0x8E13
     GL_R32F = 0x822E
     GL_R8 = 0x8229
     GL_READ_FRAMEBUFFER = 0x8CA8
@@ -161,10 +167,11 @@ class _OpenGL(Library):
     GL_SAMPLE_ALPHA_TO_COVERAGE = 0x809E
     GL_SAMPLE_ALPHA_TO_ONE = 0x809F
     GL_SCISSOR_TEST = 0x0C11
-    GL_SRGB8_ALPHA8 = 0x8C43
     GL_SRC_COLOR = 0x0300
+    GL_SRGB8_ALPHA8 = 0x8C43
     GL_STATIC_DRAW = 0x88E4
     GL_STREAM_DRAW = 0x88E0
+    GL_STREAM_READ = 0x88E1
     GL_TEXTURE0 = 0x84C0
     GL_TEXTURE_2D = 0x0DE1
     GL_TEXTURE_2D_ARRAY = 0x8C1A
@@ -182,6 +189,7 @@ class _OpenGL(Library):
     GL_TEXTURE_MIN_FILTER = 0x2801
     GL_TEXTURE_WRAP_S = 0x2802
     GL_TEXTURE_WRAP_T = 0x2803
+    GL_TIME_ELAPSED = 0x88BF
     GL_TRIANGLES = 0x0004
     GL_UNIFORM_BUFFER = 0x8A11
     GL_UNPACK_ALIGNMENT = 0x0CF5

@@ -23,8 +23,8 @@ _BLENDS = {
     "screen": (gl.GL_ONE, gl.GL_ONE_MINUS_SRC_COLOR),
     "multiply": (gl.GL_ZERO, gl.GL_SRC_COLOR),
 }
-_GENERATE = {kind: f"glGen{kind}s" for kind in _KINDS}
-_DELETE = {kind: f"glDelete{kind}s" for kind in _KINDS}
+_GENERATE = {kind: f"glGen{kind}s" for kind in _KINDS} | {"Query": "glGenQueries"}
+_DELETE = {kind: f"glDelete{kind}s" for kind in _KINDS} | {"Query": "glDeleteQueries"}
 
 
 class Device:

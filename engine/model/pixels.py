@@ -36,6 +36,7 @@ _FORMATS = [
     "PCX",
     "TGA",
 ]
+_decoded: weakref.WeakValueDictionary[bytes, Bytes] = weakref.WeakValueDictionary()
 
 
 class _Dependent(Protocol):
@@ -79,7 +80,19 @@ class Pixels:
 
     @staticmethod
     def decode(data: bytes, origin: str | Path, place: str = "") -> Pixels:
-        """Decode an image file's bytes; `origin` and `place` name it in an `AssetError`."""
+        """Decode an image file's bytes; `origin` and `place` name it in an `AssetError`.
+
+        Files of a kit often embed the same image, and then they share its read-only array.
+        """
+        data = bytes(data)
+        if (array := _decoded.get(data)) is not None:
+            return Pixels(array, encoded=data, copy=False)
+        pixels = Pixels._decode(data, origin, place)
+        _decoded[data] = pixels.array
+        return pixels
+
+    @staticmethod
+    def _decode(data: bytes, origin: str | Path, place: str) -> Pixels:
         from PIL import Image, UnidentifiedImageError
 
         warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)

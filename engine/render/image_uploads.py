@@ -30,28 +30,42 @@ class ImageUploads:
         self._images: weakref.WeakKeyDictionary[Pixels, dict[Any, tuple[Any, GpuTexture]]]
         self._images = weakref.WeakKeyDictionary()
         self._drawn: weakref.WeakKeyDictionary[Pixels, Image] = weakref.WeakKeyDictionary()
+        self._shared: weakref.WeakValueDictionary[object, GpuTexture] = (
+            weakref.WeakValueDictionary()
+        )
         self._samplers: dict[tuple[Any, ...], Sampler] = {}
 
     def image(self, pixels: Pixels, encoding: Encoding, mipmaps: bool = True) -> GpuTexture:
         if pixels in self._drawn:
             return self._drawn[pixels].texture
         forms = self._images.setdefault(pixels, {})
-        version, uploaded = forms.get((encoding, mipmaps), (None, None))
-        if uploaded is None or version != pixels.version:
-            largest = self.device.capabilities.max_texture_size
-            size = min(pixels.size[0], largest), min(pixels.size[1], largest)
-            cut = encoding == "premultiplied" and pixels.alpha_mode != "opaque"
-            array = _resized(_premultiplied(pixels.array) if cut else pixels.array, size)
-            if uploaded and uploaded.size == size:
-                uploaded.write(array)
-            else:
-                format = "rgba8" if encoding == "linear" else "srgba8"
-                levels = all_levels(size) if mipmaps else 1
-                uploaded = GpuTexture(self.device, size, format, array, levels=levels)
-            if mipmaps:
-                make_mipmaps(uploaded)
-            forms[encoding, mipmaps] = pixels.version, uploaded
-        return uploaded
+        (version, _), texture = forms.get((encoding, mipmaps), ((None, None), None))
+        if texture and version == pixels.version:
+            return texture
+        if pixels.version:
+            texture = self._upload(pixels, encoding, mipmaps, texture if version else None)
+        else:  # Until they are updated, Pixels with one array share one texture.
+            shared = id(pixels.array), encoding, mipmaps
+            texture = self._shared.get(shared) or self._upload(pixels, encoding, mipmaps, None)
+            self._shared[shared] = texture
+        forms[encoding, mipmaps] = (pixels.version, pixels.array), texture  # It keeps the id taken.
+        return texture
+
+    def _upload(
+        self, pixels: Pixels, encoding: Encoding, mipmaps: bool, old: GpuTexture | None
+    ) -> GpuTexture:
+        largest = self.device.capabilities.max_texture_size
+        size = min(pixels.size[0], largest), min(pixels.size[1], largest)
+        cut = encoding == "premultiplied" and pixels.alpha_mode != "opaque"
+        array = _resized(_premultiplied(pixels.array) if cut else pixels.array, size)
+        if old and old.size == size:
+            (texture := old).write(array)
+        else:
+            format = "rgba8" if encoding == "linear" else "srgba8"
+            levels = all_levels(size) if mipmaps else 1
+            texture = GpuTexture(self.device, size, format, array, levels=levels)
+        make_mipmaps(texture)
+        return texture
 
     def _sampler(self, *form: Any) -> Sampler:
         if form not in self._samplers:

@@ -40,6 +40,10 @@ class Drawables:
         self._local: Floats = np.zeros((16, 4), np.float32)  # Each slot's sphere in its own space.
         self.halves: Floats = np.zeros((16, 3), np.float32)  # By slot: half the size of its box.
         self.triangles: Ints = np.zeros(16, np.int64)  # By slot.
+        self.rigid = np.zeros(16, bool)  # By slot: whether it has neither bones nor morphs.
+        self.stamps: Ints = np.zeros(
+            16, np.int64
+        )  # By slot: new for each mesh and edit; 0 if free.
         self._versions: dict[int, int] = {}  # Of each slot's mesh, when last looked at.
         self._unmeasured: set[int] = set()
         self._mesh_edits = Mesh.edits
@@ -80,6 +84,7 @@ class Drawables:
             del self._versions[slot]
             self._unmeasured.discard(slot)
             self._free.append(slot)
+            self.stamps[slot] = 0
         self.index.remove(row)
         self.version += 1
         self.structure_version += 1
@@ -90,7 +95,7 @@ class Drawables:
             self.meshes.append(None)
             self._users.append(0)
             if len(self.meshes) > len(self._local):
-                for name in ("_local", "halves", "triangles"):
+                for name in ("_local", "halves", "triangles", "rigid", "stamps"):
                     setattr(self, name, grown(getattr(self, name), 2 * len(self.meshes)))
         slot = self._slots[mesh] = self._free.pop()
         self.meshes[slot] = mesh
@@ -132,7 +137,8 @@ class Drawables:
             box, reach = mesh.bounds, self.morph_gain * morph_reach(mesh)
             self._local[slot] = (*box.center, box.radius + reach)
             self.halves[slot] = [*(box.size / 2 + reach)]
-            self.triangles[slot] = len(mesh.triangles)
+            self.triangles[slot], self.rigid[slot] = len(mesh.triangles), not mesh.deforms
+            self.stamps[slot] = self.version
 
     def _follow(self, rows: Ints, turned: bool) -> None:
         self.version += 1

@@ -48,7 +48,7 @@ def test_the_bindings_agree_with_pyglets_which_come_from_the_registry():
     linked = dict(line.split(" = ", 1) for line in source.splitlines() if line.startswith("gl"))
     for name, signature in gl.signatures.items():
         ours = [C_TYPES[letter] for letter in signature.replace(":", "").replace("s", "p")]
-        assert ours == eval(linked[name], names), name
+        assert ours == eval(linked[name.removesuffix("EXT")], names), name
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,6 +7,7 @@ import weakref
 import numpy as np
 import pytest
 from optics import assert_shows, camera_rays, rgb, stage, trace, wall
+from PIL import Image
 
 from engine import Light, Material, Mesh, Renderer, Shader, Texture, Transform
 from engine.gpu import offscreen_device
@@ -169,3 +170,17 @@ def test_dropped_shaders_take_their_programs_with_them():
         return live()["Program"]
 
     assert use() == use() == use()
+
+
+def test_files_that_embed_one_image_share_its_upload_until_one_is_updated(tmp_path):
+    Image.new("RGB", (8, 8), "red").save(tmp_path / "kit.png")
+    textures, world = [Texture(tmp_path / "kit.png") for _ in range(3)], stage((0, 0, 2), height=1)
+    counts = []
+    with Renderer((3, 1), 1) as renderer:
+        for x, texture in enumerate(textures, -1):
+            world.spawn(wall(), Material(color_map=texture, shading="unlit"), Transform((x, 0, 0)))
+            renderer.render(world)
+            counts.append(live()["Texture"])
+        textures[0].update(np.full((8, 8, 3), (0, 1.0, 0)))
+        assert renderer.render(world).color[0, :, 0].tolist() == [0, 255, 255]
+    assert len(set(counts)) == 1
