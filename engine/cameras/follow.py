@@ -50,6 +50,8 @@ class Follow(Control):
         """Catch up at once, as after a teleport."""
         self.trail = FollowTrail()
 
+    forget_place = snap
+
     def drive(self, rig: ControlledCamera) -> None:
         body, trail = rig.scene.try_get(self.target, Transform), self.trail
         if body is None:

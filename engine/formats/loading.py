@@ -34,6 +34,7 @@ def load(
     encoding: str = "utf-8",
     scene: int | str | None = None,
     origin: Sequence[float] | None = None,
+    components: Sequence[type] = (),
     progress: Progress | None = None,
 ) -> Model:
     """Read a model file into a new `Model`. Needs no GL, and any thread may call it.
@@ -41,6 +42,7 @@ def load(
     `cache` keeps the results of slow imports on disk. `encoding` is that of the names in a text
     format, `scene` picks one of a glTF file's scenes, `origin` is the point of the file to put at
     (0, 0, 0), and `progress(fraction, doing)` is told how far the work is. Raises `AssetError`.
+    A .scene file gives a prefab, and `components` are your own classes that it may hold.
     """
     b"\0\0\0\0".decode(encoding, "replace")  # A misspelt encoding is the caller's mistake.
     if origin is not None:
@@ -65,6 +67,7 @@ def load(
             progress(fraction, doing)
 
     offered = {"cache": cache, "encoding": encoding, "scene": scene, "progress": report}
+    offered["components"] = components
     named = inspect.signature(read).parameters
     try:
         with on_compile(lambda: report(reached, COMPILING)):

@@ -158,6 +158,9 @@ class ParticleEmitter(Component):
         """Remove every living particle."""
         self.swarm.rows = self.swarm.rows[:0]
 
+    def forget_place(self) -> None:
+        self.swarm.rows, self.swarm.origin = self.swarm.rows[:0], None
+
 
 def _advance(emitter: ParticleEmitter, transform: Transform, dt: float) -> None:
     swarm, start = emitter.swarm, emitter.time

@@ -74,6 +74,9 @@ class RigidBody(Simulated):
         """Whether `Follow` takes it for a wall: unless it is dynamic."""
         return self.kind != "dynamic"
 
+    def forget_place(self) -> None:
+        self.sleeping = False
+
     def get_field(self, declared: Field[Any, Any]) -> Any:
         """A dynamic body's motion is read from the solver."""
         name, native = declared.name, self._native

@@ -17,7 +17,6 @@ from engine.saving.model_edits import whole
 from engine.saving.model_files import Warn, make_model
 from engine.saving.placeholders import CHECKS, PLACEHOLDERS
 from engine.scene import Environment
-from engine.schema import Record
 
 
 class Recipe(NamedTuple):
@@ -147,8 +146,6 @@ def _file_asset(cls: Any) -> Recipe:
 
 
 def recipe_for(cls: Any) -> Recipe | None:
-    if not issubclass(cls, Record) and hasattr(cls, "from_state"):
-        return Recipe(cls.state, lambda **state: cls.from_state(state))
     return _file_asset(cls) if hasattr(cls, "blank_content") else RECIPES.get(cls)
 
 

@@ -14,6 +14,7 @@ from engine.ecs.plugin import BUILT_IN, PLUGINS, Plugin, built_in_plugin
 from engine.saving.assets import RECIPES
 from engine.saving.declared import is_declared
 from engine.saving.names import is_ours, name_of
+from engine.scene.instance import Blueprint
 from engine.schema import all_fields
 
 _remembered: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
@@ -56,12 +57,14 @@ class Catalog:
 
     def __init__(self, components: Iterable[Any] = ()) -> None:
         self._given: dict[Any, None] = {}
-        self._found: dict[str, Any] = {cls.__name__: cls for cls in RECIPES}
-        components = list(components)
-        for cls in components:
+        self._found: dict[str, Any] = {
+            cls.__name__: cls for cls in (*RECIPES, *Blueprint.__subclasses__()) if is_ours(cls)
+        }
+        self.components = list(components)
+        for cls in self.components:
             if not hasattr(cls, "__qualname__"):
                 raise TypeError(f"components is a list of classes, and {cls!r} is not one")
-        self._add(components)
+        self._add([*self.components])
         self._first = set(self._given)  # These go before a plugin's of the same name.
         for plugin in list(PLUGINS.values()):
             self._add([*plugin.components, *plugin.resources])

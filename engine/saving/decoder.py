@@ -27,7 +27,8 @@ from engine.saving.model_files import ModelFile, Warn
 from engine.saving.placeholders import MISSING_FILES
 from engine.saving.snapshot import UnknownValue
 from engine.scene import Name
-from engine.schema import Field, Record, all_fields
+from engine.scene.instance import Blueprint
+from engine.schema import Field, Record, all_fields, checks
 
 _UNDER_WAY = object()
 
@@ -132,6 +133,8 @@ class Decoder:
         fields = self.fields(cls, encoded)
         if cls is ModelFile:
             return ModelFile(self.warn, **fields)
+        if issubclass(cls, Blueprint):  # It is read when spawned, so it can lead back to this file.
+            return cls(checks.instance(Path)(fields["path"], "a prefab"), self.classes.components)
         if recipe := recipe_for(cls):
             return recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
         if declared.is_declared(cls):

@@ -29,6 +29,7 @@ from engine.saving.placeholders import MISSING_FILES
 from engine.saving.snapshot import UnknownValue
 from engine.saving.text import line
 from engine.scene import Name
+from engine.scene.instance import Blueprint
 from engine.schema import Record
 from engine.schema.record import Owned, get_entity
 from engine.schema.vectors import Quat, Vec3
@@ -142,6 +143,8 @@ class Encoder:
             return _CONTAINERS[cls](self, value)
         if cls is Model and self._edits:
             return {"$": "Model"} | self.fields(self._edits.of_model(value))
+        if isinstance(value, Blueprint):
+            return {"$": self.name(cls)} | self.fields({"path": value.path})
         if cls is LoadRecord:
             return {"$": "ModelFile"} | self._model_file(value)
         if cls is UnknownValue:
@@ -207,7 +210,7 @@ def _path(path: Path) -> dict[str, str]:
 
 def _is_asset(value: Any) -> bool:
     recipe = recipe_for(type(value))
-    return recipe.shared if recipe else isinstance(value, Material)
+    return recipe.shared if recipe else isinstance(value, Material | Blueprint)
 
 
 def _readable_state(value: Any) -> dict[str, Any]:

@@ -34,6 +34,8 @@ class ModelFile:
         self._warn, options = warn, dict(options or {})
         if not isinstance(path, Path) or options.keys() & {"cache", "progress"}:
             raise TypeError('a model needs {"$file": ...}, and options that say how to read it')
+        if path.suffix.lower() == ".scene":
+            raise TypeError("a scene cannot be the model of an instance")
         try:
             self.model = load(path, **options)
         except AssetError as error:

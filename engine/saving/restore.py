@@ -37,7 +37,9 @@ def restore(scene: Scene, snapshot: Snapshot, place: Place, warn: Callable[[str]
         for entity in scene.entities():  # A plugin made it, as it made the one that was saved.
             scene.despawn(entity)
         with scene.registry.callbacks:
-            builder.build()
+            builder.build(
+                int, max(snapshot.next_entity, max(snapshot.entities, default=0) + 1), None
+            )
             for place.section, value in snapshot.settings.items():
                 if place.section == "clock":
                     declared.set_state(scene.clock, value.to_state())
@@ -65,7 +67,7 @@ def _free(component: Any) -> Any:
 class Builder:
     """Spawns the entities of a snapshot in a world, once.
 
-    Each gets its own number plus `shift`, and `adopt` of each of its components.
+    Each entity is given `adopt` of each of its components.
     """
 
     def __init__(
@@ -78,7 +80,6 @@ class Builder:
     ) -> None:
         self._scene, self._graph, self._esper = scene, scene.graph, scene.registry.esper
         self._snapshot, self._place, self._warn, self._adopt = snapshot, place, warn, adopt
-        self.shift = 0
         self._rows: dict[tuple[int, str], dict[str, int]] = {}  # By owner and kind, then by key.
         self._numbers: dict[tuple[int, str, int | None], int] = {}  # Of nodes and parts.
         self._orders = {m: spawn_order(m, outline) for m, outline in snapshot.outlines.items()}
@@ -90,27 +91,30 @@ class Builder:
             cls: scene.registry.info(cls).family.type for cls in classes
         }  # Plugins too.
 
-    def build(self) -> None:
-        """Features' components come last, and so find the hierarchy whole."""
+    def build(self, number: Callable[[int], int], first_free: int, root: int | None) -> None:
+        """`number` gives each entity its own, below `first_free`. The topmost go under `root`.
+
+        Features' components come last, and so find the hierarchy whole.
+        """
+        self._number = number
         place, states = self._place, sorted(self._snapshot.entities.items())
-        first_free = max(self._snapshot.next_entity, states[-1][0] + 1 if states else 1)
-        self._spare = itertools.count(first_free + self.shift)
+        self._spare = itertools.count(first_free)
         try:
             for place.entity, state in states:
                 if "@node" in state.notes:
-                    root, key = state.notes["@node"]
-                    self._numbers[root, key, state.notes.get("@part")] = place.entity + self.shift
+                    owner, key = state.notes["@node"]
+                    self._numbers[owner, key, state.notes.get("@part")] = number(place.entity)
             for place.entity, state in states:
                 self._spawn(place.entity, state)
         finally:
             self._esper.next_number = next(self._spare)
-        self._link(states)
+        self._link(states, root)
         self._pose()
         self._despawn()
         last = max(self._scene.registry.alive, default=0)
-        self._esper.next_number = max(first_free + self.shift, last + 1)
+        self._esper.next_number = max(first_free, last + 1)
         for place.entity, state in states:
-            self._add_features(place.entity + self.shift, state)
+            self._add_features(number(place.entity), state)
         place.entity, place.section, tree = 0, "order", self._graph.tree
         for row in map(self.row_at, itertools.chain.from_iterable(self._snapshot.order)):
             if row is not None and (siblings := tree.children.get(tree.cells.parent[row])):
@@ -121,7 +125,7 @@ class Builder:
         if isinstance(address, list):
             root, kind, key = address
             return self._rows[root, kind].get(key)
-        return self._graph.row(checks.entity(address, "an address") + self.shift)
+        return self._graph.row(self._number(checks.entity(address, "an address")))
 
     def _use_numbers(self, numbers: Iterable[int]) -> None:
         self._esper.ids = itertools.chain(numbers, self._spare)
@@ -132,7 +136,7 @@ class Builder:
         return kept | {cls: c for cls, c in state.components.items() if cls in kept}
 
     def _spawn(self, saved: int, state: EntityState) -> None:
-        scene, notes, entity = self._scene, state.notes, saved + self.shift
+        scene, notes, entity = self._scene, state.notes, self._number(saved)
         kept = self._by_family(state).items()
         core = {family: self._adopt(c) for family, c in kept if family in CORE.components}
         self._place.section = ""
@@ -164,16 +168,16 @@ class Builder:
             self._graph.entity_at(row)
         if not self._scene.exists(entity):
             self._lose(root, f"{'a part of ' * is_part}the {kind} {key!r}").nodes[entity] = state
-            self._scene.spawn(*([] if is_part else [Name(key)]), parent=root + self.shift)
+            self._scene.spawn(*([] if is_part else [Name(key)]), parent=self._number(root))
 
     def _lose(self, root: int, what: str = "") -> Lost:
-        model = self._scene.get(root + self.shift, ModelInstance).model
+        model = self._scene.get(self._number(root), ModelInstance).model
         if what and not _is_missing(model):
             self._warn(f"{what} is no longer in its model: the scene keeps its edits")
-        return self._scene.resource(SceneMemory).lost.setdefault(root + self.shift, Lost(model))
+        return self._scene.resource(SceneMemory).lost.setdefault(self._number(root), Lost(model))
 
     def _instantiate(self, saved: int, state: EntityState, model: Model) -> None:
-        self._place.section, root = "ModelInstance", saved + self.shift
+        self._place.section, root = "ModelInstance", self._number(saved)
         order = self._orders[model]
         numbers = {at: self._numbers.get((saved, *at)) or next(self._spare) for at in order}
         if any(number <= root for number in numbers.values()):
@@ -245,14 +249,18 @@ class Builder:
         for row, typed in angles.items():
             self._scene.get(tree.cells.entity[row], Transform).angles = typed
 
-    def _link(self, states: list[tuple[int, EntityState]]) -> None:
-        self._place.section, graph, shift = "@parent", self._graph, self.shift
+    def _link(self, states: list[tuple[int, EntityState]], root: int | None) -> None:
+        self._place.section, graph, number = "@parent", self._graph, self._number
         parents = {e: state.notes["@parent"] for e, state in states if "@parent" in state.notes}
-        for row in (*(graph.row(entity + shift) for entity in parents), *self._strays):
+        if root is not None:
+            tops = (e for e, state in states if not state.notes.keys() & {"@node", "@bone"})
+            parents = dict.fromkeys(tops) | parents
+        for row in (*(graph.row(number(entity)) for entity in parents), *self._strays):
             graph.tree.link(row, NO_PARENT)  # First, or nodes that swapped would form a cycle.
-        for self._place.entity, parent in parents.items():
-            above = None if parent is None else checks.entity(parent, "a parent") + shift
-            graph.set_parent(self._place.entity + shift, above)
+        for self._place.entity, parent in sorted(parents.items()):
+            if parent is not None and parent not in self._snapshot.entities:
+                raise ValueError(f"entity {checks.entity(parent, 'a parent')} does not exist")
+            graph.set_parent(number(self._place.entity), root if parent is None else number(parent))
 
     def _despawn(self) -> None:
         """A despawned bone has no entity, but keeps its place and still deforms its mesh."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -121,7 +121,11 @@ def _sorted(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 def read(
-    place: Place, components: Iterable[Any], unknown: Unknown, warn: Callable[[str], None]
+    place: Place,
+    components: Iterable[Any],
+    unknown: Unknown,
+    warn: Callable[[str], None],
+    ignored: Collection[str] = (),
 ) -> tuple[Snapshot, dict[str, Any]]:
     """A file's snapshot, and its assets by name. Raises `AssetError`."""
     classes, snapshot = Catalog(components), Snapshot()
@@ -131,8 +135,15 @@ def read(
             version_1.migrate(document, snapshot)
         assets = document.get("assets", {})
         decoder = Decoder(Paths(place.path), assets, classes, warn, keep=unknown == "keep")
-        _Reader(snapshot, decoder, place, unknown).read(document)
+        _Reader(snapshot, decoder, place, unknown).read(
+            {k: v for k, v in document.items() if k not in ignored}
+        )
     return snapshot, decoder.named
+
+
+def read_entities(place: Place, components: Iterable[Any], warn: Callable[[str], None]) -> Snapshot:
+    """As `read`, without what belongs to a whole world."""
+    return read(place, components, "refuse", warn, (*SETTINGS, "resources", "plugins"))[0]
 
 
 class _Reader:

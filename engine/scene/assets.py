@@ -146,7 +146,8 @@ class Loads:
         scene.registry.hook(ModelSource, self._ask, self._withdraw)
 
     def _ask(self, entity: int, source: ModelSource) -> None:
-        if source.state == "loaded" and entity in self._instances:  # It is a clone, or was saved.
+        is_built = entity in self._instances or source.path.suffix.lower() == ".scene"
+        if source.state == "loaded" and is_built:  # It is a clone, or was saved.
             vars(source).update(progress=1.0)
         else:
             vars(source).update(state="loading", progress=0.0)

@@ -70,6 +70,13 @@ class ModelInstance(Component):
         return type(self).from_state, (self.to_state(),), None
 
 
+class Blueprint(Model):
+    """The base of a model that builds entities of its own under a root, as a `Prefab` does."""
+
+    def build(self, world: Any, root: int) -> None:
+        raise NotImplementedError
+
+
 class ModelLayout:
     """What all instances of a model have in common. It is kept until the model's nodes change."""
 

@@ -65,7 +65,7 @@ class Scene(Strict):
         self.schedule = Schedule(self, self.registry)
         self.graph = SceneGraph(self.registry)
         self.clock = self.schedule.clock
-        self._spawner = Spawner(self.graph)
+        self._spawner = Spawner(self, self.graph)
         self._environment: Environment | None = Environment()
         self._fog: Fog | None = None
 

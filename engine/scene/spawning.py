@@ -17,7 +17,7 @@ from engine.model.model import Model
 from engine.scene.deformers import require_joints
 from engine.scene.graph import Hidden, SceneGraph
 from engine.scene.hierarchy import Name
-from engine.scene.instance import ModelInstance, ModelLayout, layout_of, node_components
+from engine.scene.instance import Blueprint, ModelInstance, ModelLayout, layout_of, node_components
 from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
@@ -29,8 +29,8 @@ from engine.schema.record import get_entity
 class Spawner:
     """Does a world's `spawn`, `add` and `remove`. The world makes one and keeps it for life."""
 
-    def __init__(self, graph: SceneGraph) -> None:
-        self._graph, self._registry = graph, graph.registry
+    def __init__(self, world: object, graph: SceneGraph) -> None:
+        self._world, self._graph, self._registry = world, graph, graph.registry
         self._meshes, self._models = map(graph.registry.info, (Mesh, Model))
         self._with_bones = self._models, graph.instances, graph.skeletons
         self._simple: dict[tuple[type, ...], Archetype] = {}  # What needs no check on the whole.
@@ -54,6 +54,8 @@ class Spawner:
             return registry.create(checked)
         if parent is not None:
             registry.require(parent)
+        if isinstance(checked.get(self._models), Blueprint):
+            return self._spawn_blueprint(components, checked[self._models], parent)
         instance, layout = self._take_model(checked)
         skeleton = _bones(layout, checked.get(graph.skeletons))
         require_joints(mesh, skeleton or graph.deformers.skeleton_at(graph.row_or_none(parent)))
@@ -64,6 +66,16 @@ class Spawner:
             if instance and layout:
                 self._instantiate(entity, instance, layout)
         return entity
+
+    def _spawn_blueprint(self, given: tuple[Any, ...], model: Blueprint, parent: int | None) -> int:
+        with self._registry.callbacks:
+            root = self.spawn(tuple(each for each in given if each is not model), parent)
+            try:
+                model.build(self._world, root)
+            except BaseException:
+                self._graph.despawn(root)
+                raise
+        return root
 
     def spawn_many(
         self, components: tuple[Any, ...], columns: dict[str, ArrayLike], parent: int | None
@@ -103,6 +115,9 @@ class Spawner:
         graph, registry = self._graph, self._registry
         held = set(map(id, registry.held_by(entity).values()))
         checked = registry.checked(c for c in components if id(c) not in held)
+        blueprint = (
+            checked.pop(self._models) if isinstance(checked.get(self._models), Blueprint) else None
+        )
         instance, layout = self._take_model(checked)
         mesh, skeleton = checked.get(self._meshes), _bones(layout, checked.get(graph.skeletons))
         if skeleton or (mesh and mesh.joints is not None):
@@ -112,6 +127,8 @@ class Spawner:
             mesh = mesh or graph.meshes.get(entity)
             graph.deformers.require_at(row, mesh, skeleton or graph.deformers.skeleton_at(row))
         with registry.callbacks:
+            if blueprint:
+                blueprint.build(self._world, entity)
             registry.replace(entity, checked)
             if instance and layout:
                 self._drop(entity, graph.instances)

@@ -219,6 +219,9 @@ class Component(Record, Owned):
         """The entity that has it; 0 if none does, and -1 if it is part of another component."""
         return self._entity
 
+    def forget_place(self) -> None:
+        """Drop state that holds only where it was saved. A prefab calls this on each copy."""
+
 
 def _equal(a: Any, b: Any) -> bool:
     return type(a) is type(b) and a.to_state() == b.to_state()

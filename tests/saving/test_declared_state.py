@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import esper
 import pytest
-from scene_samples import Enemy
+from scene_samples import Enemy, robot, showcase
 
 from engine import (
     AssetError,
@@ -17,6 +17,7 @@ from engine import (
     Material,
     Name,
     Plugin,
+    RigidBody,
     Text,
     Transform,
     World,
@@ -40,6 +41,11 @@ def again(world, path, *components):
     loaded.save(path)
     assert path.read_bytes() == before
     return loaded
+
+
+def test_no_private_name_of_the_engine_is_in_a_scene(path):
+    showcase(robot()).save(path)
+    assert not re.findall(r'"_\w*"', path.read_text("utf-8"))
 
 
 def test_resources_that_declare_fields_are_saved(path):
@@ -91,6 +97,25 @@ def test_a_field_can_be_renamed(path, version):
 
     written(path, {"1": {"game.Hero": {"hp": 3}}, "2": {"game.Hero": {"life": 4}}}, version)
     assert list(World.load(path, [Hero]).query(Hero)) == [(1, Hero(3)), (2, Hero(4))]
+
+
+def test_subclasses_of_the_engines_components(path):
+    class Marker(Transform):
+        pass
+
+    class Paint(Material):
+        pass
+
+    class Crate(RigidBody):
+        loot: int = 0
+
+    world = World()
+    entity = world.spawn(Marker((1, 2, 3)), Paint("red"), Crate(mass=3, loot=2))
+    turned = world.spawn(Transform(euler=(0, 130, 0)))
+    loaded = again(world, path)
+    assert loaded.get(entity, Marker).y == 2 and loaded.get(entity, Paint).color.r == 1
+    assert (loaded.get(entity, RigidBody).mass, loaded.get(entity, Crate).loot) == (3, 2)
+    assert loaded.get(turned, Transform).pitch == 130
 
 
 def test_format_1_could_have_two_of_what_is_now_one_type(path):
