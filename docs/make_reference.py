@@ -1,11 +1,14 @@
 """Writes api.md from the source: `python docs/make_reference.py`.
 
-Signatures come from the syntax tree, so they read as written on every version of Python.
+Signatures come from the syntax tree, so they read as written on every version of Python. Fields
+come from `engine.fields`. A method or property is left out if it has no docstring, or one that starts
+with "Internal:", which marks what the engine's packages call on each other.
 """
 
 import ast
 import dataclasses
 import functools
+import importlib
 import inspect
 import re
 import sys
@@ -16,20 +19,7 @@ from typing import Any
 import engine
 
 PAGE = Path(__file__).with_name("api.md")
-SECTIONS = {
-    "world": "The world",
-    "ecs": "Stages, time and packed components",
-    "scene": "Scene components",
-    "model": "Meshes, materials and models",
-    "formats": "Loading",
-    "animation": "Animation",
-    "physics": "Physics",
-    "play": "Input, cameras, tasks, overlay and sound",
-    "render": "Rendering",
-    "app": "The window",
-    "errors": "Errors",
-    "testing": "engine.testing",
-}
+FIRST = ("world", "ecs", "schema", "scene", "model", "formats")  # The rest follow by name.
 INTRODUCTION = """\
 # API reference
 
@@ -38,65 +28,39 @@ Import these names from `engine`, and those of the last section from `engine.tes
 
 A `Vector` is any three numbers, and a `Pair` two. A `ColorLike` is a CSS name, a hex string, or
 three or four sRGB numbers from 0 to 1. `Floats`, `Ints` and `Bytes` are numpy arrays.
+A class's fields are its constructor's keywords, and its attributes.
 """
 
-# What the engine's packages call on each other, by the class that declares it.
-PLUMBING = {
-    "Registry": "families kind require selection",
-    "Simulation": "uses",
-    "Hierarchy": "row clear_rows name_row name_at spawn_at",
-    "Scene": "families refresh",
-    "Owned": "requires move_in move_out move_to",
-    "Checked": "rules",
-    "Control": "drive fill",
-    "Widget": "pivot corner",
-    "Tuned": "motion state from_state",
-    "Button": "box",
-    "Camera": "check_range",
-    "Clock": "advance owed",
-    "Column": "encode check decode",
-    "Input": "begin end capture recording",
-    "AnimationLayer": "name",
-    "Material": "row look",
-    "Mesh": "edits derived arrays used with_tangents shaded_by",
-    "Morph": "fit",
-    "MorphTarget": "arrays take",
-    "Physics": "state restore",
-    "Skeleton": "of_model",
-    "Sound": "in_use",
-    "Transform": "at_row row",
-    "View": "read_all check write_back close",
-}
 # What users read or set, of the attributes that constructors make.
 ATTRIBUTES = {
-    "World": "input clock",
+    "World": "input clock plugins resources registry schedule graph",
     "App": "window renderer",
     "AssetError": "path cause line place",
     "Clip": "name tracks duration marks",
     "Effect": "uniforms",
-    "Environment": "background intensity rotation panorama path",
     "Model": "name nodes clips warnings path sources extras",
-    "ModelInstance": "model",
-    "ModelSource": "path state progress",
     "RenderSystem": "frame",
     "Shader": "uniforms",
     "Skeleton": "names parents inverse_binds",
     "Track": "target property times values interpolation",
 }
-MADE_BY_THE_ENGINE = {"Clock", "Input", "ModelInstance", "Physics", "Task", "View"}
+CLASS_OPTIONS = ("requires", "shared", "not_a_component", "properties")
+ALIASES = {
+    "Entity": "An `int` that is an entity. Fields annotated with it follow clones and prefabs.",
+    "field": "Declares a field of a `Record`, with the options of [`Field`](#field).",
+}
+MADE_BY_THE_ENGINE = {"Clock", "Input", "Physics", "Task", "View"}
 
 
 def reference() -> str:
     index, entries = ["| Section | Names |", "| --- | --- |"], []
-    for package in SECTIONS:
-        module = engine.testing if package == "testing" else engine
-        homes = engine._HOME_OF
-        names = sorted(
-            n for n in module.__all__ if homes.get(n, "testing").split(".")[0] == package
-        )
+    for package in (*FIRST, *sorted(engine._HOMES.keys() - FIRST), "testing"):
+        module = importlib.import_module(f"engine.{package}")
+        names, title = sorted(module.__all__), package.capitalize().replace("Ui", "Interface")
+        title = {"Ecs": "Systems", "Schema": "Declaring fields"}.get(title, title)
         links = ", ".join(f"[{name}](#{name.lower()})" for name in names)
-        index.append(f"| {SECTIONS[package]} | {links} |")
-        entries.append(f"## {SECTIONS[package]}")
+        index.append(f"| {title} | {links} |")
+        entries.append(f"## {title} names")
         for name in names:
             entries += [f"### {name}", *describe(name, getattr(module, name))]
     return "\n\n".join([INTRODUCTION.strip(), "\n".join(index), *filter(None, entries)]) + "\n"
@@ -107,6 +71,8 @@ def describe(name: str, value: Any) -> list[str]:
     if inspect.isfunction(value):
         node = definition(value)
         return [f"`{signature(name, node)}`", docstring(node)]
+    if name in ALIASES:
+        return [ALIASES[name]]
     if hasattr(value, "__origin__"):
         return [f"A type: `{re.sub(r'[a-z_.]+[.]', '', repr(value))}`"]
     lineage = [base for base in value.__mro__ if base.__module__.startswith("engine.")]
@@ -146,13 +112,16 @@ def tidy(code: str) -> str:
     """Code in the terms that a user knows."""
     code = code.replace("str | os.PathLike[str]", "str | Path").replace("'", '"')
     code = re.sub(r"Color\(r=(.*?), g=(.*?), b=(.*?), a=1.0\)", r"(\1, \2, \3)", code)
-    code = re.sub(r"\bS\b|\bScene\b|\bPlayable\b", "World", code.replace("queries.", ""))
+    code = re.sub(r"\bS\b|\bScene\b", "World", code.replace("queries.", ""))
     code = re.sub(r"\b_FRAME\b", "1 / 60", re.sub(r"\b_?WHITE\b", '"white"', code))
     return re.sub(r"(?<! )=", " = ", code)
 
 
 def constructor(cls: type, lineage: list[type]) -> str:
     for base in lineage:
+        if base is engine.Record:
+            named = ["*", "..."] * (len(engine.fields(cls)) > len(cls._positional))
+            return f"{cls.__name__}({', '.join([*cls._positional, *named])})" if cls.fields else ""
         for node in reversed(definition(base).body):  # Overloads come first.
             if isinstance(node, ast.FunctionDef) and node.name == "__init__":
                 return signature(cls.__name__, node)
@@ -166,14 +135,42 @@ def constructor(cls: type, lineage: list[type]) -> str:
 
 def members(cls: type, lineage: list[type]) -> Iterator[str]:
     """A list item for each member, those of base classes first."""
-    hidden = {name for base in lineage for name in PLUMBING.get(base.__name__, "").split()}
     found: dict[str, tuple[str, str]] = {}
+    is_record = issubclass(cls, engine.Record)
+    for each in engine.fields(cls) if is_record else ():
+        found[each.name] = described_field(each)
     for base in reversed(lineage):
+        if base.__module__.startswith("engine.schema.") and base is not cls:
+            continue  # Every Record has these.
         for name, code, text in declared(cls, base):
-            if not name.startswith("_") and name not in hidden:
+            is_field = is_record and name in cls.fields and name not in cls.properties
+            if not (name.startswith("_") or is_field or name in CLASS_OPTIONS):
                 found[name] = code, text or found.get(name, ("", ""))[1]
     for code, text in found.values():
-        yield f"- `{code}`" + (f": {text}" if text else "").replace("\n\n", " ")
+        is_method = re.match(r"[\w.]+\(", code)
+        if not text.startswith("Internal:") and (text or not is_method):
+            yield f"- `{code}`" + (f": {text}" if text else "").replace("\n\n", " ")
+
+
+def described_field(each: engine.Field) -> tuple[str, str]:
+    kind = each.annotation if isinstance(each.annotation, str) else each.type
+    kind = " | ".join(map(repr, each.choices)) + " | None" * each.optional if each.choices else kind
+    kind = re.sub(
+        r"\b[a-z_.]+\.(?=\w)",
+        "",
+        getattr(kind, "__name__", "") if type(kind) is type else str(kind),
+    )
+    default = "" if each.default is dataclasses.MISSING else f"={each.default!r}"
+    limits = {"at least": each.low, "over": each.above, "at most": each.high, "under": each.below}
+    notes = [
+        f"{word} {limit:g}"
+        for word, limit in limits.items()
+        if limit is not None and abs(limit) < 1e9
+    ]
+    notes = [each.unit] * bool(each.unit) + notes + ["read-only"] * each.readonly
+    return tidy(f"{each.name}: {kind}{default}"), f"{each.doc} ({', '.join(notes)})".removesuffix(
+        "()"
+    ).strip()
 
 
 def declared(cls: type, base: type) -> Iterator[tuple[str, str, str]]:
@@ -184,6 +181,8 @@ def declared(cls: type, base: type) -> Iterator[tuple[str, str, str]]:
         if isinstance(node, ast.FunctionDef):
             marks = {ast.unparse(mark) for mark in node.decorator_list}
             if "property" in marks:
+                if not docstring(node):
+                    continue
                 note = " Settable." * (f"{node.name}.setter" in settable)
                 code = tidy(f"{node.name}: {ast.unparse(node.returns or ast.Name('Any'))}")
                 yield node.name, code, (docstring(node) + note).strip()
@@ -198,17 +197,12 @@ def declared(cls: type, base: type) -> Iterator[tuple[str, str, str]]:
 
 
 def attribute(cls: type, name: str, node: ast.Assign | ast.AnnAssign, text: str) -> tuple[str, str]:
-    """A field with its default, or a descriptor with the value that a new instance has."""
+    """A field with its default, or a property that a function made."""
     value = inspect.getattr_static(cls, name, None)
     if isinstance(value, property):
         return name, f"{value.__doc__ or text} Settable.".strip() if value.fset else text
     if isinstance(value, cls):
         return f"{cls.__name__}.{name}", text
-    if hasattr(value, "__set__") and type(value).__module__.startswith("engine."):
-        choices = [ast.unparse(choice) for choice in getattr(node.value, "args", ())]
-        if type(value).__name__ == "Choice":
-            text = tidy(f"One of `{'`, `'.join(choices)}`.")
-        return tidy(f"{name} = {getattr(cls(), name)!r}"), text
     code = re.sub(r"field\(default_factory=([\w.]+).*", r"\1()", ast.unparse(node))
     return tidy(re.sub(r"field\(default=(.*?)(, \w+=\w+)*\)$", r"\1", code)), text
 
