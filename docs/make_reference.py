@@ -1,8 +1,8 @@
 """Writes api.md from the source: `python docs/make_reference.py`.
 
 Signatures come from the syntax tree, so they read as written on every version of Python. Fields
-come from `engine.fields`. A method or property is left out if it has no docstring, or one that starts
-with "Internal:", which marks what the engine's packages call on each other.
+come from `engine.fields`. A method or property is left out if it has no docstring, or one that
+starts with "Internal:", which marks what the engine's packages call on each other.
 """
 
 import ast
@@ -44,7 +44,7 @@ ATTRIBUTES = {
     "Skeleton": "names parents inverse_binds",
     "Track": "target property times values interpolation",
 }
-CLASS_OPTIONS = ("requires", "shared", "not_a_component", "properties")
+CLASS_OPTIONS = ("requires", "shared", "not_a_component", "properties", "blank_content")
 ALIASES = {
     "Entity": "An `int` that is an entity. Fields annotated with it follow clones and prefabs.",
     "field": "Declares a field of a `Record`, with the options of [`Field`](#field).",
@@ -180,7 +180,7 @@ def declared(cls: type, base: type) -> Iterator[tuple[str, str, str]]:
     for node in body:
         if isinstance(node, ast.FunctionDef):
             marks = {ast.unparse(mark) for mark in node.decorator_list}
-            if "property" in marks:
+            if marks & {"property", "cached_property"}:
                 if not docstring(node):
                     continue
                 note = " Settable." * (f"{node.name}.setter" in settable)

@@ -67,11 +67,11 @@ class Control(Component):
     requires = (Transform,)
 
     def drive(self, rig: ControlledCamera) -> None:
-        """Read the input, if there is any, and pose the camera."""
+        """Internal: read the input, if there is any, and pose the camera."""
         raise NotImplementedError
 
     def fill(self, **settings: object) -> None:
-        """Set those of these settings that are None."""
+        """Internal: set those of these settings that are None."""
         for name, value in settings.items():
             if getattr(self, name) is None:
                 setattr(self, name, value)

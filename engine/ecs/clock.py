@@ -17,7 +17,7 @@ class Clock(Record, eq=True):
     owed: float = field(0.0, low=-1e-3, internal=True)  # What the fixed stage has yet to run.
 
     def advance(self, dt: float) -> tuple[float, int]:
-        """Move on by `dt` real seconds; give the world's dt and the number of fixed steps due."""
+        """Internal: move on by `dt` real seconds; give the world's dt and the fixed steps due."""
         real_dt = checks.not_negative(dt, "dt")
         dt = 0.0 if self.paused else real_dt * self.time_scale
         due = int((self.owed + dt) / self.fixed_dt + 1e-6)  # Rounding must not cost a step.

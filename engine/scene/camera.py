@@ -53,7 +53,7 @@ class Camera(Component):
         self.check_range()
 
     def check_range(self) -> None:
-        """Raise unless `near` and `far` make sense together."""
+        """Internal: raise unless `near` and `far` make sense together."""
         if self.near is not None and self.near <= 0 and self.height is None:
             raise ValueError(f"a perspective camera's near must be positive, not {self.near}")
         if self.near is not None and self.far is not None and self.far <= self.near:

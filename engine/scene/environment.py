@@ -66,12 +66,12 @@ class Environment(Record):
         return self._panorama
 
     def content(self) -> Floats | None:
-        """A `source` that needs no file."""
+        """Internal: a `source` that needs no file."""
         return self._panorama
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The constructor's other keywords."""
+        """Internal: the constructor's other keywords."""
         return {name: value for name, value in self.to_state().items() if name != "source"}
 
 

@@ -48,17 +48,17 @@ class ModelInstance(Component):
         self.dress(None)
 
     def place(self, registry: Registry | None, rows: Ints) -> None:
-        """Note each node's row in the world's tree. Spawning then fills in the rest."""
+        """Internal: note each node's row in the world's tree. Spawning then fills in the rest."""
         self._registry, self.rows = registry, rows
         self.morphs: dict[int, Morph] = {}  # By node.
         self.parts: list[tuple[int, Part]] = []  # Each with the entity that draws it.
 
     def material_of(self, part: Part) -> Material:
-        """What a part is drawn with until its own entity is given another."""
+        """Internal: what a part is drawn with until its own entity is given another."""
         return self._material or part.variants.get(self.variant or "", part.material)
 
     def dress(self, material: Material | None, only_variants: bool = False) -> None:
-        """Give every part this material or, with None, its own."""
+        """Internal: give every part this material or, with None, its own."""
         if (name := self.variant) is not None and name not in self.model.variants:
             raise ValueError(f"there is no variant {name!r}{nearest(name, self.model.variants)}")
         self._material, registry = material, self._registry

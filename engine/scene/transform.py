@@ -124,13 +124,13 @@ class Transform(Component):
 
     @classmethod
     def at_row(cls, tree: Tree, row: int) -> Self:
-        """A handle on a row that has its values already."""
+        """Internal: a handle on a row that has its values already."""
         handle = cls.__new__(cls)
         handle._cells, handle.row, handle._typed = tree.cells, row, None
         return handle
 
     def move_to(self, cells: Cells, row: int, *, fresh: bool = False) -> None:
-        """Keep the values in another row from now on. A `fresh` one has no rotation or scale."""
+        """Internal: keep the values in another row. A `fresh` one has no rotation or scale."""
         old, at = self._cells, self.row
         x, y, z = _READ_3(old.position, 12 * at)
         _WRITE_3(cells.position, 12 * row, x, y, z)
@@ -141,7 +141,7 @@ class Transform(Component):
         self._cells, self.row = cells, row
 
     def move_out(self) -> None:
-        """Let go of the row, so that this can never touch its next owner."""
+        """Internal: let go of the row, so that this can never touch its next owner."""
         self.move_to(*loose_row())
 
     @classmethod
@@ -230,7 +230,7 @@ class Transform(Component):
 
     @property
     def angles(self) -> tuple[float, float, float] | None:
-        """`euler` as it was set, where the rotation alone would not give it back."""
+        """Internal: `euler` as it was set, where the rotation alone would not give it back."""
         typed = self._typed and self._euler()
         return typed if typed and math.dist(typed, euler_of(self._quat())) > 0.01 else None
 

@@ -55,7 +55,7 @@ class Field(Generic[Read, Written]):
     formerly: Sequence[str] = ()
 
     def bind(self, owner: builtins.type, name: str, annotation: Any) -> Self:
-        """Make this the field `name` of a class."""
+        """Internal: make this the field `name` of a class."""
         self.owner, self.name, self.annotation = owner, name, annotation
         self.label, self.key = f"{owner.__name__}.{name}", name
         if self.factory in (list, dict, set):  # Any other factory might have side effects.
@@ -119,21 +119,21 @@ class Field(Generic[Read, Written]):
         return checks.instance(kind) if is_class else checks.anything
 
     def shown(self, owner: object, value: Any) -> Any:
-        """What a reader gets for a value that is kept."""
+        """Internal: what a reader gets for a value that is kept."""
         return value
 
     def pack(self, value: Any) -> Any:
-        """A value as the numbers of a column."""
+        """Internal: a value as the numbers of a column."""
         return self.choices.index(value) if self.choices else value
 
     def unpack(self, numbers: NDArray[Any]) -> Any:
-        """The inverse of `pack`."""
+        """Internal: the inverse of `pack`."""
         if numbers.ndim:
             return tuple(numbers.tolist())
         return self.choices[int(numbers)] if self.choices else numbers.item()
 
     def valid(self, column: NDArray[Any]) -> bool:
-        """Whether a column of packed values keeps to the limits."""
+        """Internal: whether a column of packed values keeps to the limits."""
         low, high = (0, len(self.choices) - 1) if self.choices else (self.low, self.high)
         least, most = -LARGEST if low is None else low, LARGEST if high is None else high
         return bool(np.all((column >= least) & (column <= most)))

@@ -7,13 +7,12 @@ import dataclasses
 import inspect
 import sys
 import weakref
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Self, TypeVar, dataclass_transform
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from engine.errors import nearest
 from engine.schema.declaration import Field
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 _OPTIONS = {each.name for each in dataclasses.fields(Field)}
@@ -267,7 +266,7 @@ class TakesFields:
     if TYPE_CHECKING:
 
         def __init__(self, method: object) -> None: ...
-        def __get__(self, owner: object, cls: Callable[P, T]) -> Callable[P, T]: ...
+        def __get__(self, owner: object, cls: T) -> T: ...
 
     else:
 
