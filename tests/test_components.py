@@ -6,12 +6,13 @@ import inspect
 import pickle
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
 
 import engine
-from engine import Entity, Material, Mesh, Model, Node, Part, Transform, World, assets, fields
+from engine import Material, Mesh, Model, Node, Part, Transform, World, assets, fields
 from engine.ecs.plugin import BUILT_IN, built_in_plugin
 from engine.scene.assets import ASSETS
 from engine.scene.scene import CORE
@@ -32,6 +33,7 @@ ARGUMENTS = {
     "Name": lambda: ["hero"],
     "Skeleton": lambda: [["hip", "knee"], [-1, 0], [(0, 1, 0), (0, 1, 0)]],
     "SoundSource": lambda: [engine.Sound(np.zeros(8))],
+    "StateMachine": lambda: [{"idle": "idle"}],
     "TwoBoneIK": lambda: [(0, 0, 1)],
 }
 
@@ -71,19 +73,20 @@ def subclass_of(cls):
 @pytest.mark.parametrize("cls", COMPONENTS, ids=lambda cls: cls.__name__)
 def test_a_component_is_checked_copied_cloned_saved_and_in_the_reference(cls, tmp_path):
     assert getattr(engine, cls.__name__) is cls
-    annotations = {k: v for base in cls.__mro__ for k, v in inspect.get_annotations(base).items()}
-    private = [k for k, v in annotations.items() if k[:1] == "_" != k and "ClassVar" not in str(v)]
-    assert not private, "type checkers would take these for the constructor's first arguments"
+    for base in [base for base in cls.__mro__ if issubclass(base, engine.Record)]:
+        for name, rest in re.findall(r"^    (_\w+): (.*)", inspect.getsource(base), re.M):
+            assert re.search(r"ClassVar|private\(", rest), f"type checkers take {name} for a field"
     component = unusual(cls)
     before = state(component)
 
     with pytest.raises(AttributeError):
         component.misspelt = 1
     for each in fields(cls):
-        takes_anything = each.type is engine.schema.declaration.Any and not each.convert
+        takes_anything = each.name == "text" or (each.type is Any and not each.convert)
         if not takes_anything or dataclasses.is_dataclass(cls):
             with pytest.raises((AttributeError, TypeError, ValueError), match=f"(?i){each.name}"):
-                setattr(component, each.name, Entity)
+                setattr(component, each.name, Ellipsis)
+                pytest.fail(f"{each.label} takes anything")
     assert state(component) == before
 
     for twin in (

@@ -13,7 +13,7 @@ from engine.animation.layer import AnimationLayer
 from engine.animation.stack import Bones, LayerStack, LayerState
 from engine.model.clip import Clip
 from engine.scene.transform import Transform
-from engine.schema import Component, checks, field
+from engine.schema import Component, checks, field, private
 from engine.schema.vectors import Vec3
 
 
@@ -54,7 +54,7 @@ class Animator(Component, AnimationLayer):
             self._stack.own_clips = _by_name(clips)
             self.root_motion, self.in_place = root_motion, in_place
 
-    _handles: dict[LayerState, AnimationLayer]
+    _handles: dict[LayerState, AnimationLayer] = private()
 
     @property
     def clips(self) -> MutableMapping[str, Clip]:

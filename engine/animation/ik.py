@@ -18,7 +18,7 @@ from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
-from engine.schema import Component, Entity, checks, field
+from engine.schema import Component, Entity, checks, field, private
 from engine.schema.vectors import Vector, xyz
 
 
@@ -37,8 +37,8 @@ class _IK(Component):
     properties: ClassVar = {"turns": field(factory=list, internal=True)}
     joints: ClassVar[int]  # From the highest that turns down to the entity.
 
-    _solver: IKSolver | None = None
-    _given: Sequence[Sequence[float]] = ()
+    _solver: IKSolver | None = private()
+    _given: Sequence[Sequence[float]] = private(default=())
 
     @property
     def turns(self) -> list[Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from engine.schema import Component, Field, checks
+from engine.schema import Component, Field, checks, private
 from engine.schema.vectors import xyz
 
 Layer: TypeAlias = str | int
@@ -41,7 +41,7 @@ def layers(value: Any, what: str) -> tuple[Layer, ...]:
 class Simulated(Component):
     """The base of components that the solver keeps a copy of, while they are on an entity."""
 
-    _space: Any = None
+    _space: Any = private()
 
 
 def retune(component: Simulated) -> None:

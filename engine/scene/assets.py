@@ -21,6 +21,7 @@ from engine.scene.instance import ModelInstance, layout_of
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.schema import Component, Field, checks, field
+from engine.schema.vectors import Vector, xyz
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -46,7 +47,7 @@ class ModelSource(Component):
     cache: bool | None = field(None, readonly=True)
     encoding: str | None = field(None, convert=checks.naming(_encoding), readonly=True)
     scene: int | str | None = field(None, readonly=True)
-    origin: tuple[float, float, float] | None = None
+    origin: Vector | None = field(None, convert=xyz, readonly=True)
     state: Literal["loading", "loaded", "failed"] = field("loading", readonly=True)
     progress: float = field(0.0, readonly=True, saved=False, doc="From 0 to 1.")
 

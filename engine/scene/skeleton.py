@@ -16,7 +16,7 @@ from engine.model.mesh import Mesh
 from engine.model.nodes import Skin
 from engine.scene.transform import Transform
 from engine.scene.tree import Tree
-from engine.schema import Component, checks, field
+from engine.schema import Component, checks, field, private
 from engine.schema.record import set_entity
 from engine.schema.vectors import xyzw
 
@@ -65,8 +65,8 @@ class Skeleton(Component):
     rest: Pose = field(convert=_pose, readonly=True, doc="Positions, rotations and scales.")
     inverse_binds: Floats = field(None, convert=_matrices, readonly=True)
 
-    _tree: Tree | None = None
-    _rows: Ints = np.zeros(0, np.intp)
+    _tree: Tree | None = private(default=None)
+    _rows: Ints = private(default=np.zeros(0, np.intp))
     _borrowed = False
 
     def __init__(

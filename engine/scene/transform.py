@@ -43,7 +43,7 @@ def _coordinate(axis: int) -> Any:
             cells.axes[axis][row] = value
             cells.dirty[row] = 1
         else:
-            raise ValueError(f"a position must be finite, not {value!r}")
+            raise ValueError(f"Transform.position must be finite, not {value!r}")
 
     return property(read, write, doc=f"`position.{'xyz'[axis]}`, and quicker to set.")
 
@@ -94,7 +94,7 @@ class Transform(Component):
     ) -> None:
         if euler is not None and rotation is not None:
             raise TypeError("give a Transform either rotation or euler, not both")
-        x, y, z = xyz(position, "a position")
+        x, y, z = xyz(position, "Transform.position")
         cells, row = loose_row()
         _WRITE_3(cells.position, 12 * row, x, y, z)
         self._cells: Cells = cells
@@ -172,7 +172,7 @@ class Transform(Component):
         except (TypeError, ValueError):
             is_finite = False
         if not is_finite:
-            x, y, z = xyz(value, "a position")
+            x, y, z = xyz(value, "Transform.position")
         _WRITE_3(cells.position, 12 * row, x, y, z)
         cells.dirty[row] = 1
 
@@ -186,7 +186,9 @@ class Transform(Component):
     def rotation(self, value: Rotation) -> None:
         cells, at = self._cells, 4 * self.row
         values = cells.rotation
-        values[at], values[at + 1], values[at + 2], values[at + 3] = xyzw(value)
+        values[at], values[at + 1], values[at + 2], values[at + 3] = xyzw(
+            value, "Transform.rotation"
+        )
         cells.dirty[self.row] = cells.turned[self.row] = True
 
     @property
@@ -337,7 +339,9 @@ class Transform(Component):
 
     @world_position.setter
     def world_position(self, value: Vector) -> None:
-        self.position = glm.vec3(self._from_world() * glm.vec4(*xyz(value, "a position"), 1))
+        self.position = glm.vec3(
+            self._from_world() * glm.vec4(*xyz(value, "Transform.position"), 1)
+        )
 
     @property
     def world_rotation(self) -> glm.quat:
@@ -384,7 +388,7 @@ def _unit(value: Any, label: str) -> tuple[float, ...]:
 def _scale(value: Vector | float) -> tuple[float, float, float]:
     if isinstance(value, (float, int, np.number)):
         value = (value, value, value)
-    return xyz(value, "a scale")
+    return xyz(value, "Transform.scale")
 
 
 def _local(cells: Cells, row: int) -> tuple[Any, Any, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -104,16 +105,18 @@ def numbers(count: int, check_item: Check = finite) -> Check:
 
 
 def naming(convert: Callable[[Any], Any]) -> Check:
-    """A check from a function of the value alone, whose errors gain the label."""
+    """A check from a function of the value alone. A field adds its label to the errors."""
+    return lambda value, label: convert(value)
 
+
+def any_of(*options: Check) -> Check:
     def check(value: Any, label: str) -> Any:
-        try:
-            return convert(value)
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{label}: {error}") from None
+        for option in options[:-1]:
+            with contextlib.suppress(TypeError, ValueError):
+                return option(value, label)
+        return options[-1](value, label)
 
-    return check
+    return check if len(options) > 1 else options[0] if options else anything
 
 
 def anything(value: Any, label: str) -> Any:

@@ -96,12 +96,18 @@ class Field(Generic[Read, Written]):
 
     def check(self, value: Any) -> Any:
         """What is kept for a value. Raises `TypeError` or `ValueError`, naming the field."""
-        return None if value is None and self.optional else self._check(value, self.label)
+        try:
+            return None if value is None and self.optional else self._check(value, self.label)
+        except (TypeError, ValueError) as error:
+            if self.label in str(error):
+                raise
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{self.label}: {error}") from None
 
     @cached_property
     def _check(self) -> checks.Check:
         kinds = [each for each in self._alternatives if each is not type(None)]
-        return self.convert or (self._check_for(kinds[0]) if len(kinds) == 1 else checks.anything)
+        return self.convert or checks.any_of(*map(self._check_for, kinds))
 
     def _check_for(self, kind: Any) -> checks.Check:
         origin, arguments = typing.get_origin(kind), typing.get_args(kind)

@@ -8,7 +8,7 @@ import inspect
 import sys
 import weakref
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 from engine.errors import nearest
 from engine.schema.declaration import Field
@@ -41,7 +41,12 @@ def _require_attribute(owner: object, name: str) -> None:
         raise AttributeError(f"{type(owner).__name__} has no field {name!r}{nearest(name, known)}")
 
 
-@dataclass_transform(eq_default=False)
+def private(*, default: Any = None, init: Literal[False] = False) -> Any:
+    """The value for a `Record`'s annotated `_attribute`, so that type checkers see no keyword."""
+    return default
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(private,))
 class Record(Strict):
     """A base for a class that is declared as a dataclass is, and checks whatever is written.
 

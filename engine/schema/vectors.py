@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copyreg
 import ctypes
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
 
 import numpy as np
 from pyglm import glm
@@ -79,7 +80,7 @@ class Vec3(_Comparable, glm.vec3):
     __slots__ = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vec3, tuple(self)  # PyGLM names its classes by a deprecated module.
+        return Vec3, tuple(self)
 
     def __copy__(self) -> Vec3:
         return Vec3(self)
@@ -113,6 +114,13 @@ class LiveVec3(Vec3):
         for axis in axes:
             super().__setitem__(axis, edited[axis])
 
+
+def _plain(name: str, *numbers: float) -> Any:
+    return getattr(glm, name)(*numbers)
+
+
+for _type in (glm.vec2, glm.vec3, glm.vec4, glm.quat):  # PyGLM's pickles name a deprecated module.
+    copyreg.pickle(_type, lambda value: (_plain, (type(value).__name__, *cast(Any, value))))
 
 set_source = vars(LiveVec3)["_source"].__set__
 
