@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.normals import smooth_normals
+from engine.geometry.simplify.surface import MOST_LEVELS
 from engine.model import primitives
 from engine.model.bounds import Bounds
 from engine.model.material_table import MaterialKey
 from engine.model.mesh_arrays import CORNERS, MorphTarget, checked_arrays
 from engine.model.texture import require_choice
+from engine.schema import Strict, checks
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
 TangentSolver: TypeAlias = Callable[[Floats, Floats, Floats, Ints], tuple[Floats, Ints, Ints]]
@@ -30,7 +32,7 @@ def solve_tangents(
     return tangent_frames(positions, normals, uvs, triangles)
 
 
-class Mesh:
+class Mesh(Strict):
     """A shared component: geometry in metres, front faces wound anticlockwise.
 
     Arrays are copied in and read-only; `update` changes them. With no `indices`, vertices are
@@ -41,6 +43,7 @@ class Mesh:
     `copy=False` adopts arrays that nothing else will write to.
     """
 
+    shared = True
     edits: ClassVar[int] = 0  # Of all meshes, so that a still frame need look at none of them.
 
     def __init__(
@@ -57,6 +60,7 @@ class Mesh:
         uvs2: ArrayLike | None = None,
         linear_share: ArrayLike | None = None,
         morphs: Sequence[MorphTarget] = (),
+        levels: Sequence[tuple[Mesh, float]] | None = None,
         topology: Topology = "triangles",
         flat: bool = False,
         linear_colors: bool = False,
@@ -72,6 +76,7 @@ class Mesh:
             "uvs2": uvs2, "linear_share": linear_share,
         }  # fmt: skip
         self._arrays, self._morphs = checked_arrays({}, given, morphs, topology, copy)
+        self._levels = _checked_levels(levels, self._arrays, self._morphs, topology)
         self._derived: dict[object, Any] = {}
         self.deforms = bool(self._morphs) or "joints" in self._arrays
 
@@ -87,7 +92,10 @@ class Mesh:
         if arrays.keys() & {"normals", "uvs"}:
             arrays.setdefault("tangents", None)
         morphs = arrays.pop("morphs", self._morphs) or ()
-        self._arrays, self._morphs = checked_arrays(self._arrays, arrays, morphs, self.topology)
+        levels = arrays.pop("levels", self._levels)
+        checked = checked_arrays(self._arrays, arrays, morphs, self.topology)
+        self._levels = _checked_levels(levels, *checked, self.topology, self)
+        self._arrays, self._morphs = checked
         self._derived, self.deforms = {}, bool(self._morphs) or "joints" in self._arrays
         self.version += 1
         Mesh.edits += 1
@@ -106,7 +114,8 @@ class Mesh:
     @property
     def settings(self) -> dict[str, Any]:
         """The constructor's other keywords."""
-        names = ("morphs", "topology", "flat", "linear_colors", "name")
+        names: tuple[str, ...] = ("morphs", "topology", "flat", "linear_colors", "name")
+        names += ("levels",) * (self._levels is not None)
         return {name: getattr(self, name) for name in names}
 
     @property
@@ -174,6 +183,18 @@ class Mesh:
     def morphs(self) -> tuple[MorphTarget, ...]:
         """The morph targets, in the order of a `Morph`'s weights."""
         return self._morphs
+
+    @property
+    def levels(self) -> Sequence[tuple[Mesh, float]] | None:
+        """Simpler meshes to draw from afar, each with the most metres by which it strays.
+
+        With None, the default, the engine makes its own; with none, it is always drawn whole.
+        """
+        return self._levels
+
+    @levels.setter
+    def levels(self, levels: Sequence[tuple[Mesh, float]] | None) -> None:
+        self.update(levels=levels)
 
     @property
     def topology(self) -> Topology:
@@ -287,3 +308,34 @@ class Mesh:
     def torus(radius: float = 0.5, tube: float = 0.2, segments: int = 32) -> Mesh:
         """A level ring; `radius` reaches the middle of a tube of radius `tube`."""
         return Mesh(**primitives.torus(radius, tube, segments), name="torus")
+
+
+def _checked_levels(
+    levels: Any,
+    arrays: dict[str, NDArray[Any]],
+    morphs: Sequence[MorphTarget],
+    topology: str,
+    owner: Mesh | None = None,
+) -> tuple[tuple[Mesh, float], ...] | None:
+    """In order of error. They must be posed by the same bones and morph weights as their mesh."""
+    if levels is None:
+        return None
+    if not isinstance(levels, list | tuple) or not all(
+        isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], Mesh)
+        for pair in levels
+    ):
+        raise TypeError(f"levels are a list of (mesh, error in metres), not {levels!r}")
+    if len(levels) > MOST_LEVELS:
+        raise ValueError(f"a mesh has at most {MOST_LEVELS} levels, not {len(levels)}")
+    for mesh, _ in levels:
+        if mesh is owner or mesh.levels:
+            raise ValueError(f"{mesh!r} cannot both have levels and be one")
+        alike = (mesh.joints is None) == ("joints" not in arrays) and len(mesh.morphs) == len(
+            morphs
+        )
+        if not alike or mesh.topology != topology:
+            raise ValueError(
+                f"the level {mesh!r} needs its mesh's topology, skin and morph targets"
+            )
+    pairs = [(mesh, checks.not_negative(error, "a level's error")) for mesh, error in levels]
+    return tuple(sorted(pairs, key=lambda pair: pair[1]))

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints
+from engine.geometry.arrays import Bytes, Floats, Ints
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.model.material_table import TABLE
 from engine.render.batches import DrawList, draw_list, visible_rows
+from engine.render.detail import DetailChooser
 from engine.render.viewpoint import Viewpoint
 from engine.scene.scene import Scene
 
@@ -25,6 +26,7 @@ class VisibleSet:
     structure: tuple[int, int]  # The versions of which row draws what, and of the material keys.
     view: Viewpoint  # With a near and a far.
     rows: Ints
+    levels: Bytes | None  # Of detail, for each row.
     draws: DrawList
     instances: Buffer
 
@@ -35,21 +37,29 @@ class Culler:
     def __init__(self, device: Device) -> None:
         self._instances = Buffer(device)
         self._last: VisibleSet | None = None
+        self.detail = DetailChooser()
 
     def cull(self, scene: Scene, asked: Viewpoint) -> VisibleSet:
         drawables, old = scene.graph.drawables, self._last
         alphas = TABLE.version if old and old.draws.sorted else 0
         versions = (drawables.version, alphas), (drawables.structure_version, TABLE.key_version)
-        if old and old.asked is asked and (old.version, old.structure) == versions:
+        still = old and old.asked is asked and (old.version, old.structure) == versions
+        if old and still and not self.detail.stale:
             return old
         planes = old.planes if old and old.asked is asked else asked.planes()
         view, rows = asked, visible_rows(scene, planes)
         if not (view.near if view.perspective else view.far < np.inf):
             view = view.fitted(drawables.spheres.take(rows, axis=0))
+        levels = self.detail.for_camera(scene, rows, view)
         alike = old and old.structure == versions[1] and np.array_equal(old.rows, rows)
+        alike = old and alike and (levels is old.levels or bool(np.all(levels == old.levels)))
         draws = (
-            old.draws if old and alike and not old.draws.sorted else draw_list(scene, rows, view)
+            old.draws
+            if old and alike and not old.draws.sorted
+            else draw_list(scene, rows, view, levels)
         )
         self._instances.write(draws.instances(scene))
-        self._last = VisibleSet(asked, planes, *versions, view, rows, draws, self._instances)
+        self._last = VisibleSet(
+            asked, planes, *versions, view, rows, levels, draws, self._instances
+        )
         return self._last

@@ -56,6 +56,7 @@ class FrameRenderer:
         self.scale = 1.0  # The share of the width and height at which cameras draw.
         self._size, self._pixel_ratio = (1, 1), 1.0
         self._cameras: list[int | None] = []
+        self._exact = False
 
     def draw(
         self,
@@ -68,7 +69,7 @@ class FrameRenderer:
         """Through one camera's entity, or all. `geometry` asks for depth and ids as well."""
         started = time.perf_counter()
         self._size, self._pixel_ratio, self.drawer.stats = size, pixel_ratio, FrameStats()
-        self._unused, self._targets = self._targets, {}
+        self._unused, self._targets, self._exact = self._targets, {}, geometry
         try:
             return self._draw(scene, camera, geometry)
         except BaseException:  # A pass left half done must not show in the next frame.
@@ -154,7 +155,7 @@ class FrameRenderer:
         view = memory.views[entity]
         frame = FrameContext(
             scene, entity, lens, transform, self._cameras, size, self._size, self._pixel_ratio,
-            targets, self.drawer, self.budget, view.memory,
+            targets, self.drawer, self.budget, view.memory, self._exact,
         )  # fmt: skip
         for each in view.per_camera:
             each.draw(frame)

@@ -16,6 +16,7 @@ from engine.model.material_table import TABLE, MaterialKey
 from engine.model.mesh import Mesh
 from engine.render.batches import MeshBatch
 from engine.render.culling import VisibleSet
+from engine.render.detail_levels import mesh_at
 from engine.render.image_uploads import ImageUploads
 from engine.render.mesh_uploads import GpuMesh, MeshUploads
 from engine.render.program_cache import ProgramCache
@@ -71,6 +72,7 @@ class MeshDrawer:
                     self.device.mode("test" if blended else "write", blended)
             mesh = meshes[batch.slot]
             assert mesh
+            mesh = mesh_at(mesh, batch.level)
             uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(key))
             if bound != (key_id, uploaded.layout, batch.skinning):
                 bound = key_id, uploaded.layout, batch.skinning

@@ -18,6 +18,7 @@ from engine.gpu.targets import Renderbuffer, Target
 from engine.gpu.textures import GpuTexture
 from engine.render.batches import SEE_THROUGH, draw_list, has_solid_parts
 from engine.render.context import FrameContext
+from engine.render.culling import Culler
 from engine.render.shadow_damage import Casters, Changes
 from engine.render.shadow_views import STEPS, ShadowView
 from engine.render.variants import Purpose
@@ -162,7 +163,8 @@ def _draw(
     late: bool = False,
 ) -> None:
     scene, drawer, device = frame.world, frame.drawer, target.device
-    draws, instances = draw_list(scene, rows), frame.kept(Buffer)
+    levels = frame.kept(Culler).detail.for_shadows(scene, rows, view, target.size[1])
+    draws, instances = draw_list(scene, rows, levels=levels), frame.kept(Buffer)
     instances.write(draws.instances(scene))
     drawer.look_from(view, target.size, 1.0, scene.time)
     target.use()

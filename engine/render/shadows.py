@@ -11,6 +11,7 @@ from engine.gpu.device import Device
 from engine.render import shadow_views
 from engine.render.batches import rows_passing, visible_rows, world_boxes
 from engine.render.context import FrameContext
+from engine.render.culling import Culler
 from engine.render.lights import LENS, POWER, SPOT, SUN, Lights, reach
 from engine.render.shadow_damage import Casters, Changes
 from engine.render.shadow_maps import ShadowMaps
@@ -30,6 +31,7 @@ class Shadows:
         self._lamps: ShadowMaps | None = None
         self._whole: tuple[int, Sphere] = -1, (np.zeros(3), 1.0)
         self._served: object = None  # What the suns' casters were last chosen for.
+        self._detail_error = 0.0  # That the maps were drawn with.
 
     def update(self, frame: FrameContext, lights: Lights) -> tuple[list[str], Floats]:
         """Draw what is stale and note each light's layers. Returns defines and `u_cascades`."""
@@ -40,6 +42,11 @@ class Shadows:
             return [], cascades
         if self._whole[0] != scene.graph.drawables.version:
             self._whole = scene.graph.drawables.version, shadow_views.scene_sphere(scene)
+        if self._detail_error != (error := frame.kept(Culler).detail.error):
+            self._detail_error, self._served = error, None
+            for array in filter(None, (self._suns, self._lamps)):
+                for layer in array.maps:
+                    layer.view = None
         changes = self._casters.update(scene)
         suns = [index for index in casting if index < lights.suns]
         self._suns = self._update_suns(frame, lights, suns, changes, cascades) if suns else None

@@ -39,7 +39,9 @@ def cull(frame: FrameContext) -> None:
     scene.graph.refresh()  # An earlier pass may have moved things.
     frame.drawer.device.shared(TableUploads).update(scene.graph.deformers, frame.textures)
     asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
-    frame.visible = frame.kept(Culler).cull(scene, asked)
+    culler, error = frame.kept(Culler), 0.0 if frame.exact else camera.detail_error
+    culler.detail.begin(scene, error, size[1], in_window=frame.budget is not None)
+    frame.visible = culler.cull(scene, asked)
     frame.view = frame.visible.view
 
 

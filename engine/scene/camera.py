@@ -48,6 +48,9 @@ class Camera(Component):
     bloom: float = field(0.0, low=0, doc="0 is off, and 1 is usual.")
     effects: list[Effect] = field(factory=list)
     debug: DebugView | None = None
+    detail_error: float = field(
+        1.0, low=0, unit="pixels", doc="How far simplified meshes may stray; 0 draws them whole."
+    )
 
     def __post_init__(self) -> None:
         self.check_range()

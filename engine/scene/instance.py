@@ -13,6 +13,7 @@ import numpy as np
 from engine.ecs.registry import Registry
 from engine.errors import nearest
 from engine.geometry.arrays import Ints
+from engine.model.assembly import note_neighbours
 from engine.model.material import Material
 from engine.model.model import Model
 from engine.model.nodes import Node, Part, Skin
@@ -82,6 +83,7 @@ class ModelLayout:
 
     def __init__(self, model: Model) -> None:
         model.check()
+        note_neighbours(model)
         for node in model.nodes:
             node_components(node)  # Raises now, and not with half of the model spawned.
         self.made_from = _fields(model)

@@ -1,0 +1,151 @@
+"""Level of detail: drawing each instance as the simplest mesh that looks the same from here."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.arrays import Bytes, Floats, Ints, grown
+from engine.geometry.simplify.surface import MOST_LEVELS
+from engine.geometry.threads import in_parallel
+from engine.render.detail_levels import MeshLevels, run_in_background
+from engine.render.viewpoint import Viewpoint
+from engine.scene.drawables import morph_reach
+from engine.scene.scene import Scene
+
+# Simplifying pays for a mesh that is often drawn with tiny triangles, once they fill a picture.
+_FEWEST_TRIANGLES = 48
+_TINY = 16  # Square pixels of the mesh's sphere for each triangle.
+_OFTEN = 16  # Instances, over all the pictures drawn so far.
+_FULL = 100_000  # Tiny triangles in one picture.
+_SHADOW_TEXELS = 2  # For each pixel of error. A shadow is blurred over three.
+
+
+class DetailChooser:
+    """Picks the level of each row, for one camera's picture and shadow maps of one world.
+
+    It has a mesh simplified once that would pay. Whether it does depends only on what this camera
+    has drawn, never on caches or other renderers, so a program draws the same frames each run.
+    """
+
+    def __init__(self) -> None:
+        self.stale = False  # Whether to choose again even for a picture that has not changed.
+        self._error, self._height, self._in_window, self._structure = 0.0, 1, False, -1
+        self._full = False  # Whether any picture has been so full that simplifying pays.
+        self._worker: threading.Thread | None = None
+        self._waiting: dict[int, None] = {}  # The slots whose levels are due, in order.
+        # By slot of the scene's meshes:
+        self._known: list[MeshLevels | None] = []
+        self._errors: Floats = np.zeros(
+            (0, MOST_LEVELS), np.float32
+        )  # In radii; inf past the last.
+        self._candidates: Floats = np.zeros(
+            0, np.float32
+        )  # Triangles, if it may yet be simplified.
+        self._draws: Floats = np.zeros(0, np.float32)
+        self._edited = np.zeros(0, bool)
+        self._deepest, self._any_candidates = 0, False
+
+    @property
+    def error(self) -> float:
+        """In pixels; 0 if every mesh is drawn whole."""
+        return self._error if self._full or self._deepest else 0.0
+
+    def begin(self, scene: Scene, error: float, height: int, in_window: bool) -> None:
+        """Start a picture so many pixels high. A window never waits for levels to be made."""
+        self.stale |= (error, height) != (self._error, self._height)
+        self._error, self._height, self._in_window = error, height, in_window
+        if error and self._structure != scene.graph.drawables.structure_version:
+            self._structure = scene.graph.drawables.structure_version
+            self._follow(scene)
+        if error and self._waiting:
+            self._simplify_waiting(scene)
+
+    def for_camera(self, scene: Scene, rows: Ints, view: Viewpoint) -> Bytes | None:
+        """Each row's level, or None if all are whole."""
+        self.stale = False
+        return self._choose(scene, rows, view, self._height)
+
+    def for_shadows(self, scene: Scene, rows: Ints, view: Viewpoint, size: int) -> Bytes | None:
+        """The same for a shadow map of so many texels a side."""
+        return self._choose(scene, rows, view, size / _SHADOW_TEXELS) if self.error else None
+
+    def _choose(self, scene: Scene, rows: Ints, view: Viewpoint, height: float) -> Bytes | None:
+        if not (self._error and len(rows) and (self._deepest or self._any_candidates)):
+            return None
+        drawables = scene.graph.drawables
+        slots, spheres = drawables.slot.take(rows), drawables.spheres.take(rows, axis=0)
+        pixel: Any = np.float32(2 * view.half[1] / height)  # Its size, then in each mesh's radii.
+        with np.errstate(all="ignore"):
+            if view.perspective:
+                pixel = pixel * np.maximum(view.depths(spheres) - spheres[:, 3], view.near)
+            pixel = np.minimum(pixel / spheres[:, 3], 1e6)
+        if len(displaced := drawables.displaced()):  # A vertex shader needs every vertex.
+            pixel[np.isin(rows, displaced)] = 0
+        if self._any_candidates:
+            self._count_draws(scene, slots, pixel)
+        if not self._deepest:
+            return None
+        errors = self._errors[:, : self._deepest].T.take(slots, axis=1)
+        return np.asarray((errors < self._error * pixel).sum(axis=0, dtype=np.uint8))
+
+    def _follow(self, scene: Scene) -> None:
+        """Forget what was known of slots whose meshes have been replaced or edited."""
+        meshes = scene.graph.drawables.meshes
+        now = [MeshLevels.of(mesh) if mesh else None for mesh in meshes]
+        if now == self._known:
+            return
+        if len(now) > len(self._draws):
+            for name in ("_errors", "_candidates", "_draws", "_edited"):
+                setattr(self, name, grown(getattr(self, name), 2 * len(now)))
+        before, self._known = self._known, now
+        for slot, mesh in enumerate(meshes):
+            if slot >= len(before) or now[slot] is not before[slot]:
+                self._waiting.pop(slot, None)
+                self._errors[slot], self._candidates[slot], self._draws[slot] = np.inf, 0, 0
+                if mesh and mesh.levels is not None:
+                    self._adopt(scene, slot, [error for _, error in mesh.levels])
+                elif mesh and len(mesh.triangles) >= _FEWEST_TRIANGLES:
+                    self._candidates[slot], self._edited[slot] = len(mesh.triangles), mesh.version
+        self._any_candidates = bool(self._candidates.any())
+
+    def _adopt(self, scene: Scene, slot: int, errors: list[float]) -> None:
+        if errors and (mesh := scene.graph.drawables.meshes[slot]):
+            radius = max(mesh.bounds.radius + morph_reach(mesh), 1e-30)
+            self._errors[slot, : len(errors)] = np.divide(errors, radius)
+            self._deepest = max(self._deepest, len(errors))
+            self.stale |= self._in_window  # Offscreen, drawing twice must give the same.
+
+    def _count_draws(self, scene: Scene, slots: Ints, pixel: Floats) -> None:
+        triangles = self._candidates.take(slots)
+        tiny = triangles * pixel * pixel > np.pi / _TINY
+        self._full = self._full or bool(triangles @ tiny >= _FULL)
+        if not (self._full and tiny.any()):
+            return
+        self.stale |= self._in_window  # There, a still picture counts each time that it is shown.
+        counts = np.bincount(slots[tiny], minlength=len(self._draws))
+        # A mesh that has been edited may be again, so it must first stay as it is for a while.
+        self._draws += np.where(self._edited, counts > 0, counts)
+        if len(due := np.flatnonzero(self._draws >= _OFTEN)):
+            self._candidates[due] = self._draws[due] = 0
+            self._any_candidates = bool(self._candidates.any())
+            self._waiting.update(dict.fromkeys(due.tolist()))
+            self._simplify_waiting(scene)
+
+    def _simplify_waiting(self, scene: Scene) -> None:
+        waiting = {slot: levels for slot in self._waiting if (levels := self._known[slot])}
+        if not (self._worker and self._worker.is_alive()):
+            unmade = [slot for slot, levels in waiting.items() if levels.errors is None]
+            jobs = [
+                waiting[slot].job(scene, slot) for slot in unmade[: 8 if self._in_window else None]
+            ]
+            if not self._in_window:
+                in_parallel(lambda job: job(lambda: True), jobs)
+            elif jobs:
+                self._worker = run_in_background(jobs)
+        for slot, levels in waiting.items():
+            if levels.errors is not None:
+                del self._waiting[slot]
+                self._adopt(scene, slot, levels.errors)
