@@ -3,10 +3,22 @@
 import difflib
 import importlib
 import os
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 
 __all__ = ["AssetError", "ContextError", "EntityError", "MissingExtraError", "ShaderError"]
+
+# Each extra's modules, and the packages that they come in.
+EXTRAS = {
+    "compressed": {"DracoPy": "DracoPy", "meshopt": "meshopt", "opengl_basisu": "opengl-basisu"},
+    "exr": {"OpenEXR": "OpenEXR"},
+    "fbx": {"ufbx": "ufbx"},
+    "formats": {"assimp_py": "assimp-py"},
+    "physics": {"rapier3d": "rapier3d"},
+    "reload": {"watchfiles": "watchfiles"},
+    "video": {"imageio_ffmpeg": "imageio-ffmpeg"},
+}
 
 
 class AssetError(Exception):
@@ -47,9 +59,24 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingExtraError(
-            f"{purpose} needs the '{extra}' extra: pip install \"scene-engine[{extra}]\" ({error})"
-        ) from error
+        import platform
+
+        if module in without_wheels(sys.platform, platform.machine(), sys.version_info[:2]):
+            here = f"Python {platform.python_version()} on {sys.platform} {platform.machine()}"
+            advice = f", which this platform lacks: {module} has no wheel for {here}"
+        else:
+            advice = f': pip install "scene-engine[{extra}]" ({error})'
+        raise MissingExtraError(f"{purpose} needs the '{extra}' extra{advice}") from error
+
+
+def without_wheels(system: str, machine: str, python: tuple[int, int]) -> set[str]:
+    """The modules of extras that the markers in pyproject.toml leave out on a platform."""
+    lacking = {
+        ("win32", "ARM64"): {"DracoPy", "meshopt", "opengl_basisu", "rapier3d"},
+        ("linux", "aarch64"): {"opengl_basisu"},
+        ("darwin", "x86_64"): {"rapier3d"},
+    }.get((system, machine), set())
+    return lacking | ({"ufbx"} if system == "win32" and python >= (3, 14) else set())
 
 
 def printable(text: str) -> str:

@@ -16,6 +16,7 @@ from engine.scene.queries import Hit
 from engine.scene.scene import Scene
 
 if TYPE_CHECKING:
+    from engine.audio import Audio
     from engine.physics import Physics
     from engine.tasks import Script, Task
     from engine.tasks.easing import Ease
@@ -31,6 +32,13 @@ class World(Scene):
         self.input = self.resource(input_of)
         self.add_plugin(ASSETS)
         self.registry.hook(ModelInstance, lambda *_: self.add_plugin(built_in_plugin("animation")))
+
+    @property
+    def audio(self) -> Audio:
+        """Playing sounds, their volumes and buses, and listening to them in a test."""
+        from engine.audio import Audio
+
+        return self.resource(Audio)
 
     @property
     def physics(self) -> Physics:

@@ -7,12 +7,13 @@ from importlib.util import find_spec
 from typing import Any
 
 from engine.__pyinstaller import data_files
+from engine.errors import EXTRAS
 
 # These come along only with a program that imports them.
 _ON_REQUEST = {"__main__", "__pyinstaller", "assets", "cli", "game", "pytest_plugin", "testing"}
-_EXTRAS = ("DracoPy", "OpenEXR", "assimp_py", "meshopt", "opengl_basisu", "rapier3d", "ufbx")
+_EXTRAS = [name for extra in EXTRAS.keys() - {"reload", "video"} for name in EXTRAS[extra]]
 # pyglet imports these on first use, and each of them names its back ends.
-_PYGLET = ("app", "clock", "display", "event", "gl", "image", "input", "lib", "media", "window")
+_PYGLET = ("app", "clock", "display", "event", "gl", "image", "input", "lib", "window")
 
 
 def _modules(package: str, folder: Any) -> Iterator[str]:
@@ -26,6 +27,7 @@ def _modules(package: str, folder: Any) -> Iterator[str]:
 
 hiddenimports = [
     "engine.shaders",
+    "_cffi_backend",  # miniaudio's C module imports it.
     *_modules("engine", resources.files("engine")),
     *(f"pyglet.{name}" for name in _PYGLET),
     *filter(find_spec, _EXTRAS),

@@ -1,4 +1,4 @@
-"""Feeding gamepads to a world's input. All that are plugged in act as one."""
+"""Feeding gamepads to a world's input."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from engine.app.notices import tell
-from engine.input.state import Input
+from engine.input.state import MOST_GAMEPADS, Input
 
 _BUTTONS = {
     **{name: f"pad_{name}" for name in ("a", "b", "x", "y", "start", "back", "guide")},
@@ -47,12 +47,11 @@ def _costing_only(what: str) -> Iterator[None]:
 
 
 class Gamepads:
-    """Collects pyglet's controller events, and passes them on once a frame."""
+    """Collects pyglet's controller events, and passes them on once a frame. `Devices` has one."""
 
     def __init__(self) -> None:
-        self._pads: list[Any] = []
-        self._changes: list[tuple[str, Any]] = []  # A control, and a bool or its position.
-        self._dpad: dict[str, bool] = {}
+        self._numbers: dict[Any, int] = {}  # Of each of pyglet's controllers that is open.
+        self._changes: list[tuple[Any, str, Any]] = []  # Whose control, and a bool or its position.
         self._manager = None
         with _costing_only("gamepads"):
             self._manager = _manager()
@@ -62,39 +61,45 @@ class Gamepads:
                 self.on_connect(pad)
 
     def feed(self, target: Input, focused: bool) -> None:
+        names = {number: pad.name or "Gamepad" for pad, number in self._numbers.items()}
+        for gamepad in target.gamepads:
+            if names.get(gamepad.number) != gamepad.name:
+                gamepad.disconnect()
+        for number, name in names.items():
+            if not target.gamepad(number).connected:
+                target.gamepad(number).connect(name)
         changes, self._changes = self._changes, []
-        for name, value in changes if focused else ():
-            if isinstance(value, bool):
-                (target.press if value else target.release)(name)
-            else:
-                target.set_axis(name, value)
+        for pad, name, value in changes:
+            if focused and pad in self._numbers:
+                gamepad = target.gamepad(self._numbers[pad])
+                if not isinstance(value, bool):
+                    gamepad.set_axis(name, value)
+                elif value != (name in gamepad.held):
+                    (gamepad.press if value else gamepad.release)(name)
 
     def close(self) -> None:
-        for pad in list(self._pads):
+        for pad in list(self._numbers):
             self.on_disconnect(pad)
         if self._manager:
             self._manager.remove_handlers(self)
 
     def on_connect(self, pad: Any) -> None:
-        with _costing_only(f"the gamepad {pad.name}"):  # Another program may have it.
-            pad.open()
-            pad.push_handlers(self)
-            self._pads.append(pad)
+        if pad not in self._numbers:
+            with _costing_only(f"the gamepad {pad.name}"):  # Another program may have it.
+                number = min(set(range(MOST_GAMEPADS)) - set(self._numbers.values()))
+                pad.open()
+                pad.push_handlers(self)
+                self._numbers[pad] = number
 
     def on_disconnect(self, pad: Any) -> None:
-        if pad in self._pads:
-            self._pads.remove(pad)
+        if self._numbers.pop(pad, None) is not None:
             pad.remove_handlers(self)
             with suppress(Exception):  # It may be gone already.
                 pad.close()
-            self.on_dpad_motion(pad, (0, 0))
-            self._changes += [(name, False) for name in _BUTTONS.values()]
-            for side in ("left", "right"):
-                self._changes += [(f"{side}_stick", (0.0, 0.0)), (f"{side}_trigger", 0.0)]
 
     def on_button_press(self, pad: Any, button: str, down: bool = True) -> None:
         if button in _BUTTONS:
-            self._changes.append((_BUTTONS[button], down))
+            self._changes.append((pad, _BUTTONS[button], down))
         elif button.endswith("trigger"):  # Some pads have switches for triggers.
             self.on_trigger_motion(pad, button, float(down))
 
@@ -103,14 +108,13 @@ class Gamepads:
 
     def on_stick_motion(self, pad: Any, stick: str, position: Any) -> None:
         x, y = (min(max(float(value), -1.0), 1.0) for value in position)
-        self._changes.append((stick.replace("stick", "_stick"), (x, y)))
+        self._changes.append((pad, stick.replace("stick", "_stick"), (x, y)))
 
     def on_trigger_motion(self, pad: Any, trigger: str, value: float) -> None:
         value = min(max(float(value), 0.0), 1.0)
-        self._changes.append((trigger.replace("trigger", "_trigger"), value))
+        self._changes.append((pad, trigger.replace("trigger", "_trigger"), value))
 
     def on_dpad_motion(self, pad: Any, direction: Any) -> None:
         x, y = direction
         now = {"pad_left": x < 0, "pad_right": x > 0, "pad_down": y < 0, "pad_up": y > 0}
-        self._changes += [(k, down) for k, down in now.items() if down != self._dpad.get(k, False)]
-        self._dpad = now
+        self._changes += [(pad, name, down) for name, down in now.items()]

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
-from engine.audio.sound import PlaySound
+from engine.audio import PLUGIN as AUDIO
 from engine.cameras import Orbit
 from engine.cameras.system import place_cameras
 from engine.input.recording import record
@@ -23,7 +23,6 @@ class WorldRunner:
         self.world = world
         self.quitting = False
         self._next: World | None = None
-        self._sounds: list[PlaySound] = []
         self._lent_camera: int | None = None
         self._attached = ExitStack()
 
@@ -39,10 +38,10 @@ class WorldRunner:
             yield self
 
     def _attach(self) -> None:
+        self.world.add_plugin(AUDIO)  # To hear `PlaySound` from the first step.
         on, undo = self.world.on, self._attached.callback
         undo(on(Quit, lambda _: setattr(self, "quitting", True)))
         undo(on(SwitchWorld, lambda event: setattr(self, "_next", event.world)))
-        undo(on(PlaySound, self._sounds.append))
         undo(self._take_camera_back)
 
     def step(self, dt: float) -> None:
@@ -56,11 +55,6 @@ class WorldRunner:
             self.world = self._next
             self._attach()
         self._next = None
-
-    def take_sounds(self) -> list[PlaySound]:
-        sounds = self._sounds.copy()
-        self._sounds.clear()
-        return sounds
 
     def provide_camera(self) -> None:
         """Lend the world an orbiting camera for as long as it has none of its own."""

@@ -6,12 +6,12 @@ import time
 from contextlib import ExitStack, closing
 from typing import Any
 
-from engine.app.audio import Mixer
 from engine.app.devices import Devices
 from engine.app.loop import FrameLoop, refresh_period
 from engine.app.quality import Quality
 from engine.app.reloading import Reloader
 from engine.app.runner import WorldRunner
+from engine.app.speaker import Speaker
 from engine.render import WindowRenderer
 
 _LONGEST_FRAME = 0.1  # Seconds. After a hitch the world runs late, where it would otherwise leap.
@@ -31,7 +31,7 @@ class Session:
         self._window, self._renderer = window, renderer
         self._runner, self._reloader = runner, reloader
         self._devices = cleanup.enter_context(closing(Devices(window, runner.world.input)))
-        self._mixer = cleanup.enter_context(closing(Mixer()))
+        self._speaker = cleanup.enter_context(closing(Speaker()))
         self._period = refresh_period(window)
         self._quality: Quality | None = None
         self._frames_left: float = 0
@@ -60,7 +60,7 @@ class Session:
         runner.step(min(self._dt, _LONGEST_FRAME))
         if runner.quitting or not self._window.context:  # A system can close `app.window`.
             return None
-        self._mixer.update(world, runner.take_sounds())
+        self._speaker.update(world)
         if devices.visible:
             self._window.draw(self._dt)
         runner.switch()

@@ -1,12 +1,9 @@
-"""Sounds, as data and events. An `App` plays them; without one they are silent."""
+"""A sound's samples, held whole or decoded as they play."""
 
 from __future__ import annotations
 
-import importlib
-import math
 import os
-import struct
-from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,44 +12,76 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.errors import AssetError
 from engine.geometry.arrays import Floats
-from engine.scene.transform import Transform
-from engine.schema.record import Owned
-from engine.schema.vectors import Vector, xyz
 
-__all__ = ["PlaySound", "Sound", "SoundSource"]
-
-_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE  # A WAV file's format tags.
+_STREAMED_PAST = 2**19  # Frames: about 11 seconds.
+_HIGHEST_RATE = 768_000
 
 
 class Sound:
     """Audio from a file, or from (n,) or (n, 2) samples at `rate` a second, floats from -1 to 1.
 
-    WAV files always load; other formats do where pyglet has a decoder. Raises `AssetError`.
+    It reads WAV, Ogg Vorbis, MP3 and FLAC, and raises `AssetError`. A long file is `streamed`:
+    kept as it is, and decoded as it plays. Any number of voices and worlds can share one.
     """
 
-    in_use: ClassVar[bool] = False  # A program that makes no Sound never opens the audio device.
+    shared = True
+    not_a_component = "give it to a SoundSource, or to world.audio.play"
     blank_content: ClassVar[Floats] = np.zeros(4410, np.float32)  # For a scene that lacks its file.
 
     def __init__(self, source: str | os.PathLike[str] | ArrayLike, rate: int = 44100) -> None:
-        Sound.in_use = True
         self.path: Path | None = None
+        self._encoded, self._frames = b"", 0
         if isinstance(source, str | os.PathLike):
-            from engine.formats.files import read_bytes
-
-            path = Path(source)
             try:
-                samples, rate = _read_wav(read_bytes(path)) or _decode(path)
-                self.samples, self.rate = _checked(samples[:, :2], rate)
-            except (ValueError, struct.error) as error:
-                raise AssetError(path, f"not a sound that can be played: {error}") from error
-            self.path = path.absolute()
+                self._read(Path(source))
+            except ValueError as error:
+                raise AssetError(source, f"not a sound that can be played: {error}") from error
         else:
-            self.samples, self.rate = _checked(np.asarray(source), rate)
+            self._take(np.asarray(source), rate)
+
+    def _read(self, path: Path) -> None:
+        from engine.audio.decoding import Decoder
+        from engine.formats.files import read_bytes
+
+        decoder = Decoder(data := read_bytes(path))
+        self._take(decoder.read(_STREAMED_PAST + 1), decoder.rate)
+        if self._frames > _STREAMED_PAST:
+            del self.samples
+            self._encoded, self._frames = data, max(decoder.count_frames(), self._frames)
+        self.path = path.absolute()
+
+    def _take(self, samples: NDArray[Any], rate: int) -> None:
+        """Integer samples span their type's range."""
+        samples = samples[:, None] if samples.ndim == 1 else samples
+        if samples.ndim != 2 or samples.shape[1] not in (1, 2) or not len(samples):
+            raise ValueError(f"samples are (n,) or (n, 2) with n > 0, not {samples.shape}")
+        if not 1 <= rate <= _HIGHEST_RATE:
+            raise ValueError(f"a rate is from 1 to {_HIGHEST_RATE:,} samples a second, not {rate}")
+        if samples.dtype.kind in "iu" and samples.itemsize <= 4:
+            half = np.float32(2 ** (8 * samples.itemsize - 1))
+            samples = samples / half - (samples.dtype.kind == "u")
+        if not np.isfinite(samples).all():
+            raise ValueError("samples must be finite")
+        self.samples = np.clip(samples, -1, 1).astype(np.float32)
+        self.samples.flags.writeable = False
+        self.rate, (self._frames, self.channels) = int(rate), samples.shape
+
+    @cached_property
+    def samples(self) -> Floats:
+        """Read-only (n, channels) floats. Asking for a streamed sound's decodes all of it."""
+        samples = SoundReader(self, 0).read(self._frames, loop=False)
+        samples.flags.writeable = False
+        return samples
 
     @property
     def duration(self) -> float:
         """In seconds."""
-        return len(self.samples) / self.rate
+        return float(self._frames / self.rate)
+
+    @property
+    def streamed(self) -> bool:
+        """Whether it is decoded as it plays."""
+        return bool(self._encoded)
 
     def content(self) -> Floats:
         """A `source` that needs no file."""
@@ -67,104 +96,34 @@ class Sound:
         return f"<Sound {self.duration:.3g} s, {self.path or 'in memory'}>"
 
 
-def _checked(samples: NDArray[Any], rate: int) -> tuple[Floats, int]:
-    """Read-only (n, channels) floats. Integer samples span their type's range."""
-    samples = samples[:, None] if samples.ndim == 1 else samples
-    if samples.ndim != 2 or samples.shape[1] not in (1, 2) or not len(samples):
-        raise ValueError(f"samples have the shape (n,) or (n, 2) with n > 0, not {samples.shape}")
-    if not 1 <= rate <= 768_000:
-        raise ValueError(f"a rate is from 1 to 768,000 samples a second, not {rate}")
-    if samples.dtype.kind in "iu" and samples.itemsize <= 4:
-        half = np.float32(2 ** (8 * samples.itemsize - 1))
-        samples = samples / half - (samples.dtype.kind == "u")
-    if not np.isfinite(samples).all():
-        raise ValueError("samples must be finite")
-    floats = np.clip(samples, -1, 1).astype(np.float32)
-    floats.flags.writeable = False
-    return floats, int(rate)
+class SoundReader:
+    """Gives a sound's frames in order, from `start`. The mixer has one for each that it plays."""
 
+    def __init__(self, sound: Sound, start: int) -> None:
+        self._sound, self._next, self._decoder = sound, start, None
+        if sound.streamed:
+            from engine.audio.decoding import Decoder
 
-def _decode(path: Path) -> Any:
-    """By name and late: pyglet's decoders come with its GL, which only the upper layers set up."""
-    return importlib.import_module("engine.app.audio").decode(path)
+            self._decoder = Decoder(sound._encoded)
+            self._decoder.seek(start)
 
+    @property
+    def past_end(self) -> int:
+        """How many frames of silence it has given."""
+        return int(max(self._next - self._sound._frames, 0))
 
-def _read_wav(data: bytes) -> tuple[NDArray[Any], int] | None:
-    """None unless it is an uncompressed WAV. (`wave` reads no floats, nor extensible headers.)"""
-    if data[:4] != b"RIFF" or data[8:12] != b"WAVE":
-        return None
-    chunks: dict[bytes, memoryview] = {}
-    at = 12
-    while not {b"fmt ", b"data"} <= chunks.keys():
-        if at + 8 > len(data):
-            raise ValueError("the file ends before its samples")
-        name, length = struct.unpack_from("<4sI", data, at)
-        chunks[name] = memoryview(data)[at + 8 : at + 8 + length]
-        at += 8 + length + length % 2
-    tag, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", chunks[b"fmt "])
-    if tag == _EXTENSIBLE:
-        (tag,) = struct.unpack_from("<H", chunks[b"fmt "], 24)
-    if tag not in (_PCM, _FLOAT):
-        return None
-    if not channels or bits not in ((8, 16, 24, 32) if tag == _PCM else (32, 64)):
-        raise ValueError(f"it has {channels} channels of {bits} bits")
-    raw, width = np.frombuffer(chunks[b"data"], np.uint8), bits // 8
-    raw = raw[: len(raw) - len(raw) % (width * channels)].reshape(-1, width)
-    if bits == 24:
-        raw, width = np.pad(raw, ((0, 0), (1, 0))), 4
-    kind = "f" if tag == _FLOAT else "u" if bits == 8 else "i"
-    return raw.view(f"<{kind}{width}").reshape(-1, channels), rate
-
-
-def _check(owner: object, name: str, value: Any) -> None:
-    what = f"{type(owner).__name__}.{name}"
-    if name == "sound" and not isinstance(value, Sound):
-        raise TypeError(f"{what} is a Sound, such as Sound('coin.wav'), not {value!r}")
-    if name == "volume" and not 0 <= value < math.inf:
-        raise ValueError(f"{what} must be finite and not negative, not {value!r}")
-    if name in ("pitch", "distance") and not 0 < value < math.inf:
-        raise ValueError(f"{what} must be finite and positive, not {value!r}")
-
-
-@dataclass(frozen=True, slots=True)
-class PlaySound:
-    """An event that plays a sound once: `world.emit(PlaySound(coin))`.
-
-    With a `position` it comes from there in the world, and fades past `distance` metres.
-    """
-
-    sound: Sound
-    volume: float = 1.0
-    pitch: float = 1.0
-    position: Vector | None = None
-    distance: float = 5.0
-
-    def __post_init__(self) -> None:
-        for name in ("sound", "volume", "pitch", "distance"):
-            _check(self, name, getattr(self, name))
-        if self.position is not None:
-            object.__setattr__(self, "position", xyz(self.position, "a sound's position"))
-
-
-@dataclass(slots=True, eq=False)
-class SoundSource(Owned):
-    """An owned component that plays a sound from its entity, as heard by the main camera.
-
-    It has its full `volume` within `distance` metres, and half at twice that. Music is not
-    `positional`. Clearing `playing` stops it, and setting that again starts it from the top.
-    """
-
-    requires = (Transform,)
-
-    sound: Sound
-    _: KW_ONLY
-    loop: bool = True
-    volume: float = 1.0
-    pitch: float = 1.0
-    positional: bool = True
-    distance: float = 5.0
-    playing: bool = True
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        _check(self, name, value)
-        object.__setattr__(self, name, value)
+    def read(self, count: int, loop: bool) -> Floats:
+        """Exactly `count` frames: past the end it starts again, or gives silence."""
+        sound, start = self._sound, self._next
+        self._next = (start + count) % sound._frames if loop else start + count
+        if self._decoder:
+            block = self._decoder.read(count)
+            if loop and len(block) < count:
+                self._decoder.seek(0)
+                self._next = count - len(block)
+                block = np.concatenate([block, self._decoder.read(self._next)])
+        else:
+            block = sound.samples[start : start + count]
+            if loop and len(block) < count:
+                block = sound.samples[np.arange(start, start + count) % sound._frames]
+        return block if len(block) == count else np.pad(block, ((0, count - len(block)), (0, 0)))

@@ -83,7 +83,7 @@ class FirstPerson(Control):
             rig.transform.position = eyes
         self.placed = True
         if controls and self.enabled and not rig.scene.paused:
-            if self.capture and (not self._started or controls.pressed("mouse_left")):
+            if self.capture and not self._started:
                 controls.captured = True
             if self.capture and controls.pressed("escape"):
                 controls.captured = False

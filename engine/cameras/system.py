@@ -55,6 +55,17 @@ def place_cameras(scene: Scene, aspect: float | None = None) -> None:
     _drive(scene, 0.0, steered=False)
 
 
+def capture_on_click(scene: Scene, dt: float) -> None:
+    """Give the mouse back to a first-person camera, and hide that click from users' systems."""
+    player = scene.resource(input_of)
+    if not player.captured and not scene.paused and player.pressed("mouse_left"):
+        for entity, control in scene.query(FirstPerson):
+            camera = scene.try_get(entity, Camera)
+            if control.capture and control.enabled and (camera is None or camera.active):
+                player.captured = True
+                player.consume("mouse_left")
+
+
 class CameraSystem(EngineSystem[Scene]):
     """Moves the cameras that have a control, after users' `LATE` systems."""
 

@@ -186,8 +186,8 @@ def demo() -> None:
 
 @main.command()
 def doctor() -> None:
-    """Report the GL driver, the extras and the cache folder."""
-    from engine.cli import checkup
+    """Try the GL driver, a window, sound, gamepads and the extras."""
+    from engine.cli import doctor
 
-    for name, value in checkup.findings():
+    for name, value in doctor.findings():
         click.echo(printable(f"{name + ':':<18}{value}"))

@@ -110,7 +110,7 @@ class Controls:
         keys = [key for key in ("n", "p", "space", "d", "c", "v", "f", "s", "h") if pressed(key)]
         for key in keys:
             self._obey(key)
-        if keys or reloaded:
+        if keys or reloaded or not self._frames:  # Twice a second too: the layout can change.
             self._list_keys()
         if pressed("escape"):
             world.emit(Quit())
@@ -140,17 +140,17 @@ class Controls:
 
     def _list_keys(self) -> None:
         preview = self._preview
-        clips, cameras = preview.clips(), preview.cameras()
+        clips, cameras, key = preview.clips(), preview.cameras(), preview.world.input.label
         place = (
             f" ({clips.index(preview.clip) + 1} of {len(clips)})" if preview.clip in clips else ""
         )
         lines = [
-            clips and f"N, P: clip - {(preview.clip or 'none')[:60]}{place}",
+            clips and f"{key('n')}, {key('p')}: clip - {(preview.clip or 'none')[:60]}{place}",
             f"Space: {'go on' if preview.world.paused else 'pause'}",
-            len(cameras) > 1 and f"C: camera - {cameras.get(preview.camera, '')[:60]}",
-            preview.variants() and f"V: variant - {(self._variant or 'default')[:60]}",
-            f"D: debug view - {self._debug or 'off'}",
-            "F: frame    S: statistics    H: hide this    Esc: quit",
+            len(cameras) > 1 and f"{key('c')}: camera - {cameras.get(preview.camera, '')[:60]}",
+            preview.variants() and f"{key('v')}: variant - {(self._variant or 'default')[:60]}",
+            f"{key('d')}: debug view - {self._debug or 'off'}",
+            f"{key('f')}: frame    {key('s')}: statistics    {key('h')}: hide this    Esc: quit",
             "Drag: turn    Right drag: pan    Wheel: zoom",
         ]
         shown = (printable(line) for line in lines if isinstance(line, str))

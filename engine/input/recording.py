@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import AssetError
+from engine.input.controller import Call, Controller
 from engine.input.controls import CONTROLS
-from engine.input.state import Call, Input, Step, input_of
+from engine.input.state import Input, Step, input_of
 from engine.scene.assets import AssetSystem
 from engine.scene.scene import Scene
 from engine.schema import checks
@@ -21,6 +22,9 @@ _HEADER = {"format": "scene-engine recording", "version": 1}
 _INJECTIONS = frozenset({
     "press", "release", "release_all", "move_mouse", "scroll", "type_text", "set_axis", "resize",
     "capture", "repeat", "set_layout", "set_clipboard",
+})  # fmt: skip
+_PAD_INJECTIONS = frozenset({
+    "press", "release", "release_all", "repeat", "set_axis", "connect", "disconnect",
 })  # fmt: skip
 MOST_STEPS = 10_000_000  # About two days at 60 frames a second.
 _DT, _COUNT = checks.not_negative, checks.whole(1, MOST_STEPS)
@@ -45,8 +49,9 @@ class Recording:
     def playing(self, world: Scene) -> Iterator[int]:
         """Replay one step for each turn of a loop, giving the number of steps so far."""
         for number, (dt, calls) in enumerate(self.steps, 1):
-            for method, *args in calls:
-                getattr(world.resource(input_of), method)(*args)
+            for call in calls:
+                target, method, args = _addressed(world.resource(input_of), call)
+                getattr(target, method)(*args)
             AssetSystem(world).process(wait=True)  # A replay must not depend on the disk's speed.
             world.step(dt)
             yield number
@@ -87,6 +92,13 @@ class Recording:
         return Recording(reader.steps)
 
 
+def _addressed(everything: Input, call: Call) -> tuple[Controller, str, Call]:
+    """Whose method a call is, its name and its arguments. A gamepad's follows its number."""
+    if call[0] == "gamepad":
+        return everything.gamepad(call[1]), call[2], call[3:]
+    return everything, call[0], call[1:]
+
+
 class _Reader:
     def __init__(self) -> None:
         self.began = False
@@ -107,20 +119,24 @@ class _Reader:
                     raise ValueError(f"a recording holds at most {MOST_STEPS:,} steps")
                 self.steps += [(dt, self._calls), *[(dt, [])] * (count - 1)]
                 self._calls = []
-            case [str(method), *args] if method in _INJECTIONS:
-                self._check(method, args)
-                self._calls.append((method, *(tuple(a) if type(a) is list else a for a in args)))
+            case [str(method), *_] if method in _INJECTIONS:
+                self._add(item)
+            case ["gamepad", _, str(method), *_] if method in _PAD_INJECTIONS:
+                self._add(item)
             case _:
                 known = ", ".join(sorted(_INJECTIONS))
                 raise ValueError(f'expected ["step", seconds, count] or a call of: {known}')
 
-    def _check(self, method: str, args: list[Any]) -> None:
-        """By trying it. Only the game knows its own actions, so any such name passes for now."""
+    def _add(self, item: list[Any]) -> None:
+        """It is tried first. Only the game knows its own actions, so any such name passes."""
+        call = tuple(tuple(each) if type(each) is list else each for each in item)
+        target, method, args = _addressed(self._trial, call)
         names = {"press": args, "release": args, "repeat": args, "set_axis": args[:1]}
         for name in names.get(method, ()):
             if isinstance(name, str) and name not in CONTROLS:
                 self._trial.bind(name)
-        getattr(self._trial, method)(*args)
+        getattr(target, method)(*args)
+        self._calls.append(call)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ def rig(monkeypatch):
     }  # fmt: skip
     kinds = ("button", 0), ("button", 1), ("axis", 0), ("axis", 1)
     mapping = {name: Relation(*kind) for name, kind in zip(controls, kinds, strict=True)}
-    pad = base.Controller(Device(None, "pad"), mapping)
+    pad = base.Controller(Device(None, "pad"), mapping | {"name": "pad"})
     monkeypatch.setattr(gamepads, "_manager", lambda: None)
     pads = gamepads.Gamepads()
     pads.on_connect(pad)
@@ -38,12 +38,14 @@ def test_a_pad_plays_until_it_is_unplugged(rig):
     pads.feed(world.input, focused=True)
     assert world.input.down("jump") and world.input.down("pad_up")
     assert tuple(world.input.vector("move")) == (0, 1) and world.input.axis("right_trigger") == 1
+    assert [(each.number, each.name) for each in world.input.gamepads] == [(0, "pad")]
+    assert world.input.gamepad(0).down("jump") and not world.input.gamepad(1).down("jump")
     world.step()
     pads.on_disconnect(pad)
     pads.feed(world.input, focused=True)
     world.step()
     assert not any(map(world.input.down, ("jump", "pad_up", "right_trigger")))
-    assert tuple(world.input.vector("move")) == (0, 0)
+    assert tuple(world.input.vector("move")) == (0, 0) and not world.input.gamepads
 
 
 def test_a_pad_is_ignored_while_another_window_has_the_focus(rig):

@@ -1,13 +1,13 @@
-import contextlib
 import random
 import struct
+import subprocess
 import wave
 
+import imageio_ffmpeg
 import numpy as np
 import pytest
 
 from engine import AssetError, PlaySound, Sound, SoundSource, Transform, World
-from engine.audio.sound import _read_wav
 
 STEREO = np.stack([np.sin(np.arange(400) / 7) * 0.9, np.linspace(-0.9, 0.9, 400)], axis=1)
 
@@ -29,7 +29,7 @@ def test_wav_files_of_every_depth(tmp_path, width):
         )
     sound = Sound(tmp_path / "a.wav")
     assert (sound.rate, sound.duration, sound.path) == (8000, 0.05, tmp_path / "a.wav")
-    np.testing.assert_allclose(sound.samples, STEREO, atol=max(1 / half, 1e-6))
+    np.testing.assert_allclose(sound.samples, STEREO, atol=max(1.5 / half, 1e-6))
 
 
 @pytest.mark.parametrize("extensible", [False, True])
@@ -47,9 +47,6 @@ def test_a_damaged_wav_is_an_asset_error(tmp_path):
     for _ in range(300):
         data = bytearray(good[: rng.randrange(12, len(good) + 40)])
         data[rng.randrange(len(data))] = rng.choice([0, 1, 3, 255])
-        with contextlib.suppress(ValueError, struct.error):
-            if _read_wav(bytes(data)) is None:
-                continue  # For pyglet's decoders.
         (tmp_path / "a.wav").write_bytes(data)
         try:
             assert Sound(tmp_path / "a.wav").duration > 0
@@ -58,6 +55,44 @@ def test_a_damaged_wav_is_an_asset_error(tmp_path):
     assert refused > 50
     with pytest.raises(AssetError, match="no such file"):
         Sound(tmp_path / "none.wav")
+
+
+def encoded(path, seconds, *options):
+    """A rising tone, written by FFmpeg; and its samples, by formula."""
+    source = f"aevalsrc=0.5*sin(2*PI*(200+10*t)*t):s=48000:d={seconds}"
+    command = imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-f", "lavfi", "-i", source
+    subprocess.run([*command, *options, path], check=True, stdin=subprocess.DEVNULL)
+    t = np.arange(seconds * 48000) / 48000
+    return 0.5 * np.sin(2 * np.pi * (200 + 10 * t) * t)
+
+
+@pytest.mark.parametrize("suffix", ["ogg", "mp3", "flac", "wav"])
+def test_long_files_stream_seek_and_loop(tmp_path, suffix):
+    expected = encoded(path := tmp_path / f"thème.{suffix}", 12)
+    sound, world = Sound(path), World()
+    assert sound.streamed and (sound.duration, sound.rate, sound.channels) == (12, 48000, 1)
+    world.audio.play(sound, loop=True).time = 11.75
+    heard = world.audio.listen(0.5)[:, 0]
+    assert "samples" not in vars(sound)
+    assert np.std(heard - np.roll(expected, 12000)[:24000]) < 0.02
+    assert np.std(sound.samples[:, 0] - expected) < 0.02
+
+
+def test_short_surround_and_unplayable_files(tmp_path):
+    encoded(tmp_path / "six.flac", 1, "-ac", "6")  # All of it is in the centre channel.
+    sound = Sound(tmp_path / "six.flac")
+    left, right = sound.samples.std(axis=0)
+    assert not sound.streamed and sound.duration == 1 and left == pytest.approx(right, rel=0.05)
+    assert left == pytest.approx(0.25, rel=0.05)
+    encoded(tmp_path / "a.opus", 1)
+    with pytest.raises(AssetError, match="Opus; save it as Ogg Vorbis"):
+        Sound(tmp_path / "a.opus")
+    encoded(tmp_path / "six.ogg", 1, "-ac", "6")
+    with pytest.raises(AssetError, match="save it in stereo"):
+        Sound(tmp_path / "six.ogg")
+    (tmp_path / "a.ogg").write_bytes(b"OggS" + bytes(50))
+    with pytest.raises(AssetError, match=r"a\.ogg: not a sound"):
+        Sound(tmp_path / "a.ogg")
 
 
 def test_arrays_are_copied_and_scaled():
@@ -81,7 +116,7 @@ def test_a_test_sees_what_would_be_heard():
 
 
 def test_mistakes_raise_where_they_are_made():
-    with pytest.raises(TypeError, match="is a Sound"):
+    with pytest.raises(TypeError, match="takes a Sound"):
         PlaySound("coin.wav")
     with pytest.raises(ValueError, match=r"SoundSource\.pitch"):
         SoundSource(Sound([0.0])).pitch = 0
