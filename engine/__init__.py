@@ -35,7 +35,10 @@ _HOMES = {
     ),
     "schema": "Component Entity Field Record Vec3Field field fields",
     "tasks": "Script Task TaskSystem until wait",
-    "ui": "Bar Button Clicked Label Picture Text",
+    "ui": (
+        "Bar Button Clicked Dropdown Grid Label Panel Picture Rect Row Slider Stack Submitted Text "
+        "TextField Theme Toggle ValueChanged"
+    ),
     "world": "World",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -1,11 +1,14 @@
-"""The screen that shows in a pause and after a round, and the controls that lead from it."""
+"""The menu that shows in a pause and after a round: its settings, and what leads from it."""
 
 from dataclasses import dataclass
 
-from engine import Button, Clicked, Picture, Quit, Text, World
+from engine import Button, Clicked, Light, Panel, Quit, Slider, SoundSource, Text, Toggle, World
 from engine.game import level
 from engine.game.components import Phase, Round
 from engine.game.hud import minutes
+
+# Each button does the same as an input action.
+BUTTONS = {"pause": "Resume (Esc)", "restart": "Play again (R)", "quit": "Quit (Q)"}
 
 
 @dataclass
@@ -13,11 +16,9 @@ class Menu:
     title: str
 
 
-@dataclass
-class Choice:
-    """A button that does the same as an input action."""
-
-    action: str
+def settings(world: World) -> tuple[Slider, Toggle]:
+    """A resource. Every pause shows these same widgets, so they keep their values."""
+    return Slider("Music", 0.5, step=0.05), Toggle("Shadows", True)
 
 
 def bind_controls(world: World) -> None:
@@ -28,10 +29,10 @@ def bind_controls(world: World) -> None:
 
 def obey(world: World, dt: float) -> None:
     """Restarting and quitting work only while a menu shows, so that a slip loses nothing."""
-    clicked = [world.try_get(event.entity, Choice) for event in world.events(Clicked)]
+    clicked = [world.get(event.entity, Button).text for event in world.events(Clicked)]
 
     def chosen(action: str) -> bool:
-        return world.input.pressed(action) or Choice(action) in clicked
+        return world.input.pressed(action) or BUTTONS[action] in clicked
 
     playing = all(attempt.phase is Phase.PLAYING for _, attempt in world.query(Round))
     if playing and chosen("pause"):
@@ -44,31 +45,26 @@ def obey(world: World, dt: float) -> None:
 
 
 def show(world: World, dt: float) -> None:
+    music, shadows = world.resource(settings)
+    for _, source in world.query(SoundSource):
+        source.volume = music.value / 2
+    for _, light in world.query(Light):
+        light.shadows = shadows.value and light.kind == "sun"
     for _, attempt in world.query(Round):
-        title = _title(attempt, world.paused)
-        shown = list(world.query(Menu))
-        if title != (shown[0][1].title if shown else None):
-            for entity, _ in shown:
+        won = f"You escaped in {minutes(attempt.seconds)}!"
+        titles = {Phase.WON: won, Phase.LOST: "Out of hearts"}
+        title = titles.get(attempt.phase, "Paused" if world.paused else None)
+        for entity, shown in world.query(Menu):
+            if shown.title != title:
                 world.despawn(entity)
-            if title:
-                _spawn(world, title)
-
-
-def _title(attempt: Round, paused: bool) -> str | None:
-    if attempt.phase is Phase.WON:
-        return f"You escaped in {minutes(attempt.seconds)}!"
-    if attempt.phase is Phase.LOST:
-        return "Out of hearts"
-    return "Paused" if paused else None
+        if title and not any(world.query(Menu)):
+            _spawn(world, title)
 
 
 def _spawn(world: World, title: str) -> None:
-    menu = world.spawn(Menu(title), Picture(fill=True, color="#14102850", z=-1))
-    world.spawn(Text(title, anchor=(0.5, 0.14), font_size=56, color="#ffe9a8"), parent=menu)
-    choices = {"restart": "Play again (R)", "quit": "Quit (Q)"}
-    if world.paused:
-        choices = {"pause": "Resume (Esc)"} | choices
-    for place, (action, label) in enumerate(choices.items()):
-        across = 220 * (place - (len(choices) - 1) / 2)
-        button = Button(label, anchor=(0.5, 0.9), offset=(across, 0), size=(200, 52))
-        world.spawn(button, Choice(action), parent=menu)
+    menu = world.spawn(Menu(title), Panel(modal=True, anchor="center" if world.paused else "left"))
+    heading = Text(title, align="center", font_size=40, color="#ffe9a8")
+    resume, *others = map(Button, BUTTONS.values())
+    pausing = [resume, *world.resource(settings)] if world.paused else []
+    for widget in (heading, *pausing, *others):
+        world.spawn(widget, parent=menu)

@@ -8,8 +8,8 @@ from engine.ui import quads
 def paint(world, size=(320, 200), ratio=1.0, background=(0.5, 0.5, 0.5)):
     """(height, width, 3) floats."""
     canvas = np.full((size[1], size[0], 3), background, float)
-    for pixels, rows in quads(world, size, ratio, world.main_camera()):
-        image = pixels.array / 255
+    for texture, rows in quads(world, size, ratio, world.main_camera()):
+        image = texture.pixels / 255
         for x0, y0, x1, y1, u0, v0, u1, v1, *color in rows.tolist():
             xs, across = _samples(x0, x1, u0, u1, size[0], image.shape[1])
             ys, down = _samples(y0, y1, v0, v1, size[1], image.shape[0])

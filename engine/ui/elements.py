@@ -1,117 +1,143 @@
-"""The overlay's components. Lengths are logical pixels, x to the right and y down."""
+"""Text, pictures, bars and labels, and what all elements share. Lengths are logical pixels."""
 
 from __future__ import annotations
 
+import weakref
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar, Literal, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, Protocol, Self
 
-from engine.model.color import Color
+from engine.model.color import Color, ColorLike
 from engine.model.fields import ColorField, TextureField
-from engine.schema import Field, Record, Vec3Field, field
-from engine.ui.fields import (
-    ANCHORS,
-    AnchorName,
-    FontField,
-    Pair,
-    to_anchor,
-    to_pair,
-    to_size,
-    to_text,
-)
-from engine.ui.text.typesetting import measure
-
-Box: TypeAlias = tuple[float, float, float, float]
+from engine.schema import Entity, Field, Record, Vec3Field, field
+from engine.schema.declaration import Read, Written
+from engine.ui.fields import ANCHORS, AnchorName, to_anchor, to_pair, to_size, to_text
+from engine.ui.rect import Pair, Rect
+from engine.ui.theme import Theme
 
 _WHITE = Color(1, 1, 1)
+_DEFAULT_THEME = Theme()
+
+
+class Host(Protocol):
+    """What an element needs of the world that shows it."""
+
+    @property
+    def theme(self) -> Theme: ...
+    def changed(self, element: Element, entity: int, name: str) -> None: ...
+    def rect(self, element: Element, entity: int) -> Rect | None: ...
+    def focus(self, element: Element, entity: int) -> None: ...
+    def has_focus(self, element: Element) -> bool: ...
 
 
 class Element(Record, kw_only=True, eq=True):
-    """The base of all that the overlay draws. It counts changes, so that only they are redrawn."""
+    """The base of all that the overlay draws. Several entities, or worlds, can share one."""
 
-    edits: ClassVar[int] = 0  # Of all elements.
-    label_edits: ClassVar[int] = 0
-    z_edits: ClassVar[int] = 0
+    z: float = field(0.0, doc="Higher is in front.")
+    camera: Entity | None = field(
+        None, doc="Keeps it, and its children, to this camera's viewport."
+    )
+    max_distance: float | None = field(
+        None, above=0, unit="m", doc="Of one that follows its entity."
+    )
 
-    z: float = 0.0
+    _hosts: tuple[tuple[weakref.ref[Host], int], ...] = ()  # Each with the entity that has this.
 
-    def __post_init__(self) -> None:
-        Element.edits = self._version = Element.edits + 1
+    def _host(self) -> tuple[Host, int] | None:
+        """The one that it was last given to."""
+        for reference, entity in reversed(self._hosts):
+            if host := reference():
+                return host, entity
+        return None
 
     def set_field(self, declared: Field[Any, Any], value: Any) -> None:
         if value != self.get_field(declared):
             super().set_field(declared, value)
-            Element.edits = self._version = Element.edits + 1
-            Element.label_edits += isinstance(self, Label)
-            Element.z_edits += declared.name == "z"
+            for reference, entity in self._hosts:
+                if host := reference():
+                    host.changed(self, entity, declared.name)
+
+    @property
+    def rect(self) -> Rect | None:
+        """Where it is in a frame of `world.input.size`; None if it is hidden or out of view."""
+        place = self._host()
+        return place[0].rect(self, place[1]) if place else None
+
+
+class Themed(Field[Read, Written]):
+    """A field that is read as the `Theme`'s field `source` for as long as it holds None."""
+
+    def __init__(self, source: str) -> None:
+        like = Theme.fields[source]
+        super().__init__(None, None, like.low, like.high, like.above, unit=like.unit)
+        self.convert, self.source = like.convert, source
+        self.doc = f"By default the theme's `{source}`."
+
+    def bind(self, owner: type, name: str, annotation: Any) -> Self:
+        super().bind(owner, name, Theme.fields[self.source].type | None)
+        self.key = f"_{name}"
+        return self
+
+    def shown(self, owner: Any, value: Any) -> Any:
+        if value is not None:
+            return value
+        place = owner._host()
+        return getattr(place[0].theme if place else _DEFAULT_THEME, self.source)
+
+
+ThemedColor = Themed[Color, ColorLike | None]
+ThemedFont = Themed[Path | None, str | Path | None]
+ThemedLength = Themed[float, float | None]
 
 
 class Widget(Element, kw_only=True):
-    """What is placed on the screen: at its `anchor`, `margin` in from the edges, plus `offset`."""
+    """What is placed on the screen: by the container above it, or else by its own fields.
+
+    The point `anchor` of it goes on that point of the screen, `margin` in from the edges. With
+    `follow` it stands over its entity in the world instead. `offset` then moves it right and down.
+    """
 
     anchor: AnchorName | Pair = field("top_left", convert=to_anchor)
-    offset: Pair = field((0.0, 0.0), convert=to_pair)
-    margin: float = 16.0
+    offset: Pair = field((0.0, 0.0), convert=to_pair, unit="px")
+    margin: float = field(16.0, unit="px")
+    grow: float = field(0.0, low=0, doc="Its share of the room that its container has spare.")
+    follow: Vec3Field = Vec3Field(None, unit="m", doc="From its entity, in world space.")
 
     @property
     def pivot(self) -> Pair:
         """The anchor as fractions of the screen, and of the element itself."""
         return ANCHORS[self.anchor] if isinstance(self.anchor, str) else self.anchor
 
-    def corner(self, extent: Pair, screen: Pair, ratio: float = 1.0) -> Pair:
-        """The top left of a box of `extent` on a `screen`, both in pixels of `ratio`."""
-        margin = self.margin * ratio
-        x, y = (
-            margin + (room - 2 * margin - length) * pivot + offset * ratio
-            for room, length, pivot, offset in zip(
-                screen, extent, self.pivot, self.offset, strict=True
-            )
-        )
-        return x, y
-
 
 class Text(Widget):
-    """A component: lines of text on the screen, outlined so that they read on any background.
+    """A component: lines of text on the screen.
 
     `anchor` is "top_left", "top", "center", "bottom_right" and so on, or two fractions. `font`
     is a font file. Lines wrap at `width`, and are aligned toward the anchor unless `align` is set.
+    Unless it is on a panel, it has an `outline`, so that it reads on any background.
     """
 
     text: str = field("", convert=to_text)
     _: KW_ONLY
-    font_size: float = field(22.0, above=0)
-    color: ColorField = ColorField(_WHITE)
-    font: FontField = FontField(None)
-    outline: bool = True
+    font_size: ThemedLength = Themed("font_size")
+    color: ThemedColor = Themed("color")
+    font: ThemedFont = Themed("font")
+    outline: bool | None = None
     align: Literal["left", "center", "right"] | None = None
-    width: float | None = field(None, above=0)
+    width: float | None = field(None, above=0, unit="px")
 
 
 class Picture(Widget):
-    """A component: a picture on the screen, tinted by `color`; with no texture, a plain panel.
+    """A component: a picture on the screen, tinted by `color`; with no texture, a plain box.
 
     `size` is by default the texture's own. With `fill` it covers the whole screen.
     """
 
     texture: TextureField = TextureField(None)
     _: KW_ONLY
-    size: Pair | None = field(None, convert=to_size)
+    size: Pair | None = field(None, convert=to_size, unit="px")
     color: ColorField = ColorField(_WHITE)
     fill: bool = False
-
-    def box(self, screen: Pair) -> Box:
-        """Left, top, width and height on a screen of this size."""
-        own = self.texture.size if self.texture else (100, 100)
-        extent: Pair = self.size or own
-        return (0, 0, *screen) if self.fill else (*self.corner(extent, screen), *extent)
-
-    def opacity_at(self, across: float, down: float) -> float:
-        """From 0 to 1, at a point given as fractions of the picture."""
-        alpha, texture = self.color.a, self.texture
-        if texture is None:
-            return alpha
-        (u, v), (wide, high), (width, height) = texture.offset, texture.scale, texture.size
-        row, column = int((v + down * high) * height), int((u + across * wide) * width)
-        return alpha * int(texture.image.array[row % height, column % width, 3]) / 255
 
 
 class Bar(Widget):
@@ -120,35 +146,9 @@ class Bar(Widget):
     value: float = 1.0
     maximum: float = field(1.0, above=0)
     _: KW_ONLY
-    size: Pair = field((200.0, 18.0), convert=to_size)
+    size: Pair = field((200.0, 18.0), convert=to_size, unit="px")
     color: ColorField = ColorField(Color(0.36, 0.8, 0.42))
     background: ColorField = ColorField(Color(0.0, 0.0, 0.0, 0.6))
-
-    def box(self, screen: Pair) -> Box:
-        """Left, top, width and height on a screen of this size."""
-        return (*self.corner(self.size, screen), *self.size)
-
-
-class Button(Widget):
-    """A component: a button that emits `Clicked`. With no `size` it fits its text."""
-
-    text: str = field("", convert=to_text)
-    _: KW_ONLY
-    anchor: AnchorName | Pair = "center"
-    size: Pair | None = field(None, convert=to_size)
-    font_size: float = field(22.0, above=0)
-    color: ColorField = ColorField(_WHITE)
-    background: ColorField = ColorField(Color(0.16, 0.36, 0.68))
-    font: FontField = FontField(None)
-    enabled: bool = True
-
-    def box(self, screen: Pair) -> Box:
-        """Left, top, width and height on a screen of this size."""
-        extent = self.size
-        if extent is None:
-            width, height = measure(self.text, self.font, self.font_size)
-            extent = width + 2 * self.font_size, height + self.font_size
-        return (*self.corner(extent, screen), *extent)
 
 
 class Label(Element):
@@ -160,8 +160,7 @@ class Label(Element):
     text: str = field("", convert=to_text)
     _: KW_ONLY
     offset: Vec3Field = Vec3Field((0.0, 0.0, 0.0), unit="m")
-    font_size: float = field(18.0, above=0)
+    font_size: float = field(18.0, above=0, unit="px")
     color: ColorField = ColorField(_WHITE)
-    font: FontField = FontField(None)
+    font: ThemedFont = Themed("font")
     outline: bool = True
-    max_distance: float | None = field(None, above=0, unit="m")

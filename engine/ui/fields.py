@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
 from engine.schema import Field, checks
+from engine.ui.rect import Pair
 from engine.ui.text.fonts import load_font
 
-Pair: TypeAlias = tuple[float, float]
 AnchorName: TypeAlias = Literal[
     "top_left", "top", "top_right", "left", "center", "right",
     "bottom_left", "bottom", "bottom_right",

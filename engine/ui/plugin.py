@@ -3,14 +3,14 @@
 from importlib import import_module
 
 from engine.ecs import Plugin, Stage, System
-from engine.ui.buttons import press_buttons
-from engine.ui.elements import Bar, Button, Label, Picture, Text
-from engine.ui.layout import Overlay
+from engine.ui.interaction.system import work_controls
+from engine.ui.layout.overlay import KINDS, Overlay
+from engine.ui.theme import Theme
 
 PLUGIN = Plugin(
     "ui",
-    components=[Bar, Button, Label, Picture, Text],
-    resources=[Overlay],
-    systems=[System(press_buttons, Stage.INPUT, "before")],
-    passes=lambda: import_module("engine.ui.drawing").PASSES,
+    components=KINDS,
+    resources=[Theme, Overlay],
+    systems=[System(work_controls, Stage.INPUT, "before")],
+    passes=lambda: import_module("engine.ui.drawing.render_pass").PASSES,
 )

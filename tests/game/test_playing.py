@@ -4,7 +4,18 @@ import pytest
 from game_player import Player
 from pyglm import glm
 
-from engine import Animator, Button, Follow, PlaySound, Quit, Text, Transform, game
+from engine import (
+    Animator,
+    Follow,
+    Light,
+    PlaySound,
+    Quit,
+    SoundSource,
+    Text,
+    Transform,
+    game,
+    testing,
+)
 from engine.game import level
 from engine.game.components import HEARTS, Gem, Phase, Portal, Round, Slime
 from engine.game.events import Hurt
@@ -29,9 +40,7 @@ def screen(world):
 
 
 def click(world, label):
-    [button] = [button for _, button in world.query(Button) if button.text.startswith(label)]
-    left, top, width, height = button.box(world.input.size)
-    world.input.click((left + width / 2, top + height / 2))
+    testing.click(world, label)
     run(world, 0.1)
 
 
@@ -77,7 +86,7 @@ def test_restarting_brings_everything_back_and_leaves_nothing_over(world, contro
     assert attempt(world).found == 1
     lose(world)
     if control == "mouse":
-        click(world, "Play again")
+        click(world, "Play again (R)")
     else:
         world.input.tap(control)
     run(world, 1.2, dt=1 / 20)  # The last sparks die.
@@ -93,9 +102,18 @@ def test_a_pause_stops_the_game_until_it_is_resumed(world):
     world.input.tap("escape")
     hold(world, "w", seconds=1)
     assert "Paused" in screen(world) and attempt(world).seconds < 0.02 and attempt(world).found == 0
-    click(world, "Resume")
+    click(world, "Resume (Esc)")
     hold(world, "w", seconds=1)
     assert "Paused" not in screen(world) and attempt(world).found == 1
+
+
+def test_settings_last_from_round_to_round(world):
+    hold(world, "escape", seconds=0.1)
+    testing.set_value(world, "Music", 0)
+    testing.set_value(world, "Shadows", False)
+    click(world, "Play again (R)")
+    assert [source.volume for _, source in world.query(SoundSource)] == [0]
+    assert not any(light.shadows for _, light in world.query(Light))
 
 
 def test_quitting_and_restarting_need_a_menu(world):
@@ -103,7 +121,7 @@ def test_quitting_and_restarting_need_a_menu(world):
     hold(world, "q", "r", seconds=0.1)
     assert not quits and attempt(world) is first
     hold(world, "pad_start", seconds=0.1)
-    click(world, "Quit")
+    click(world, "Quit (Q)")
     assert len(quits) == 1
 
 

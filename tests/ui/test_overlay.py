@@ -26,7 +26,8 @@ from engine import (
     Transform,
     World,
 )  # fmt: skip
-from engine.ui import atlas, quads, widgets
+from engine.ui import quads
+from engine.ui.drawing import atlas, looks
 
 BLACK = (0, 0, 0)
 
@@ -161,8 +162,8 @@ def test_hidden_hides_a_whole_menu():
 def test_only_what_changed_is_drawn_again(monkeypatch):
     world, *_ = world_of(score := Text("0123456789"), *[Text(f"line {n}") for n in range(20)])
     first = quads(world, (320, 200), 1, None)
-    drawn, draw = [], widgets.draw
-    monkeypatch.setattr(widgets, "draw", lambda *args: drawn.append(args[1]) or draw(*args))
+    drawn, draw = [], looks.draw
+    monkeypatch.setattr(looks, "draw", lambda *args: drawn.append(args[1].element) or draw(*args))
     score.text = "0123456789"
     assert quads(world, (320, 200), 1, None) is first
     score.text = 42

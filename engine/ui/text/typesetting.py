@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,7 +19,7 @@ from engine.ui.text.shaping import Glyph, Paragraph
 LINE_HEIGHT = 1.25
 BASELINE = 0.98  # Below a line's top; it centres capitals.
 
-_UNDRAWN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+UNDRAWN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _SOFT_HYPHEN = "\xad"
 _HANGING = " \u3000"  # Spaces that take no room at the end of a wrapped line.
 
@@ -32,14 +33,14 @@ class Line(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def typeset(text: str, font: Path | None, width: float | None = None) -> list[Line]:
+def typeset(text: str, font: Path | None, width: float = math.inf) -> list[Line]:
     """The lines of `text` in a font file or the default font, wrapped at `width`."""
     face = load_font(font) if font else default_font()
     lines = []
     for raw in text.expandtabs(4).splitlines():
-        paragraph = Paragraph(_UNDRAWN.sub("", raw), face)
+        paragraph = Paragraph(UNDRAWN.sub("", raw), face)
         whole = set_line(paragraph, 0, len(paragraph.text))
-        if width is None or whole.width <= width + 1e-6:
+        if whole.width <= width + 1e-6:
             lines.append(whole)
         else:
             lines += _wrap(paragraph, whole, width, face)
@@ -99,8 +100,10 @@ def _wrap(paragraph: Paragraph, whole: Line, width: float, font: Font) -> Iterat
     yield finish(start, len(text))
 
 
-def measure(text: str, font: Path | None, size: float) -> tuple[float, float]:
-    """The width and height, in pixels, of unwrapped text that is `size` pixels to the em."""
-    lines = typeset(text, font)
+def measure(
+    text: str, font: Path | None, size: float, wrap: float = math.inf
+) -> tuple[float, float]:
+    """The width and height of text of `size` pixels to the em, wrapped at `wrap` pixels."""
+    lines = typeset(text, font, wrap / size)
     widest = max((line.width for line in lines), default=0)
     return widest * size, max(len(lines), 1) * LINE_HEIGHT * size

@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.geometry.arrays import Bytes
 from engine.model.pixels import Pixels
+from engine.model.texture import Texture
 
 # A box about the pen in pixels, the same box in the atlas as UVs, and whether it has colours.
-Sprite: TypeAlias = tuple[float, float, float, float, float, float, float, float, bool]
+Region: TypeAlias = tuple[float, float, float, float, float, float, float, float, bool]
 
 _USUAL_SIDE = 1024  # It grows past this only if one frame needs more.
 _LARGEST_SIDE = 4096
@@ -23,7 +24,7 @@ class AtlasFullError(Exception):
 
 
 class Atlas:
-    """An overlay's sprites, packed in shelves a clear texel apart. All but emoji are white."""
+    """An overlay's regions, packed in shelves a clear texel apart. All but emoji are white."""
 
     def __init__(self) -> None:
         self.largest_glyph = _LARGEST_GLYPH  # Larger text is drawn at this size, and stretched.
@@ -31,14 +32,15 @@ class Atlas:
 
     def _clear(self, width: int, height: int) -> None:
         self.width, self.height = width, height
-        self.sprites: dict[Hashable, Sprite] = {}
+        self.regions: dict[Hashable, Region] = {}
         self._image = np.full((height, width, 4), (255, 255, 255, 0), np.uint8)
-        self.pixels = Pixels(self._image[:], copy=False)  # A view, which shows each new sprite.
+        pixels = Pixels(self._image[:], copy=False)  # A view, which shows each new region.
+        self.texture = Texture(pixels, wrap="clamp", mipmaps=False)
         self._shelves: dict[int, tuple[int, int]] = {}  # By height: the next free x, and y.
         self._bottom = 1
 
     def start_over(self, again: bool) -> None:
-        """Forget every sprite. `again` says that one frame's alone did not fit."""
+        """Forget every region. `again` says that one frame's alone did not fit."""
         if not again:
             self.largest_glyph = _LARGEST_GLYPH
         elif self.height == _LARGEST_SIDE:
@@ -49,18 +51,18 @@ class Atlas:
         grown = min(2 * self.height, limit)  # The width and the height double in turn.
         self._clear(max(self.width, grown), max(self.height, min(self.width, limit)))
 
-    def add(self, key: Hashable, make: Callable[[], tuple[Bytes, int, int]]) -> Sprite:
-        """The sprite of `key`. If it is new, `make` gives its coverage or RGBA, and top left."""
-        if key not in self.sprites:
+    def add(self, key: Hashable, make: Callable[[], tuple[Bytes, int, int]]) -> Region:
+        """The region of `key`. If it is new, `make` gives its coverage or RGBA, and top left."""
+        if key not in self.regions:
             texels, left, top = make()
             (height, width), colored = texels.shape[:2], texels.ndim == 3
             x, y = self._room(width + 1, (height + 8) // 8 * 8)
             self._image[y : y + height, x : x + width, slice(4) if colored else 3] = texels
-            self.pixels.version += 1
+            self.texture.image.version += 1
             u0, u1 = x / self.width, (x + width) / self.width
             v0, v1 = y / self.height, (y + height) / self.height
-            self.sprites[key] = (left, top, left + width, top + height, u0, v0, u1, v1, colored)
-        return self.sprites[key]
+            self.regions[key] = (left, top, left + width, top + height, u0, v0, u1, v1, colored)
+        return self.regions[key]
 
     def _room(self, width: int, height: int) -> tuple[int, int]:
         x, y = self._shelves.get(height, (self.width, 0))

@@ -1,0 +1,1 @@
+"""From laid-out elements to textured quads."""

@@ -1,0 +1,126 @@
+"""An element's place among the others, and on the screen."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyglm import glm
+
+from engine.ui.containers import Container
+from engine.ui.controls import Control
+from engine.ui.elements import Element, Label, Widget
+from engine.ui.quad_batches import QuadBatch
+from engine.ui.rect import Pair, Rect
+
+
+class Activity(NamedTuple):
+    """What the player is doing to a widget, as far as it shows."""
+
+    hovered: bool = False
+    pressed: bool = False
+    focused: bool = False
+    selection: tuple[int, int] = (0, 0)  # In a text field: where it began, and the caret.
+    text_start: float = 0.0  # From the field's left, in pixels.
+    caret_shows: bool = False
+
+
+IDLE = Activity()
+
+
+class LayoutNode:
+    """The `Overlay` has one for each element, for as long as that is in the world.
+
+    `children` are those that it places and that are not hidden. `rect` is in logical pixels, from
+    the frame's top left or, in a tree that `follows` an entity, from that entity's point.
+    """
+
+    def __init__(self, entity: int, element: Element) -> None:
+        self.entity, self.element = entity, element
+        self.parent: LayoutNode | None = None
+        self.children: list[LayoutNode] = []
+        self.showing = False
+        self.camera: int | None = None  # Whose viewport it is confined to.
+        self.activity = IDLE
+        # From layout.
+        self.sizes: dict[float, Pair] = {}  # By the width that was offered.
+        self.rect = Rect(0, 0, 0, 0)
+        self.clip: Rect | None = None
+        self.area: Rect | None = None  # Of a root: the frame or viewport that it was laid out in.
+        self.wrap = math.inf  # Of text.
+        self.overflow = 0.0  # How far a container can scroll.
+        # From drawing, each with what it depended on: its own quads, and a root's whole tree.
+        self.drawn: tuple[object, list[QuadBatch]] | None = None
+        self.tree_drawn: list[QuadBatch] | None = None
+
+    @property
+    def widget(self) -> Widget:
+        """The element of any node that has a parent or children."""
+        assert isinstance(self.element, Widget)
+        return self.element
+
+    @property
+    def control(self) -> Control:
+        assert isinstance(self.element, Control)
+        return self.element
+
+    @property
+    def container(self) -> Container:
+        assert isinstance(self.element, Container)
+        return self.element
+
+    @property
+    def follows(self) -> bool:
+        """Whether it stands over its entity in the world."""
+        return self.lift is not None
+
+    @property
+    def lift(self) -> glm.vec3:
+        """From its entity to the point in the world that it stands on, if it `follows`."""
+        return self.element.offset if isinstance(self.element, Label) else self.widget.follow
+
+    @property
+    def root(self) -> LayoutNode:
+        return self.parent.root if self.parent else self
+
+    @property
+    def visible_rect(self) -> Rect:
+        """What scrolling and the viewport leave of `rect`."""
+        return self.rect.intersection(self.clip)
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether it is a container with a background."""
+        return isinstance(self.element, Container) and self.element.background.a > 0
+
+    @property
+    def on_background(self) -> bool:
+        return any(node.is_solid for node in self.lineage())
+
+    def lineage(self) -> Iterator[LayoutNode]:
+        """Itself, then its parent, and so on."""
+        node: LayoutNode | None = self
+        while node:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator[LayoutNode]:
+        """Itself and all below it, in the order of their entities."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def painted(self) -> Iterator[LayoutNode]:
+        """Itself and all below it that is not scrolled out of sight, from back to front."""
+        yield self
+        for child in sorted(self.children, key=lambda child: child.element.z):
+            if child.clip is None or min(child.visible_rect[2:]) > 0:
+                yield from child.painted()
+
+    def invalidate(self) -> None:
+        """Have it drawn again, and its tree laid out again."""
+        self.drawn = None
+        for node in self.lineage():
+            node.sizes.clear()
+        node.area = node.tree_drawn = None
