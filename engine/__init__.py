@@ -34,6 +34,7 @@ _HOMES = {
         "ModelLoaded ModelSource Morph Name Quit Skeleton SwitchWorld Transform TransformSystem"
     ),
     "schema": "Component Entity Field Record Vec3Field field fields",
+    "sprites": "Sprite Trail WorldText",
     "tasks": "Script Task TaskSystem until wait",
     "ui": (
         "Bar Button Clicked Dropdown Grid Label Panel Picture Rect Row Slider Stack Submitted Text "
@@ -58,6 +59,7 @@ if TYPE_CHECKING:  # A test keeps each package's `__all__` equal to its row abov
     from engine.render import *
     from engine.scene import *
     from engine.schema import *
+    from engine.sprites import *
     from engine.tasks import *
     from engine.ui import *
     from engine.world import *

@@ -139,7 +139,7 @@ class Dropdown(Control):
 
 def one_line(value: Any, label: str = "text") -> str:
     """Text with spaces for its line feeds and tabs, and no other control character."""
-    return UNDRAWN.sub("", _SPACING.sub(" ", to_text(value, label)))
+    return UNDRAWN.sub("", _SPACING.sub(" ", to_text(checks.instance(str)(value, label), label)))
 
 
 class TextField(Control):

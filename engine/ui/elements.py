@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol, Self
 
 from engine.model.color import Color, ColorLike
 from engine.model.fields import ColorField, TextureField
-from engine.schema import Entity, Field, Record, Vec3Field, field
+from engine.schema import Entity, Field, Record, Vec3Field, field, private
 from engine.schema.declaration import Read, Written
 from engine.ui.fields import ANCHORS, AnchorName, to_anchor, to_pair, to_size, to_text
 from engine.ui.rect import Pair, Rect
@@ -41,7 +41,7 @@ class Element(Record, kw_only=True, eq=True):
         None, above=0, unit="m", doc="Of one that follows its entity."
     )
 
-    _hosts: tuple[tuple[weakref.ref[Host], int], ...] = ()  # Each with the entity that has this.
+    _hosts: tuple[tuple[weakref.ref[Host], int], ...] = private(default=())  # With entities.
 
     def _host(self) -> tuple[Host, int] | None:
         """The one that it was last given to."""

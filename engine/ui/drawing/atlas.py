@@ -24,9 +24,13 @@ class AtlasFullError(Exception):
 
 
 class Atlas:
-    """An overlay's regions, packed in shelves a clear texel apart. All but emoji are white."""
+    """Regions packed in shelves, a clear texel apart. All but emoji are white.
 
-    def __init__(self) -> None:
+    With a `margin` of clear texels around each, the texture has mipmaps.
+    """
+
+    def __init__(self, margin: int = 0) -> None:
+        self._margin = margin
         self.largest_glyph = _LARGEST_GLYPH  # Larger text is drawn at this size, and stretched.
         self._clear(256, 256)
 
@@ -35,7 +39,7 @@ class Atlas:
         self.regions: dict[Hashable, Region] = {}
         self._image = np.full((height, width, 4), (255, 255, 255, 0), np.uint8)
         pixels = Pixels(self._image[:], copy=False)  # A view, which shows each new region.
-        self.texture = Texture(pixels, wrap="clamp", mipmaps=False)
+        self.texture = Texture(pixels, wrap="clamp", mipmaps=self._margin > 0)
         self._shelves: dict[int, tuple[int, int]] = {}  # By height: the next free x, and y.
         self._bottom = 1
 
@@ -55,6 +59,9 @@ class Atlas:
         """The region of `key`. If it is new, `make` gives its coverage or RGBA, and top left."""
         if key not in self.regions:
             texels, left, top = make()
+            if (margin := self._margin) and texels.size:
+                texels = np.pad(texels, [(margin, margin)] * 2 + [(0, 0)] * (texels.ndim - 2))
+                left, top = left - margin, top - margin
             (height, width), colored = texels.shape[:2], texels.ndim == 3
             x, y = self._room(width + 1, (height + 8) // 8 * 8)
             self._image[y : y + height, x : x + width, slice(4) if colored else 3] = texels
