@@ -1,6 +1,5 @@
 import contextlib
 import os
-import pty
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageSequence
-from virtual_display import python, without_display
+from virtual_display import only_on_linux, python, virtual_display, without_display
 
 from engine import (
     Camera,
@@ -201,7 +200,8 @@ def test_no_output_replaces_an_input(folder):
     Image.new("RGB", (2, 2), "red").save("wood.png")
     (folder / "a.mtl").write_text("newmtl m\nmap_Kd wood.png\n")
     (folder / "a.obj").write_text("mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
-    (folder / "link.png").symlink_to("wood.png")
+    link = os.link if os.name == "nt" else os.symlink  # A symbolic one needs a privilege there.
+    link("wood.png", folder / "link.png")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     for output in ("wood.png", "link.png"):
         assert "being drawn" in refusal("render", "a.obj", "-o", output)
@@ -209,6 +209,7 @@ def test_no_output_replaces_an_input(folder):
     assert before == {path: path.read_bytes() for path in folder.iterdir()}
 
 
+@only_on_linux
 def test_view_without_a_display_writes_a_new_png(folder):
     (folder / "red.png").write_text("mine")
     result = python("-m", "engine", "view", "red.glb", *SMALL)
@@ -240,8 +241,9 @@ def test_info_prints_names_as_text_and_deep_trees_narrowly():
     assert plain.returncode == 0 and "\\u540d" in plain.stdout
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pty")
 def test_progress_shows_on_a_terminal():
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     command = [sys.executable, "-m", "engine", "info", "red.glb"]
     env = without_display(TERM="xterm", COLUMNS="100")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=env) as process:
@@ -254,9 +256,18 @@ def test_progress_shows_on_a_terminal():
         assert b"100%" in shown and b"Nodes (2)" in process.stdout.read()
 
 
-def test_doctor():
-    text = run("doctor")
-    assert os.environ["SCENE_ENGINE_CACHE"] in text and "watchfiles" in text and "Back end" in text
+def test_doctor_tries_what_it_reports(folder):
+    (folder / "watchfiles.py").write_text("raise ImportError('DLL load failed')")
+    with virtual_display() as display:
+        result = python("-m", "engine", "doctor", env=display.env)
+    said = {line[:18].strip(": "): line[18:] for line in result.stdout.splitlines()}
+    assert said["Cache folder"].startswith(os.environ["SCENE_ENGINE_CACHE"]) and said["Back end"]
+    assert "DLL load failed" in said["Extra reload"] and said["Extra exr"].startswith("OpenEXR")
+    assert (said["Display"], said["Test picture"]) == ("a window opens", "right")
+
+
+@only_on_linux
+def test_doctor_says_how_to_get_a_driver():
     broken = python(
         "-m", "engine", "doctor", env=without_display(__EGL_VENDOR_LIBRARY_FILENAMES="/")
     )

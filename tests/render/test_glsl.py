@@ -1,6 +1,8 @@
 """Khronos's reference compiler accepts every shader, as desktop GL and as GL ES."""
 
+import shutil
 import subprocess
+import sys
 from importlib.resources import files
 
 import numpy as np
@@ -82,6 +84,10 @@ def other_recipes():
 
 
 @pytest.mark.parametrize("es", [False, True])
+@pytest.mark.skipif(
+    sys.platform != "linux" and not shutil.which("glslangValidator"),
+    reason="only on Linux does `run` install glslang",
+)
 def test_every_shader_compiles(es, tmp_path):
     used, paths = set(), []
     for index, spec in enumerate(mesh_recipes() + other_recipes()):
