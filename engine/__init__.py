@@ -13,12 +13,13 @@ _HOMES = {
         "MarkPassed StateEntered StateMachine Transition TwoBoneIK"
     ),
     "app": "App",
-    "audio": "PlaySound Sound SoundSource",
+    "audio": "Audio Bus PlaySound Sound SoundSource Voice",
     "cameras": "CameraSystem FirstPerson Fly Follow Orbit",
     "ecs": "Clock Column EngineSystem Packed Plugin Stage System View",
     "errors": "AssetError ContextError EntityError MissingExtraError ShaderError",
     "formats": "load",
-    "input": "Input Recording",
+    "highlights": "Outline Tint",
+    "input": "Gamepad Input Recording",
     "model": (
         "Bounds CameraData Clip Color ColorField Effect LightData Material Mesh Model MorphTarget"
         " Node Part Shader Skin Texture TextureField Track register_format"
@@ -31,7 +32,8 @@ _HOMES = {
     "render": "Frame FrameContext FrameStats RenderPass RenderSystem Renderer",
     "scene": (
         "AssetSystem Camera Environment Extras Fog Hidden Hit Light ModelFailed ModelInstance "
-        "ModelLoaded ModelSource Morph Name Quit Skeleton SwitchWorld Transform TransformSystem"
+        "ModelLoaded ModelSource Morph Name Quit RenderLayer Skeleton SwitchWorld Transform "
+        "TransformSystem"
     ),
     "schema": "Component Entity Field Record Vec3Field field fields",
     "sprites": "Sprite Trail WorldText",
@@ -52,6 +54,7 @@ if TYPE_CHECKING:  # A test keeps each package's `__all__` equal to its row abov
     from engine.ecs import *
     from engine.errors import *
     from engine.formats import *
+    from engine.highlights import *
     from engine.input import *
     from engine.model import *
     from engine.particles import *

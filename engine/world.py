@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from engine.physics import Physics
     from engine.tasks import Script, Task
     from engine.tasks.easing import Ease
+    from engine.tasks.scheduler import Scheduler
 
 __all__ = ["World"]
 
@@ -47,21 +48,39 @@ class World(Scene):
 
         return self.resource(Physics)
 
+    def _scheduler(self, real_time: bool) -> Scheduler:
+        from engine.tasks.scheduler import RealTimeScheduler, Scheduler
+
+        return self.resource(RealTimeScheduler if real_time else Scheduler)
+
     def after(
-        self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
+        self,
+        seconds: float,
+        call: Callable[..., object],
+        *args: Any,
+        entity: int | None = None,
+        real_time: bool = False,
     ) -> Task:
-        """Run `call(*args)` once, this much world time from now, unless `entity` is gone first."""
+        """Run `call(*args)` once, this much world time from now, unless `entity` is gone first.
+
+        With `real_time`, this and the other tasks go on through a pause, at their usual speed.
+        """
         from engine.tasks.timers import Timer
 
-        return Timer(self, seconds, call, args, entity, repeat=False)
+        return Timer(self._scheduler(real_time), seconds, call, args, entity, repeat=False)
 
     def every(
-        self, seconds: float, call: Callable[..., object], *args: Any, entity: int | None = None
+        self,
+        seconds: float,
+        call: Callable[..., object],
+        *args: Any,
+        entity: int | None = None,
+        real_time: bool = False,
     ) -> Task:
         """Run `call(*args)` once for each such span that passes, for as long as `entity` lives."""
         from engine.tasks.timers import Timer
 
-        return Timer(self, seconds, call, args, entity, repeat=True)
+        return Timer(self._scheduler(real_time), seconds, call, args, entity, repeat=True)
 
     def tween(
         self,
@@ -70,6 +89,7 @@ class World(Scene):
         ease: Ease = "linear",
         *,
         entity: int | None = None,
+        real_time: bool = False,
         **targets: Any,
     ) -> Task:
         """Move numbers, vectors, colours or rotations of `obj` from their present values.
@@ -79,9 +99,9 @@ class World(Scene):
         """
         from engine.tasks.tweens import Tween
 
-        return Tween(self, obj, seconds, ease, targets, entity)
+        return Tween(self._scheduler(real_time), obj, seconds, ease, targets, entity)
 
-    def start(self, script: Script, *, entity: int | None = None) -> Task:
+    def start(self, script: Script, *, entity: int | None = None, real_time: bool = False) -> Task:
         """Run a generator now, up to its first `yield`, and on from there as its waits end.
 
         It can yield `wait(seconds)`, `until(condition)`, a Task, another generator, or nothing
@@ -89,7 +109,7 @@ class World(Scene):
         """
         from engine.tasks.scripts import ScriptTask
 
-        return ScriptTask(self, script, entity)
+        return ScriptTask(self._scheduler(real_time), script, entity)
 
     def move_direction(self, action: str = "move", camera: int | None = None) -> glm.vec3:
         """Where an action points on the ground, as the camera sees it. No longer than 1."""

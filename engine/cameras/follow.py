@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from pyglm import glm
 
-from engine.cameras.control import Control, ControlledCamera, ahead, heading, tilted
+from engine.cameras.control import STEEPEST, Control, ControlledCamera, ahead, heading, tilted
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.schema import Entity, Vec3Field, field
 
 _WALL_GAP = 0.05  # Kept between the camera and a wall, as a part of the distance.
+_LIFTS = range(0, 150, 4)  # Degrees, tried in turn.
 _RETURN_SECONDS = 0.25  # To ease back out once a wall is out of the way.
 
 
@@ -22,6 +23,8 @@ class FollowTrail:
     behind: glm.vec3 | None = None  # From there to the point looked at.
     facing: float = 0.0  # The yaw that is behind the target, as of the last step.
     reach: float = 1.0  # How much of the distance the walls leave.
+    lift: float = 0.0  # Degrees by which it has risen, to keep out of the target.
+    room: float | None = None  # The least distance from which the target can be seen.
 
 
 class Follow(Control):
@@ -30,8 +33,9 @@ class Follow(Control):
     A captured or dragged mouse and the look action swing it round; with `chase` it swings behind
     the target's +Z instead. `distance`, `yaw` and `pitch` left None are taken from the camera's
     Transform if that was placed, and else put it 5 m behind and a little above. With
-    `avoid_walls` it comes forward of meshes that would hide the target, except on or under an
-    entity with a component whose `blocks_camera` is false: triggers, characters, dynamic bodies.
+    `avoid_walls` it comes forward of meshes that would hide the target, and rises where that would
+    bring it too near. It passes what is on or under an entity with a component whose
+    `blocks_camera` is false: triggers, characters, dynamic bodies.
     """
 
     target: Entity
@@ -73,10 +77,16 @@ class Follow(Control):
         if rig.input and self.enabled and not rig.scene.paused:
             turn = rig.turn(self.sensitivity, "mouse_left", "mouse_right")
             self.yaw, self.pitch = self.yaw + turn.x, tilted(self.pitch, turn.y, -80, 60)
-        eye = trail.goal + trail.behind - ahead(self.yaw, self.pitch) * self.distance
+        pivot, pitch = trail.goal + trail.behind, self.pitch
+        if self.avoid_walls:
+            pitch -= self._lift(rig, trail.goal, self.yaw, pitch, self.distance)
+        eye = pivot - ahead(self.yaw, pitch) * self.distance
         if self.avoid_walls and eye != trail.goal:
-            eye = self._clear_of_walls(rig, trail.goal, eye)
-        rig.pose(eye, self.yaw, self.pitch)
+            # It comes in at once, so that no frame looks from inside a wall, and goes back gently.
+            free = self._free_share(rig, trail.goal, eye)
+            trail.reach = free + min(trail.reach - free, 0) * math.exp(-rig.dt / _RETURN_SECONDS)
+            eye = trail.goal + (eye - trail.goal) * trail.reach
+        rig.pose(eye, self.yaw, pitch)
 
     def _start(self, rig: ControlledCamera, goal: glm.vec3, facing: float) -> None:
         sight = goal - rig.transform.world_position
@@ -86,17 +96,33 @@ class Follow(Control):
             yaw, pitch = heading(sight)
             self.fill(distance=glm.length(sight), yaw=yaw, pitch=pitch)
 
-    def _clear_of_walls(self, rig: ControlledCamera, goal: glm.vec3, eye: glm.vec3) -> glm.vec3:
-        """Comes in at once, so that no frame looks from inside a wall, and goes back gently."""
-        trail, length = self.trail, glm.distance(goal, eye)
+    def _lift(
+        self, rig: ControlledCamera, goal: glm.vec3, yaw: float, pitch: float, distance: float
+    ) -> float:
+        """Degrees to rise by, so that the walls leave room to see the target."""
+        trail = self.trail
+        trail.room = trail.room or 1.5 * rig.scene.bounds(self.target).radius
+        needed, best, most = min(trail.room / distance, 1), 0.0, 0.0
+        for lift in (each for each in _LIFTS if not each or pitch - each > -STEEPEST):
+            free = self._free_share(rig, goal, goal - ahead(yaw, pitch - lift) * distance)
+            if free > most * 1.05:
+                best, most = lift, free
+            if free >= needed:
+                break
+        trail.lift = best + (trail.lift - best) * math.exp(-rig.dt / _RETURN_SECONDS) * (
+            trail.lift > best
+        )
+        return trail.lift
+
+    def _free_share(self, rig: ControlledCamera, goal: glm.vec3, eye: glm.vec3) -> float:
+        """How much of the way from the goal to the eye the walls leave."""
+        length = glm.distance(goal, eye)
         ignored, reach = [self.target, rig.entity], length * (1 + _WALL_GAP)
         while (hit := rig.scene.raycast(goal, eye - goal, reach, ignored)) and (
             passing := _passable(rig.scene, hit.entity)
         ):
             ignored.append(passing)
-        free = max(hit.distance / length - _WALL_GAP, hit.distance / length / 2) if hit else 1.0
-        trail.reach = free + min(trail.reach - free, 0) * math.exp(-rig.dt / _RETURN_SECONDS)
-        return goal + (eye - goal) * trail.reach
+        return max(hit.distance / length - _WALL_GAP, hit.distance / length / 2) if hit else 1.0
 
 
 def _passable(scene: Scene, entity: int) -> int | None:

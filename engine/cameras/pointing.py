@@ -9,6 +9,7 @@ from engine.cameras.system import place_cameras
 from engine.errors import EntityError
 from engine.input.state import Pair, input_of
 from engine.scene import Camera, Hit, Transform
+from engine.scene.queries import raycast
 from engine.scene.scene import Scene
 
 
@@ -40,7 +41,8 @@ def pick(
     slant = float(sum(direction * transform.forward))
     near = (lens.near or 0.0) / slant  # What the camera clips away cannot be picked.
     far = float("inf") if lens.far is None else lens.far / slant
-    hit = scene.raycast(origin + direction * near, direction, far - near, ignore)
+    start, unseen = origin + direction * near, scene.unseen_by(lens)
+    hit = raycast(scene.graph, start, direction, far - near, ignore, unseen)
     return hit and Hit(hit.entity, hit.root, hit.point, hit.normal, hit.distance + near)
 
 

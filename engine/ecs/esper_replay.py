@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from engine.ecs.registry import Registry
 from engine.errors import EntityError
-from engine.schema.record import Owned
+from engine.schema.record import Component
 
 
 class _World(Protocol):
@@ -77,7 +77,7 @@ def _adopt(world: _World, entity: int, components: dict[type, Any]) -> None:
         key: component
         for key, component in components.items()
         if key is not world.registry.info(type(component)).family.type
-        and not isinstance(component, Owned)
+        and not isinstance(component, Component)
     }
     world.add(entity, *[c for key, c in components.items() if key not in aliased])
     for key, component in aliased.items():

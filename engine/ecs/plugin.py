@@ -11,7 +11,17 @@ from typing import Any
 from engine.ecs.schedule import Stage, When
 
 # Each is the `PLUGIN` of the package of its name, which is imported only once it is used.
-BUILT_IN = ("animation", "audio", "cameras", "particles", "physics", "sprites", "tasks", "ui")
+BUILT_IN = (
+    "animation",
+    "audio",
+    "cameras",
+    "highlights",
+    "particles",
+    "physics",
+    "sprites",
+    "tasks",
+    "ui",
+)
 
 PLUGINS: dict[str, Plugin] = {}  # The latest of each name, which is the one that a scene means.
 _BY_MEMBER: weakref.WeakKeyDictionary[Any, Plugin] = weakref.WeakKeyDictionary()

@@ -15,7 +15,7 @@ from engine.ecs.esper_context import EsperContext
 from engine.ecs.packed import Packed, Table
 from engine.ecs.selection import Selection
 from engine.errors import EntityError
-from engine.schema.record import Owned, get_entity, set_entity
+from engine.schema.record import Component, get_entity, set_entity
 
 T = TypeVar("T")
 Checked: TypeAlias = dict[ComponentInfo, Any]  # Components, by the info of their family.
@@ -64,7 +64,7 @@ class Registry:
         return self.infos[cls]
 
     def _new_info(self, cls: type, family: type) -> ComponentInfo:
-        owned = issubclass(cls, Owned)
+        owned = issubclass(cls, Component)
         info = ComponentInfo(cls, owned, getattr(cls, "requires", ()) if owned else ())
         bases = [base for base in reversed(cls.__mro__[1:]) if issubclass(base, family)]
         info.lineage = (*map(self.info, bases), info)
@@ -214,7 +214,7 @@ class Registry:
             except KeyError:
                 members[key] = {entity}
         for place in archetype.owned:
-            set_entity(components[place], entity)
+            object.__setattr__(components[place], "_entity", entity)  # `set_entity`, but quicker.
         for place, attach in archetype.attached:
             attach(entity, components[place])
         for place, info in archetype.listed:
@@ -242,7 +242,7 @@ class Registry:
         held: Any = map(dict, map(zip, keys, zip(*columns, strict=True)))
         context.entities.update(zip(entities, held, strict=True))
         self.alive.update(entities)
-        calls = [map(set_entity, columns[place], entities) for place in archetype.owned]
+        calls: list[Any] = [map(set_entity, columns[place], entities) for place in archetype.owned]
         calls += [map(attach, entities, columns[place]) for place, attach in archetype.attached]
         for _, key in archetype.keys:
             context.members.setdefault(key, set()).update(entities)

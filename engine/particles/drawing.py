@@ -13,7 +13,7 @@ _SQUARE = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)], [(0, 1, 2), (2, 1, 
 
 
 def draw_particles(frame: FrameContext) -> None:
-    batches = [batch for batch in sprite_batches(frame.world) if len(batch.sizes)]
+    batches = [batch for batch in sprite_batches(frame.world, frame.camera) if len(batch.sizes)]
     batches.sort(key=lambda batch: -float((batch.positions @ frame.view.axes[2]).mean()))
     for batch in batches:
         sprites = np.zeros((len(batch.sizes), 16), np.float32)

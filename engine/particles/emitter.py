@@ -21,6 +21,7 @@ from engine.geometry.arrays import Floats
 from engine.model.color import Color, ColorLike
 from engine.model.fields import TextureField
 from engine.model.texture import Texture
+from engine.scene.camera import Camera
 from engine.scene.orientation import UP, aim
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
@@ -255,7 +256,7 @@ def _sprites(emitter: ParticleEmitter) -> tuple[Floats, Floats, Floats]:
     return emitter.positions, _over_life(np.atleast_1d(emitter.size), life), tints
 
 
-def sprite_batches(scene: Scene) -> list[SpriteBatch]:
+def sprite_batches(scene: Scene, camera: Camera | None = None) -> list[SpriteBatch]:
     """Every particle that shows: one unsorted batch for each texture and way of blending."""
     scene.registry.sync()
     emitters = scene.registry.by_entity(ParticleEmitter)
@@ -263,8 +264,10 @@ def sprite_batches(scene: Scene) -> list[SpriteBatch]:
         return []
     scene.graph.refresh()
     alike: dict[tuple[Texture | None, bool], list[tuple[Floats, Floats, Floats]]] = {}
+    hidden, unseen = scene.graph.drawables.hidden, scene.unseen_by(camera) if camera else None
     for entity, emitter in emitters.items():
-        if emitter.count and not scene.graph.drawables.hidden[scene.graph.row(entity)]:
+        row = scene.graph.rows[entity]
+        if emitter.count and not hidden[row] and (unseen is None or not unseen[row]):
             alike.setdefault((emitter.texture, emitter.additive), []).append(_sprites(emitter))
     batches = []
     for (texture, additive), parts in alike.items():

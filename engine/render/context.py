@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
+from engine.geometry.arrays import Ints
+from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture, Sampled
 from engine.model.mesh import Mesh
 from engine.model.pixels import Pixels
 from engine.model.texture import Texture
+from engine.render.batches import draw_list
 from engine.render.culling import VisibleSet
 from engine.render.mesh_drawer import MeshDrawer
 from engine.render.render_targets import RenderTargets
 from engine.render.shader_source import SCREEN, SceneTextures
 from engine.render.upload_budget import UploadBudget
-from engine.render.viewpoint import Viewpoint
+from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
@@ -115,3 +118,19 @@ class FrameContext:
             self.drawer.draw_geometry(self.world, self.visible, self.textures, solid_only=True)
             self.textures.geometry = self.targets.geometry.texture
         return self.textures.geometry
+
+    def in_view(self, rows: Ints) -> Ints:
+        """Those of these tree rows that have a mesh which the camera could see, walls aside."""
+        drawables, unseen = self.world.graph.drawables, self.world.unseen_by(self.camera)
+        rows = rows[(drawables.slot[rows] > 0) & ~drawables.hidden[rows]]
+        rows = rows if unseen is None else rows[~unseen[rows]]
+        return rows[inside(self.visible.planes, drawables.spheres[rows])]
+
+    def geometry_of(self, rows: Ints) -> GpuTexture:
+        """As `scene_geometry`, but of these tree rows alone. The next call draws over it."""
+        draws, instances = draw_list(self.world, rows, self.view), self.kept(Buffer)
+        instances.write(draws.instances(self.world))
+        self.targets.chosen_geometry.clear()
+        chosen = replace(self.visible, draws=draws, instances=instances)
+        self.drawer.draw_geometry(self.world, chosen, self.textures)
+        return self.targets.chosen_geometry.texture

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.geometry.arrays import Bytes, Floats, Ints
+from engine.geometry.arrays import Bools, Bytes, Floats, Ints
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.model.material_table import TABLE
@@ -37,17 +37,19 @@ class Culler:
     def __init__(self, device: Device) -> None:
         self._instances = Buffer(device)
         self._last: VisibleSet | None = None
+        self._unseen: Bools | None = None
         self.detail = DetailChooser()
 
-    def cull(self, scene: Scene, asked: Viewpoint) -> VisibleSet:
+    def cull(self, scene: Scene, asked: Viewpoint, unseen: Bools | None) -> VisibleSet:
         drawables, old = scene.graph.drawables, self._last
         alphas = TABLE.version if old and old.draws.sorted else 0
         versions = (drawables.version, alphas), (drawables.structure_version, TABLE.key_version)
         still = old and old.asked is asked and (old.version, old.structure) == versions
-        if old and still and not self.detail.stale:
+        if old and still and unseen is self._unseen and not self.detail.stale:
             return old
         planes = old.planes if old and old.asked is asked else asked.planes()
         view, rows = asked, visible_rows(scene, planes)
+        rows, self._unseen = rows if unseen is None else rows[~unseen[rows]], unseen
         if not (view.near if view.perspective else view.far < np.inf):
             view = view.fitted(drawables.spheres.take(rows, axis=0))
         levels = self.detail.for_camera(scene, rows, view)

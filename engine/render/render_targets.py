@@ -50,6 +50,12 @@ class RenderTargets:
         return Image(self.device, self.size, "rg32ui", depth, smooth=False)
 
     @cached_property
+    def chosen_geometry(self) -> Image:
+        """As `geometry`, for the few meshes that a pass picks out."""
+        depth = Renderbuffer(self.device, self.size, "depth")
+        return Image(self.device, self.size, "rg32ui", depth, smooth=False)
+
+    @cached_property
     def occlusion(self) -> tuple[Image, Image]:
         """Noisy, then blurred."""
         noisy, blurred = (Image(self.device, self.size, "r8", smooth=False) for _ in range(2))

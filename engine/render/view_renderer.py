@@ -41,7 +41,7 @@ def cull(frame: FrameContext) -> None:
     asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
     culler, error = frame.kept(Culler), 0.0 if frame.exact else camera.detail_error
     culler.detail.begin(scene, error, size[1], in_window=frame.budget is not None)
-    frame.visible = culler.cull(scene, asked)
+    frame.visible = culler.cull(scene, asked, scene.unseen_by(camera))
     frame.view = frame.visible.view
 
 

@@ -31,7 +31,7 @@ from engine.saving.text import line
 from engine.scene import Name
 from engine.scene.instance import Blueprint
 from engine.schema import Record
-from engine.schema.record import Owned, get_entity
+from engine.schema.record import Component, get_entity
 from engine.schema.vectors import Quat, Vec3
 
 GLM_NAME = re.compile(r"[diub]?(vec[1-4]|quat|mat[2-4]x[2-4])")
@@ -88,7 +88,7 @@ class Encoder:
             return value
         if cls is float:
             return value if math.isfinite(value) else {"$float": repr(value)}
-        if isinstance(value, Owned) and get_entity(value):
+        if isinstance(value, Component) and get_entity(value):
             raise UnsavableError(f"this {cls.__name__} is an entity's own: keep the entity instead")
         return self._once(value)
 
@@ -235,7 +235,7 @@ def _can_change(value: Any) -> bool:
     params = getattr(cls, "__dataclass_params__", None)
     if params is not None and not isinstance(value, Record):
         return not params.frozen
-    return cls in _MUTABLE or isinstance(value, Owned | Record) or _is_glm(cls)
+    return cls in _MUTABLE or isinstance(value, Record) or _is_glm(cls)
 
 
 def _is_glm(cls: type) -> bool:

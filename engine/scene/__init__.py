@@ -6,6 +6,7 @@ from engine.scene.environment import Environment, Fog
 from engine.scene.graph import Hidden
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
+from engine.scene.layers import RenderLayer
 from engine.scene.light import Light
 from engine.scene.queries import Hit
 from engine.scene.requests import Quit, SwitchWorld
@@ -29,6 +30,7 @@ __all__ = [
     "Morph",
     "Name",
     "Quit",
+    "RenderLayer",
     "Skeleton",
     "SwitchWorld",
     "Transform",

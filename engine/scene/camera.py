@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias
 
 from pyglm import glm
@@ -22,6 +23,12 @@ def _viewport(box: Any, label: str) -> tuple[float, ...]:
     if not (left < left + width <= 1.001 and top < top + height <= 1.001):
         raise ValueError(f"{label} is (left, top, width, height) within 0 to 1, not {box!r}")
     return left, top, width, height
+
+
+def _names(value: Any, label: str) -> tuple[str, ...]:
+    return tuple(
+        checks.listed(checks.instance(str))([value] if type(value) is str else value, label)
+    )
 
 
 class Camera(Component):
@@ -51,6 +58,12 @@ class Camera(Component):
     detail_error: float = field(
         1.0, low=0, unit="pixels", doc="How far simplified meshes may stray; 0 draws them whole."
     )
+    layers: Sequence[str] | None = field(None, convert=_names, doc="The only layers that it shows.")
+    ignores: Sequence[str] = field((), convert=_names, doc="`RenderLayer`s that it leaves out.")
+
+    def shows(self, layer: str) -> bool:
+        """Whether it draws this layer. What has no `RenderLayer` is on "default"."""
+        return (self.layers is None or layer in self.layers) and layer not in self.ignores
 
     def __post_init__(self) -> None:
         self.check_range()

@@ -107,6 +107,7 @@ def raycast(
     direction: Vector,
     limit: float,
     ignore: int | Iterable[int] | None,
+    unseen: Bools | None = None,
 ) -> Hit | None:
     graph.refresh()
     skipped: Iterable[Any] = ignore if isinstance(ignore, Iterable) else [ignore]
@@ -131,7 +132,7 @@ def raycast(
     drawables = graph.drawables
     drawables.index.settle(drawables.spheres)
     rows = drawables.index.select(drawables.spheres, within_reach)
-    rows = rows[~drawables.hidden[rows]]
+    rows = rows[~(drawables.hidden[rows] | (False if unseen is None else unseen[rows]))]
     best = None
     for entry, row in sorted(zip(entries(drawables.spheres[rows]), rows.tolist(), strict=True)):
         if entry > limit:

@@ -17,7 +17,7 @@ from engine.ecs.plugin import plugin_of
 from engine.ecs.registry import Registry
 from engine.ecs.schedule import Processor, Schedule, When
 from engine.errors import EntityError
-from engine.geometry.arrays import Floats
+from engine.geometry.arrays import Bools, Floats
 from engine.model import Bounds, Color, Material, Mesh, Model
 from engine.model.color import ColorLike
 from engine.scene import queries
@@ -27,6 +27,7 @@ from engine.scene.environment import Environment, Fog
 from engine.scene.graph import Hidden, SceneGraph
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
+from engine.scene.layers import LayerMasks, RenderLayer
 from engine.scene.light import Light
 from engine.scene.queries import Hit
 from engine.scene.skeleton import Morph, Skeleton
@@ -45,7 +46,7 @@ CORE = Plugin(
     "scene",
     components=(
         Transform, Name, Hidden, Extras, Mesh, Material, Light, Camera, Skeleton, Morph, Model,
-        ModelInstance,
+        ModelInstance, RenderLayer,
     ),
 )  # fmt: skip
 
@@ -64,6 +65,7 @@ class Scene(Strict):
         self.registry = Registry(self._family_of, lambda: replay_esper_calls(self))
         self.schedule = Schedule(self, self.registry)
         self.graph = SceneGraph(self.registry)
+        self._layer_masks = LayerMasks(self.graph)
         self.clock = self.schedule.clock
         self._spawner = Spawner(self, self.graph)
         self._environment: Environment | None = Environment()
@@ -386,6 +388,10 @@ class Scene(Strict):
         """The first active camera that draws to the frame, or None."""
         usable = (e for e, camera in self.query(Camera) if camera.active and not camera.target)
         return next(usable, None)
+
+    def unseen_by(self, camera: Camera) -> Bools | None:
+        """Internal: the tree rows on layers that a camera leaves out, if there are any."""
+        return self._layer_masks.unseen_by(camera)
 
     def draw_line(self, start: ArrayLike, end: ArrayLike, color: ColorLike = "yellow") -> None:
         """Show a line, or (n, 3) of them, in world space until the next step."""

@@ -14,7 +14,7 @@ from pyglm import glm
 
 from engine.scene.orientation import HALF_RADIAN, UP, aim, euler_of, euler_to_xyzw
 from engine.scene.tree import NO_PARENT, Cells, Tree, loose_row
-from engine.schema import Component, Field, field
+from engine.schema import Component, Field, checks, field
 from engine.schema.vectors import (
     LiveVec3,
     Quat,
@@ -70,7 +70,7 @@ class Transform(Component):
     """
 
     if not TYPE_CHECKING:  # mypy takes the properties that functions make for missing slots.
-        __slots__ = ("_cells", "_typed", "row")
+        __slots__ = ("_cells", "_entity", "_typed", "row")
         __setattr__ = object.__setattr__  # Slots refuse a misspelling.
 
     properties: ClassVar[dict[str, Field[Any, Any]]] = {
@@ -99,6 +99,7 @@ class Transform(Component):
         _WRITE_3(cells.position, 12 * row, x, y, z)
         self._cells: Cells = cells
         self.row: int = row
+        self._entity = 0
         self._typed: Any = None  # A rotation, and the angles that it was given as.
         if rotation is not None:
             self.rotation = rotation
@@ -127,6 +128,7 @@ class Transform(Component):
         """Internal: a handle on a row that has its values already."""
         handle = cls.__new__(cls)
         handle._cells, handle.row, handle._typed = tree.cells, row, None
+        handle._entity = 0
         return handle
 
     def move_to(self, cells: Cells, row: int, *, fresh: bool = False) -> None:
@@ -293,6 +295,16 @@ class Transform(Component):
             return
         away = self.world_position - glm.vec3(xyz(target, "a target"))
         self._aim(away * glm.vec3(1, not upright, 1), UP)
+
+    def turn_toward(self, target: Vector, degrees: float, *, upright: bool = True) -> bool:
+        """As `face`, but by no more than `degrees`, such as `speed * dt`. True once it faces it."""
+        checks.not_negative(degrees, "a turn's degrees")
+        start = self._quat()
+        self.face(target, upright=upright)
+        whole = 2 * math.degrees(math.acos(min(abs(glm.dot(start, self._quat())), 1)))
+        if whole > degrees:
+            self.rotation = glm.slerp(start, self._quat(), degrees / whole)
+        return whole <= degrees
 
     def _aim(self, direction: glm.vec3, up: Vector) -> None:
         if any(direction):

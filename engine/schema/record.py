@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import inspect
+import operator
 import sys
 import weakref
 from collections.abc import Mapping
@@ -189,34 +190,16 @@ class Record(Strict):
         return f"{type(self).__name__}({', '.join(unusual)})"
 
 
-class Owned:
-    __slots__ = ("_entity",)
-
-    requires: ClassVar[tuple[type[Any], ...]] = ()
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        component = object.__new__(cls)
-        set_entity(component, 0)
-        return component
-
-    if TYPE_CHECKING:
-
-        @property
-        def _entity(self) -> int: ...
-        @_entity.setter
-        def _entity(self, entity: int) -> None: ...
-
-
-get_entity, set_entity = vars(Owned)["_entity"].__get__, vars(Owned)["_entity"].__set__
-
-
-class Component(Record, Owned):
+class Component(Record):
     """A `Record` that belongs to one entity at a time.
 
     `requires` names the component types that its entity is given if it lacks them.
     """
 
     __slots__ = ()
+
+    requires: ClassVar[tuple[type[Any], ...]] = ()
+    _entity = 0
 
     @property
     def entity(self) -> int:
@@ -225,6 +208,13 @@ class Component(Record, Owned):
 
     def forget_place(self) -> None:
         """Drop state that holds only where it was saved. A prefab calls this on each copy."""
+
+
+get_entity = operator.attrgetter("_entity")  # A user's field can hide `entity`.
+
+
+def set_entity(component: Component, entity: int) -> None:
+    object.__setattr__(component, "_entity", entity)
 
 
 def _equal(a: Any, b: Any) -> bool:

@@ -56,7 +56,7 @@ class Task:
         waiters, self._waiters = self._waiters, []
         for waiter in waiters:
             if not waiter._ended:
-                scheduler.set_alarm(waiter, scheduler.now)
+                waiter._scheduler.set_alarm(waiter, waiter._scheduler.now)
 
     def _ring(self) -> None:
         """Its alarm is due."""
@@ -66,7 +66,7 @@ class Task:
 
 
 class Scheduler:
-    """A world's tasks. Only the moving and watching ones cost anything in a step."""
+    """A world's tasks on world time. Only the moving and watching ones cost anything in a step."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -86,7 +86,15 @@ class Scheduler:
     @property
     def now(self) -> float:
         """World time or, while an alarm rings, the time it was set for, so that nothing drifts."""
-        return self.scene.clock.time if self._due is None else self._due
+        return self.time if self._due is None else self._due
+
+    @property
+    def time(self) -> float:
+        return self.scene.clock.time
+
+    def _advance(self) -> bool:
+        """Whether its time moves in this step."""
+        return not self.scene.clock.paused and self.scene.clock.time_scale > 0
 
     def set_alarm(self, task: Task, time: float, *, next_step: bool = False) -> None:
         self.silence(task)
@@ -128,14 +136,13 @@ class Scheduler:
                 del self._tied[task._entity]
 
     def run(self) -> None:
-        clock = self.scene.clock
         while self._orphans:
             self._orphans.pop().cancel()
-        if clock.paused or not clock.time_scale:
+        if not self._advance():
             return
         while self._later:
             alarm = self._later.pop()
-            alarm[0] = clock.time
+            alarm[0] = self.time
             heapq.heappush(self._alarms, alarm)
         self._ring_due()
         for busy in (self.moving, self.watching):
@@ -147,7 +154,7 @@ class Scheduler:
         self._ring_due()  # Those that waited for something that has just ended.
 
     def _ring_due(self) -> None:
-        alarms, time = self._alarms, self.scene.clock.time
+        alarms, time = self._alarms, self.time
         while alarms and alarms[0][0] <= time + INSTANT:
             due, _, task = heapq.heappop(alarms)
             if task:
@@ -161,8 +168,26 @@ class Scheduler:
                     self._due = None
 
 
+class RealTimeScheduler(Scheduler):
+    """A world's tasks that take no notice of a pause or of `time_scale`."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.tweened, self._time = scene.resource(Scheduler).tweened, 0.0
+
+    @property
+    def time(self) -> float:
+        return self._time
+
+    def _advance(self) -> bool:
+        self._time += self.scene.clock.real_dt
+        return True
+
+
 class TaskSystem(EngineSystem[Scene]):
     """Runs timers, tweens and scripts up to the world's time, before users' `UPDATE` systems."""
 
     def process(self, dt: float = 0.0) -> None:
         self.world.resource(Scheduler).run()
+        if real := self.world.resources.get(RealTimeScheduler):
+            real.run()

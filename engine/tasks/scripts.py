@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from engine.scene.scene import Scene
 from engine.schema import checks
 from engine.tasks.scheduler import Scheduler, Task
 from engine.tasks.timers import require_callable
@@ -36,8 +35,7 @@ def until(condition: Callable[[], object], timeout: float | None = None) -> Wait
 
 
 class ScriptTask(Task):
-    def __init__(self, scene: Scene, script: Script, entity: int | None) -> None:
-        scheduler = scene.resource(Scheduler)
+    def __init__(self, scheduler: Scheduler, script: Script, entity: int | None) -> None:
         if inspect.isgeneratorfunction(script):
             raise TypeError(f"call the script to start it: world.start({script.__name__}(...))")
         if not inspect.isgenerator(script):
@@ -83,7 +81,7 @@ class ScriptTask(Task):
         """Arrange to be resumed; say whether there is anything to wait for."""
         scheduler = self._scheduler
         if inspect.isgenerator(awaited):
-            awaited = self._child = ScriptTask(scheduler.scene, awaited, self._entity)
+            awaited = self._child = ScriptTask(scheduler, awaited, self._entity)
             if self._ended:
                 awaited.cancel()
                 return True
@@ -94,7 +92,11 @@ class ScriptTask(Task):
             if awaited.seconds is not None:
                 scheduler.delay(self, awaited.seconds)
             return True
-        if isinstance(awaited, Task) and awaited._scheduler is scheduler and awaited is not self:
+        if (
+            isinstance(awaited, Task)
+            and awaited._scheduler.scene is scheduler.scene
+            and awaited is not self
+        ):
             if not awaited._ended:
                 awaited._waiters.append(self)
             return not awaited._ended

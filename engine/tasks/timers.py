@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from engine.scene.scene import Scene
 from engine.schema import checks
 from engine.tasks.scheduler import Scheduler, Task
 
@@ -14,14 +13,13 @@ _SHORTEST_PERIOD = 1e-4  # Seconds. Far shorter ones would bury a step in calls.
 class Timer(Task):
     def __init__(
         self,
-        scene: Scene,
+        scheduler: Scheduler,
         seconds: float,
         call: Callable[..., object],
         args: tuple[Any, ...],
         entity: int | None,
         repeat: bool,
     ) -> None:
-        scheduler = scene.resource(Scheduler)
         self._seconds = checks.number(_SHORTEST_PERIOD * repeat)(seconds, "a timer's seconds")
         require_callable(call, args, "a timer")
         super().__init__(scheduler, entity)

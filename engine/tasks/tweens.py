@@ -11,9 +11,8 @@ from pyglm import glm
 
 from engine.errors import nearest
 from engine.model.color import Color, color_or_grey
-from engine.scene.scene import Scene
 from engine.schema import Record, all_fields, checks
-from engine.schema.record import Owned, get_entity
+from engine.schema.record import Component, get_entity
 from engine.schema.vectors import xyzw
 from engine.tasks.easing import Ease, curve_of
 from engine.tasks.scheduler import Scheduler, Task
@@ -24,14 +23,13 @@ Path: TypeAlias = Callable[[float], Any]  # From progress, 0 to 1, to a value.
 class Tween(Task):
     def __init__(
         self,
-        scene: Scene,
+        scheduler: Scheduler,
         obj: object,
         seconds: float,
         ease: Ease,
         targets: dict[str, Any],
         entity: int | None,
     ) -> None:
-        scheduler = scene.resource(Scheduler)
         self._seconds = checks.not_negative(seconds, "a tween's seconds")
         self._obj, self._curve, self._start = obj, curve_of(ease), scheduler.now
         if isinstance(obj, int):
@@ -41,7 +39,7 @@ class Tween(Task):
         if not targets:
             raise TypeError("say what to tween, as in world.tween(transform, 1, y=2)")
         self._paths = {name: _checked_path(obj, name, end) for name, end in targets.items()}
-        if entity is None and isinstance(obj, Owned):
+        if entity is None and isinstance(obj, Component):
             owner = get_entity(obj)
             entity = owner if scheduler.scene.try_get(owner, type(obj)) is obj else None
         super().__init__(scheduler, entity)
@@ -102,7 +100,7 @@ def _checked_path(obj: object, name: str, end: Any) -> Path:
         turn = np.where((abs(turn) > 180) & (abs(turn) < 359.99), turn - np.sign(turn) * 360, turn)
         short, direct = _path(start, np.add(start, turn).tolist(), label), path
         path = lambda t: direct(t) if t == 1 else short(t)  # noqa: E731
-    if isinstance(obj, Owned | Record):  # These refuse bad values: hear of it at this line.
+    if isinstance(obj, Record):  # These refuse bad values: hear of it at this line.
         setattr(obj, name, path(1.0))
     setattr(obj, name, path(0.0))
     return path

@@ -248,7 +248,7 @@ def test_a_chase_camera_swings_behind_by_the_short_way():
 
 def test_follow_stays_in_front_of_walls_and_eases_back():
     world = World()
-    hero = world.spawn(Mesh.cube(3))
+    hero = world.spawn(Mesh.cube(2.1))
     wall = world.spawn(Mesh.cube(2), Transform((0, 1, -4)))
     eye = rigged(world, Follow(hero, distance=6, pitch=0, avoid_walls=True))
     world.step()
@@ -343,3 +343,14 @@ def test_orbit_fits_an_orthographic_camera_unless_it_was_given_a_height(size):
     world.get(cameras[1], Orbit).reframe()
     world.step()
     assert 0.85 < reach(cameras[1]) < 1
+
+
+def test_a_wall_at_the_heros_back_lifts_the_camera_over_it():
+    world = World()
+    world.spawn(Mesh.cube((10, 20, 1)), Transform((0, 0, -1)))
+    hero = world.spawn(Transform())
+    world.spawn(Mesh.capsule(0.4, 2), Transform((0, 1, 0)), parent=hero)
+    eye = Transform()
+    world.spawn(Camera(), eye, Follow(hero, avoid_walls=True))
+    world.step()
+    assert eye.z > -0.5 and glm.distance(eye.position, glm.vec3(0, 1, 0)) > 1.7

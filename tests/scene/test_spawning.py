@@ -71,3 +71,10 @@ def test_turns_agree_with_glm(seed):
     assert -np.array(transform.forward) == pytest.approx(
         axis * (1, 0, 1) / math.hypot(axis[0], axis[2]), abs=1e-5
     )
+
+
+def test_turning_toward_a_target_goes_the_short_way_at_its_speed():
+    transform = Transform(euler=(170, 0, 0))
+    arrived = [transform.turn_toward((-1, 5, 0), 30) for _ in range(3)]
+    assert arrived == [False] * 3 and transform.yaw == pytest.approx(-100, abs=0.01)
+    assert transform.turn_toward((-1, 5, 0), 30) and transform.yaw == pytest.approx(-90)

@@ -245,3 +245,20 @@ def test_mistakes_raise_at_the_call_and_leave_nothing_behind(mistake, error, mes
     with pytest.raises(error, match=message):
         mistake(world)
     run(world, 2, dt=1)
+
+
+def test_real_time_tasks_go_on_through_a_pause():
+    world, rang, panel = World(), [], Transform()
+
+    def menu():
+        yield world.tween(panel, 1, x=4, real_time=True)
+        rang.append("opened")
+
+    world.paused, world.clock.time_scale = True, 0.1
+    world.start(menu(), real_time=True)
+    world.every(0.5, rang.append, "blink", real_time=True)
+    world.after(0.1, rang.append, "game")
+    world.step(0.25)
+    assert (panel.x, rang) == (1, [])
+    world.step(0.75)
+    assert (panel.x, sorted(rang)) == (4, ["blink", "blink", "opened"])
