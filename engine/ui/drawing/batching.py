@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.geometry.arrays import Floats
+from engine.model.texture import Texture
 from engine.scene.scene import Scene
 from engine.ui.drawing import looks
 from engine.ui.drawing.atlas import Atlas, AtlasFullError
@@ -23,13 +24,16 @@ class _FollowerQuads:
 
     def __init__(self, trees: list[list[QuadBatch]]) -> None:
         batches = list(itertools.chain.from_iterable(trees))
-        numbers: dict[object, int] = {}
-        kinds = [numbers.setdefault((t.image, t.filter), n) for n, (t, _) in enumerate(batches)]
         self._textures = [texture for texture, _ in batches]
-        self._texture_of = np.repeat(kinds, [len(quads) for _, quads in batches])
-        self._quads = np.concatenate([np.zeros((0, 12), np.float32), *(q for _, q in batches)])
-        self._counts = np.array([sum(len(quads) for _, quads in tree) for tree in trees], np.intp)
-        self._starts = np.cumsum(self._counts) - self._counts
+        arrays = [quads for _, quads in batches]
+        lengths = np.fromiter(map(len, arrays), np.intp)
+        first: dict[Texture, int] = {}
+        self._texture_of = np.repeat(
+            [*map(first.setdefault, self._textures, itertools.count())], lengths
+        )
+        self._quads = np.concatenate([np.zeros((0, 12), np.float32), *arrays])
+        edges = np.cumsum([0, *lengths])[np.cumsum([0, *map(len, trees)])]
+        self._starts, self._counts = edges[:-1], np.diff(edges)
 
     def placed(self, sighting: Sighting, ratio: float) -> list[QuadBatch]:
         counts = self._counts[sighting.indices]
@@ -107,7 +111,7 @@ class Batcher:
     def _tree(self, root: LayoutNode, ratio: float) -> list[QuadBatch]:
         if root.tree_drawn is None:
             batches, theme = [], self._overlay.theme
-            nodes = list(root.painted())
+            nodes = list(root.painted()) if root.children else [root]
             for node in nodes:
                 as_of = node.rect, node.clip, node.activity, node.area, node.on_background
                 if not node.drawn or node.drawn[0] != as_of:

@@ -54,8 +54,8 @@ def lettering(
             layer[:, 8:] = np.where(
                 layer[:, 8:9], (1, 1, 1, tint.a), tint
             )  # Emoji keep their hues.
-        pens = np.array([(x, y + round(glyph.y * pitch)) for glyph, x, _, y in placed])
-        quads[..., :4] = (quads[..., :4] + np.tile(pens, 2)) * stretch
+        quads[..., :4] += [(x, y + round(glyph.y * pitch)) * 2 for glyph, x, _, y in placed]
+        quads[..., :4] *= stretch
     extent = widest * em, max(len(lines), 1) * LINE_HEIGHT * em
     side = bool(lines and lines[0].right_to_left) if align is None else align
     return quads[quads[..., 0] < quads[..., 2]], extent, side

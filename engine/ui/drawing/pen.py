@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _ICONS = {  # Lines through points of a unit square.
     "tick": ((0.1, 0.52), (0.38, 0.8), (0.9, 0.2)),
 }
 _LARGEST_RADIUS = 64
+_CLAMPED: WeakKeyDictionary[Texture, Texture] = WeakKeyDictionary()
 
 
 class Lettered(Protocol):
@@ -77,7 +79,7 @@ class Pen:
         """The part of an image that a texture's offset and scale pick."""
         (u, v), (across, down) = texture.offset, texture.scale
         quad = (*self._edges(rect), u, v, u + across, v + down, *color)
-        self._add(texture.replace(wrap="clamp"), np.array([quad], np.float32))
+        self._add(_clamped(texture), np.array([quad], np.float32))
 
     def box(self, rect: Rect, color: Color, radius: float = 0, border: float = 0) -> None:
         """A box with round corners or, with a `border`, only its rim."""
@@ -127,6 +129,13 @@ class Pen:
         self._batches.append(
             (texture, clipped(quads, self._edges(self._clip)) if self._clip else quads)
         )
+
+
+def _clamped(texture: Texture) -> Texture:
+    """Always the same object, so that pictures of one texture share a draw."""
+    if texture not in _CLAMPED:
+        _CLAMPED[texture] = texture.replace(wrap="clamp")
+    return _CLAMPED[texture]
 
 
 def _disc(radius: int, border: float, soft: int) -> tuple[Bytes, int, int]:

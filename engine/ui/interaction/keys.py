@@ -32,6 +32,9 @@ class Keys:
     def read(self, player: Input, dt: float) -> None:
         """Do what was pressed in this step, and keep the keys that are in use from the game."""
         focus, node = self._focus, self._focus.node
+        if not (node or focus.in_menu or any(map(player.down, ("tab", *_PAD_DIRECTIONS)))):
+            self._pad_direction = None
+            return
         by_pad = self._read_pad(player, dt)
         direction = by_pad or next(filter(player.repeated, _DIRECTIONS), None)
         if not node:

@@ -27,8 +27,6 @@ class Interaction:
 
     def step(self, dt: float) -> None:
         overlay, player = self._overlay, self._overlay.scene.resource(input_of)
-        if not overlay.interactive and not self._lit:
-            return
         overlay.update()
         self.focus.catch_up()
         if self.focus.editor:
@@ -58,8 +56,3 @@ class Interaction:
             return activity
         start = editor.text_start(text_area(editor.field, value_box(node)))
         return Activity(*activity[:3], (editor.anchor, editor.caret), start, editor.caret_shows)
-
-
-def work_controls(scene: Scene, dt: float) -> None:
-    """Menus work in a pause, so they go by real time."""
-    scene.resource(Interaction).step(scene.clock.real_dt)

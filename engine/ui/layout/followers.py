@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -33,15 +32,11 @@ def viewport_of(lens: Camera, screen: Rect) -> Rect:
 class Followers:
     """The trees that follow entities, as columns. The `Overlay` makes it anew on a change."""
 
-    def __init__(self, scene: Scene, roots: list[LayoutNode]) -> None:
+    def __init__(self, roots: list[LayoutNode]) -> None:
         self.roots = roots
-        elements = [root.element for root in roots]
-        lifts = [tuple(root.lift) for root in roots]
-        self._rows = np.array([scene.graph.row(root.entity) for root in roots], np.intp)
-        self._offsets = np.array(lifts, np.float32).reshape(-1, 3)
-        self._reach = np.array([each.max_distance or math.inf for each in elements])
-        self._z = np.array([each.z for each in elements])
-        self._cameras = np.array([root.camera or 0 for root in roots])
+        self._rows = np.array([root.row for root in roots], np.intp)
+        stands = np.array([root.stand for root in roots]).reshape(-1, 6)
+        self._offsets, (self._reach, self._z, self._cameras) = stands[:, :3], stands[:, 3:].T
         self._sightings: dict[int | None, tuple[object, Sighting]] = {}
 
     def seen_by(self, scene: Scene, camera: int | None, screen: Rect) -> Sighting:

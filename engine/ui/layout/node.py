@@ -6,8 +6,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pyglm import glm
-
 from engine.ui.containers import Container
 from engine.ui.controls import Control
 from engine.ui.elements import Element, Label, Widget
@@ -41,7 +39,8 @@ class LayoutNode:
         self.parent: LayoutNode | None = None
         self.children: list[LayoutNode] = []
         self.showing = False
-        self.camera: int | None = None  # Whose viewport it is confined to.
+        self.row = -1  # Its entity's, in the transform tree.
+        self.read_placement()
         self.activity = IDLE
         # From layout.
         self.sizes: dict[float, Pair] = {}  # By the width that was offered.
@@ -53,6 +52,18 @@ class LayoutNode:
         # From drawing, each with what it depended on: its own quads, and a root's whole tree.
         self.drawn: tuple[object, list[QuadBatch]] | None = None
         self.tree_drawn: list[QuadBatch] | None = None
+
+    def read_placement(self) -> None:
+        """Note whose viewport it keeps to, and whether it follows its entity."""
+        element = self.element
+        lift = element.offset if isinstance(element, Label) else self.widget.follow
+        self.camera, self.follows = element.camera, lift is not None
+        # Its row of `Followers`: the metres to its point, the furthest that it shows, z and camera.
+        self.stand = (
+            (*lift, element.max_distance or math.inf, element.z, self.camera or 0)
+            if self.follows
+            else ()
+        )
 
     @property
     def widget(self) -> Widget:
@@ -69,16 +80,6 @@ class LayoutNode:
     def container(self) -> Container:
         assert isinstance(self.element, Container)
         return self.element
-
-    @property
-    def follows(self) -> bool:
-        """Whether it stands over its entity in the world."""
-        return self.lift is not None
-
-    @property
-    def lift(self) -> glm.vec3:
-        """From its entity to the point in the world that it stands on, if it `follows`."""
-        return self.element.offset if isinstance(self.element, Label) else self.widget.follow
 
     @property
     def root(self) -> LayoutNode:

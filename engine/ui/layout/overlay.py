@@ -53,11 +53,12 @@ class Overlay:
         self.scene, self.screen = scene, Rect(0, 0, 1, 1)
         self.nodes: dict[tuple[int, int], LayoutNode] = {}  # By entity and place in `KINDS`.
         self.roots: list[LayoutNode] = []
-        self.followers = Followers(scene, [])
+        self.followers = Followers([])
         self.version = self.follower_version = 0
-        self.interactive = 0  # How many controls and containers there are.
+        self.interactive = False  # Whether it has ever had a control or a container.
         self.focused: LayoutNode | None = None
         self.open_list: OptionList | None = None
+        self._followers_interact = False
         self._changed: dict[LayoutNode, None] = {}
         self._rows = np.zeros(0, np.intp)
         self._linked_as_of: object = None
@@ -74,23 +75,24 @@ class Overlay:
     def _add(self, entity: int, element: Element) -> None:
         node = self.nodes[entity, _rank(element)] = LayoutNode(entity, element)
         element._hosts += ((weakref.ref(self), entity),)
-        self.interactive += isinstance(element, Control | Container)
+        self.interactive |= isinstance(element, Control | Container)
         self._changed[node] = self._linked_as_of = None
 
     def _remove(self, entity: int, element: Element) -> None:
-        self.nodes.pop((entity, _rank(element))).showing = False
+        (node := self.nodes.pop((entity, _rank(element)))).showing = False
+        self._changed.pop(node, None)
         element._hosts = tuple(
             each for each in element._hosts if each != (weakref.ref(self), entity)
         )
-        self.interactive -= isinstance(element, Control | Container)
         self._linked_as_of = None
 
     def changed(self, element: Element, entity: int, name: str) -> None:
         """An element calls this when one of its fields gets another value."""
-        self._changed[self.nodes[entity, _rank(element)]] = None
+        self._changed[node := self.nodes[entity, _rank(element)]] = None
         if name == "options" and self.open_list and self.open_list.dropdown is element:
             self.open_list = None
         if name in _STRUCTURAL or (name == "offset" and isinstance(element, Label)):
+            node.read_placement()
             self._linked_as_of = None
 
     def focus(self, element: Element, entity: int) -> None:
@@ -144,46 +146,56 @@ class Overlay:
     def _link(self) -> None:
         """Build the trees again. A node keeps its layout unless its family changed."""
         scene, nodes = self.scene, [self.nodes[key] for key in sorted(self.nodes)]
-        self._rows = np.array([scene.graph.row(node.entity) for node in nodes], np.intp)
-        before = [(node.showing, node.parent, node.children, node.camera) for node in nodes]
-        holders = {n.entity: n for n in reversed(nodes) if isinstance(n.element, Widget)}
+        for node in self._changed:
+            if node.row < 0:
+                node.row = scene.graph.row(node.entity)
+        self._rows = np.array([node.row for node in nodes], np.intp)
         for node, hidden in zip(
             nodes, scene.graph.drawables.hidden[self._rows].tolist(), strict=True
         ):
-            node.showing, node.parent, node.children = not hidden, None, []
-
-        def link(node: LayoutNode) -> None:
-            """Its parent first. Only a container, or what one places, places its children."""
-            if node in linked:
-                return
-            linked.add(node)
-            node.camera = node.element.camera
-            if not node.follows and (above := holders.get(scene.parent(node.entity) or 0)):
-                link(above)
-                node.camera = node.camera or above.camera
-                if isinstance(above.element, Container) or above.parent or above.follows:
-                    node.parent = above
-
-        linked: set[LayoutNode] = set()
-        for node in nodes:
-            link(node)
-            if node.parent and node.showing:
-                node.parent.children.append(node)
-        for node, old in zip(nodes, before, strict=True):
-            if old != (node.showing, node.parent, node.children, node.camera):
-                self._changed |= dict.fromkeys(node.walk() if old[1] is not node.parent else [node])
+            if node.showing == hidden:
+                node.showing, self._changed[node] = not hidden, None
+        self._adopt([node for node in nodes if isinstance(node.element, Widget)])
         roots = [node for node in nodes if node.showing and not node.parent]
         self.roots = sorted((r for r in roots if not r.follows), key=lambda root: root.element.z)
-        self.followers = Followers(scene, [root for root in roots if root.follows])
+        self.followers = Followers([root for root in roots if root.follows])
+        self._followers_interact = any(
+            root.children or isinstance(root.element, Control) for root in self.followers.roots
+        )
         self.version += 1
         self.follower_version += 1
         self._linked_as_of = self._hierarchy()
 
-    def trees(self) -> Iterator[tuple[LayoutNode, Pair, Rect]]:
+    def _adopt(self, widgets: list[LayoutNode]) -> None:
+        """Only a container, what one places, and a follower place their entities' children."""
+        before = [(node.parent, node.children, node.camera) for node in widgets]
+        holders = {node.entity: node for node in reversed(widgets)}
+        linked: set[LayoutNode] = set()
+
+        def link(node: LayoutNode) -> None:
+            linked.add(node)
+            node.parent, node.children, node.camera = None, [], node.element.camera
+            if not node.follows and (above := holders.get(self.scene.parent(node.entity) or 0)):
+                if above not in linked:
+                    link(above)
+                node.camera = node.camera or above.camera
+                if isinstance(above.element, Container) or above.parent or above.follows:
+                    node.parent = above
+
+        for node in widgets:
+            if node not in linked:
+                link(node)
+            if node.parent and node.showing:
+                node.parent.children.append(node)
+        for node, old in zip(widgets, before, strict=True):
+            if old != (node.parent, node.children, node.camera):
+                self._changed |= dict.fromkeys(node.walk() if old[0] is not node.parent else [node])
+
+    def trees(self, followers: bool = True) -> Iterator[tuple[LayoutNode, Pair, Rect]]:
         """Each root from front to back, with its origin and the part of the frame that it is in."""
         for root in reversed(self.roots):
             yield root, (0, 0), root.area or self.screen
-        for camera in reversed(self._cameras() if self.followers.roots else ()):
+        for camera in reversed(self._cameras() if followers else ()):
             viewport, indices, points = self.followers.seen_by(self.scene, camera, self.screen)
             for index, (x, y) in zip(indices[::-1].tolist(), points[::-1].tolist(), strict=True):
                 yield self.followers.roots[index], (x, y), viewport
@@ -213,7 +225,7 @@ class Overlay:
 
         A modal panel is everywhere, and is the last.
         """
-        for root, (x, y), area in self.trees():
+        for root, (x, y), area in self.trees(self._followers_interact):
             if area.contains(point) and not isinstance(root.element, Label):
                 local = point[0] - x, point[1] - y
                 if root.children or root.rect.contains(local):

@@ -29,7 +29,7 @@ _BY_LANGUAGE = {
     "ko": ("malgun.", "applesdgothicneo.", "notosanscjk-regular.", "nanumgothic."),
 }
 _EMOJI = ("seguiemj.", "applecoloremoji.", "notocoloremoji", "noto-colrv1.", "twemoji")
-_STYLED = re.compile(r"bold|italic|oblique|light|thin|black|medium|condensed|mono|unifont")
+_STYLED = "bold|italic|oblique|light|thin|black|medium|condensed|mono|unifont"
 
 
 @lru_cache(maxsize=8192)
@@ -88,7 +88,7 @@ def _installed() -> list[tuple[str, Path]]:
 def _ranked(preferred: tuple[str, ...]) -> list[Path]:
     def rank(name: str) -> tuple[int, bool, bool]:
         places = (place for place, start in enumerate(preferred) if name.startswith(start))
-        return next(places, len(preferred)), bool(_STYLED.search(name)), "sans" not in name
+        return next(places, len(preferred)), bool(re.search(_STYLED, name)), "sans" not in name
 
     return [path for _, path in sorted(_installed(), key=lambda file: rank(file[0]))]
 

@@ -22,19 +22,22 @@ class Font:
     def __init__(self, data: Any) -> None:
         face = hb.Face(data)
         self.shaper = hb.Font(face)
+        self._covered: set[str] = set()
         self.units_per_em: int = face.upem
         self.has_color: bool = face.has_color_png or face.has_color_paint or face.has_color_layers
         self.is_drawable = self.has_color or bool({"glyf", "CFF ", "CFF2"} & {*face.table_tags})
 
     def covers(self, text: str) -> bool:
         """Whether it has a glyph for all that shows of `text`, whole or as letters and marks."""
-        return all(
+        return self._covered.issuperset(text) or all(
             self._has(character) or all(map(self._has, unicodedata.normalize("NFD", character)))
             for character in unicodedata.normalize("NFC", text)
         )
 
     def _has(self, character: str) -> bool:
-        return bool(self.shaper.get_nominal_glyph(ord(character))) or _is_blank(character)
+        if self.shaper.get_nominal_glyph(ord(character)) or _is_blank(character):
+            self._covered.add(character)
+        return character in self._covered
 
     def rasterise(
         self, glyph: int, size: int, shift: float, outline: int

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import locale
-import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,8 +15,6 @@ from engine.ui.text.breaks import graphemes
 from engine.ui.text.fonts import Font, default_font
 
 _NARROWEST_SPACE = 0.3  # Ems, in the default font: outlines would close its own narrower gap.
-_KANA, _HANGUL = re.compile(r"[\u3041-\u30fa]"), re.compile(r"[\uac00-\ud7a3]")
-_HAN = re.compile(r"[\u3000-\u303f\u3400-\u9fff\uff00-\uffef]")
 
 
 class Run(NamedTuple):
@@ -57,6 +54,7 @@ class Paragraph:
         letters = graphemes(self.text)
         starts = itertools.accumulate(map(len, letters), initial=0)
         scripts = [_script(letter[0]) for letter in letters]
+        scripts = ["Hani" if each in ("Hira", "Kana") else each for each in scripts]  # One font.
         # Spaces, digits and punctuation belong to the script that they follow.
         current = next(filter(None, scripts), "Zyyy")
         filled = [current := script or current for script in scripts]
@@ -117,17 +115,17 @@ def _script(character: str) -> str | None:
     buffer = hb.Buffer()
     buffer.add_str(character)
     buffer.guess_segment_properties()
-    script: str | None = buffer.script
-    return "Hani" if script in ("Hira", "Kana") else script or None
+    return buffer.script or None
 
 
 def _language(text: str) -> str:
     """Which forms of Chinese characters to draw: as the text hints, or else as the user reads."""
-    if _KANA.search(text):
+    scripts = set() if text.isascii() else set(map(_script, {*text}))
+    if not scripts.isdisjoint(("Hira", "Kana")):
         return "ja"
-    if _HANGUL.search(text):
+    if "Hang" in scripts:
         return "ko"
-    if not _HAN.search(text):
+    if "Hani" not in scripts:
         return "und"
     users = (locale.getlocale()[0] or "").lower()[:2]  # "ja_JP" or, on Windows, "Japanese_Japan".
     return users if users in ("ja", "ko") else "zh"

@@ -32,9 +32,12 @@ class Line(NamedTuple):
     right_to_left: bool
 
 
-@lru_cache(maxsize=256)
 def typeset(text: str, font: Path | None, width: float = math.inf) -> list[Line]:
     """The lines of `text` in a font file or the default font, wrapped at `width`."""
+    return (_typeset_short if len(text) < 100 else _typeset_long)(text, font, width)
+
+
+def _typeset(text: str, font: Path | None, width: float) -> list[Line]:
     face = load_font(font) if font else default_font()
     lines = []
     for raw in text.expandtabs(4).splitlines():
@@ -45,6 +48,10 @@ def typeset(text: str, font: Path | None, width: float = math.inf) -> list[Line]
         else:
             lines += _wrap(paragraph, whole, width, face)
     return lines
+
+
+# A crowd's labels are all kept, but a log that grows must not fill the memory with its past.
+_typeset_short, _typeset_long = lru_cache(2048)(_typeset), lru_cache(16)(_typeset)
 
 
 def set_line(paragraph: Paragraph, start: int, end: int) -> Line:
