@@ -195,6 +195,7 @@ def _pose_columns(tree: Tree, given: dict[str, ArrayLike]) -> dict[str, Floats]:
     """Checked columns, each with a row for every position."""
     count, columns = len(np.atleast_2d(given["position"])), {}
     for name, value in given.items():
+        value = value.as_quat() if hasattr(value, "as_quat") else value  # scipy's rotations.
         column, width = np.asarray(value, np.float32), 4 if name == "rotation" else 3
         if name == "scale" and column.shape == (count,) != (3,):
             column = column[:, None]

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from pyglm import glm
 
+from engine.geometry.arrays import Floats
+from engine.scene.matrices import Axes, Matrix, axes_flip, checked_matrix, pose_of
 from engine.scene.orientation import HALF_RADIAN, UP, aim, euler_of, euler_to_xyzw
 from engine.scene.tree import NO_PARENT, Cells, Tree, loose_row
 from engine.schema import Component, Field, checks, field
@@ -152,6 +154,20 @@ class Transform(Component):
         transform = cls(position)
         transform.look_at(target, up)
         return transform
+
+    @classmethod
+    def from_matrix(cls, matrix: Matrix, axes: Axes = "opengl") -> Self:
+        """From a 4x4 as numpy writes it, with the position in its last column. It cannot shear.
+
+        With `axes="opencv"` it is the camera-to-world pose of a camera that has Y down and Z ahead.
+        """
+        transform = cls()
+        transform.matrix = checked_matrix(matrix) @ axes_flip(axes)
+        return transform
+
+    def to_matrix(self, axes: Axes = "opengl") -> Floats:
+        """`world_matrix` as a numpy array. `from_matrix` takes it back."""
+        return np.array(self.world_matrix, float) @ axes_flip(axes)
 
     x: float = _coordinate(0)
     y: float = _coordinate(1)
@@ -340,6 +356,19 @@ class Transform(Component):
         """From the entity's space to the world's."""
         return world_matrix(self._cells, self.row)
 
+    @world_matrix.setter
+    def world_matrix(self, matrix: Matrix) -> None:
+        self.matrix = np.array(self._from_world(), float) @ checked_matrix(matrix)
+
+    @property
+    def matrix(self) -> glm.mat4x4:
+        """From the entity's space to its parent's."""
+        return _local_matrix(self._cells, self.row)
+
+    @matrix.setter
+    def matrix(self, matrix: Matrix) -> None:
+        self.position, self.rotation, self.scale = pose_of(checked_matrix(matrix))
+
     @property
     def world_position(self) -> glm.vec3:
         """In world space."""
@@ -408,16 +437,20 @@ def _local(cells: Cells, row: int) -> tuple[Any, Any, Any]:
     return cells.position[at : at + 3], cells.rotation[turn : turn + 4], cells.scale[at : at + 3]
 
 
+def _local_matrix(cells: Cells, row: int) -> glm.mat4x4:
+    position, (x, y, z, w), scale = _local(cells, row)
+    local = glm.scale(glm.mat4_cast(glm.quat(w, x, y, z)), glm.vec3(*scale))
+    local[3] = glm.vec4(glm.vec3(*position), 1)
+    return local
+
+
 def world_matrix(cells: Cells, row: int) -> glm.mat4x4:
     """By walking up, which stays cheap between writes. A long way is left to the bulk update."""
     total, start = glm.mat4(), row
     for _ in range(32):
         if row == NO_PARENT:
             return total
-        position, (x, y, z, w), scale = _local(cells, row)
-        local = glm.scale(glm.mat4_cast(glm.quat(w, x, y, z)), glm.vec3(*scale))
-        local[3] = glm.vec4(glm.vec3(*position), 1)
-        total, row = local * total, cells.parent[row]
+        total, row = _local_matrix(cells, row) * total, cells.parent[row]
     assert cells.tree
     cells.tree.propagate()
     return glm.mat4(*cells.tree.matrix[start].T.ravel().tolist())

@@ -6,15 +6,20 @@ import copyreg
 import ctypes
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, cast
 
 import numpy as np
 from pyglm import glm
 
 from engine.geometry.arrays import Floats
 
+
+class _ScipyRotation(Protocol):
+    def as_quat(self) -> Any: ...
+
+
 Vector: TypeAlias = Sequence[float] | Floats | glm.vec3
-Rotation: TypeAlias = Sequence[float] | Floats | glm.quat | glm.dquat
+Rotation: TypeAlias = Sequence[float] | Floats | glm.quat | glm.dquat | _ScipyRotation
 
 QUATS = (glm.quat, glm.dquat)  # glm's own list w first.
 LARGEST = 3.0e38  # Anything larger becomes infinite as a float32.
@@ -33,10 +38,12 @@ def xyz(value: Vector, what: str = "a vector") -> tuple[float, float, float]:
     return float(x), float(y), float(z)
 
 
-def xyzw(value: Rotation, what: str = "a rotation") -> tuple[float, float, float, float]:
-    """A unit quaternion from a `glm.quat` or from four numbers in the order x, y, z, w."""
+def xyzw(value: Any, what: str = "a rotation") -> tuple[float, float, float, float]:
+    """A unit quaternion from a `glm.quat`, a scipy `Rotation`, or four numbers as x, y, z, w."""
     if isinstance(value, glm.vec4):  # What glm.normalize makes of a `Quat`, with w first.
         raise TypeError(f"{what} cannot be a vec4: give glm's function glm.quat(t.rotation)")
+    if hasattr(value, "as_quat"):  # scipy's.
+        value = value.as_quat()
     try:
         x, y, z, w = (value.x, value.y, value.z, value.w) if isinstance(value, QUATS) else value
         length = math.hypot(x, y, z, w)

@@ -207,3 +207,30 @@ def test_branching_chains_of_any_depth_multiply_down_from_their_roots(depth):
     del expected[None]
     found = world.graph.tree.matrix[[world.graph.row(entity) for entity in expected]]
     assert np.abs(found - list(expected.values())).max() < 2e-3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_matrix_comes_back_as_it_was_set(seed):
+    rng, world, child = np.random.default_rng(seed), World(), Transform()
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = np.linalg.qr(rng.normal(size=(3, 3)))[0], rng.normal(size=3)
+    matrix[:3, :3] *= rng.uniform(0.5, 2, 3)
+    close(np.array(Transform.from_matrix(matrix).matrix), matrix, 1e-5)
+    world.spawn(child, parent=world.spawn(Transform((1, 2, 3), euler=(10, 20, 30), scale=2)))
+    child.world_matrix = matrix
+    close(child.to_matrix(), matrix, 1e-5)
+
+
+def test_an_opencv_pose_looks_along_its_z_with_y_down():
+    camera = Transform.from_matrix(np.eye(4), axes="opencv")
+    assert (camera.forward, camera.up) == (pytest.approx((0, 0, 1)), pytest.approx((0, -1, 0)))
+    close(camera.to_matrix("opencv"), np.eye(4), 1e-6)
+
+
+@pytest.mark.parametrize(("place", "cause"), [((3, 0), "transposed"), ((0, 1), "shears")])
+def test_a_matrix_that_is_no_pose_is_refused(place, cause):
+    matrix, transform = np.eye(4), Transform((1, 2, 3))
+    matrix[place] = 0.5
+    with pytest.raises(ValueError, match=cause):
+        transform.matrix = matrix
+    assert transform.position == (1, 2, 3)
