@@ -176,7 +176,10 @@ class Registry:
         return self._archetypes[key]
 
     def create(self, components: Checked) -> int:
-        return self.insert(0, self.archetype(components), tuple(components.values()))
+        given = tuple(components.values())
+        if (types := tuple(map(type, given))) not in self._archetypes:
+            self._archetypes[types] = self.archetype(components)
+        return self.insert(0, self._archetypes[types], given)
 
     def replace(self, entity: int, components: Checked) -> None:
         with self.callbacks:

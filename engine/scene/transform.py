@@ -167,7 +167,7 @@ class Transform(Component):
 
     def to_matrix(self, axes: Axes = "opengl") -> Floats:
         """`world_matrix` as a numpy array. `from_matrix` takes it back."""
-        return np.array(self.world_matrix, float) @ axes_flip(axes)
+        return np.asarray(np.array(self.world_matrix, float) @ axes_flip(axes))
 
     x: float = _coordinate(0)
     y: float = _coordinate(1)
