@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints
+from engine.geometry.arrays import Bools, Floats, Ints
 from engine.model.mesh import Mesh
 from engine.model.texture import Texture
 from engine.render import FrameContext, RenderPass
@@ -53,9 +53,7 @@ def _draw_cards(frame: FrameContext, solid: bool) -> None:
 def _batches(frame: FrameContext, cards: Cards) -> Iterator[tuple[Texture, Floats]]:
     graph, view = frame.world.graph, frame.view
     depths = (graph.tree.matrix[cards.rows, :3, 3] - view.eye) @ view.axes[2]
-    shown = np.flatnonzero(
-        ~graph.drawables.hidden[cards.rows] & (depths < (frame.camera.far or np.inf))
-    )
+    shown = np.flatnonzero(~_unseen(frame)[cards.rows] & (depths < (frame.camera.far or np.inf)))
     order = _draw_order(cards, shown[np.argsort(-depths[shown], kind="stable")])
     table, matrices = cards.table[order], graph.tree.matrix[cards.rows[order]]
     right, up = _axes(table[:, FACING], matrices, view.axes)
@@ -95,9 +93,9 @@ def _axes(facings: Floats, matrices: Floats, view: Floats) -> tuple[Floats, Floa
 
 
 def _draw_trails(frame: FrameContext) -> None:
-    graph, view, segments = frame.world.graph, frame.view, []
+    graph, view, unseen, segments = frame.world.graph, frame.view, _unseen(frame), []
     for entity, trail in frame.world.query(Trail):
-        if len(trail.points) > 1 and not graph.drawables.hidden[graph.row(entity)]:
+        if len(trail.points) > 1 and not unseen[graph.row(entity)]:
             centres, sides, colors = ribbon(
                 trail, view.eye if view.perspective else None, view.axes[2]
             )
@@ -109,6 +107,12 @@ def _draw_trails(frame: FrameContext) -> None:
         frame.draw(
             *_GLSL, mesh=_SQUARE, instances=instances, defines=["TRAIL"], depth="test", blend=True
         )
+
+
+def _unseen(frame: FrameContext) -> Bools:
+    """By tree row: whether it is hidden, or on a layer that this camera leaves out."""
+    hidden, left_out = frame.world.graph.drawables.hidden, frame.world.unseen_by(frame.camera)
+    return hidden if left_out is None else hidden | left_out
 
 
 def _packed(colors: Floats) -> Floats:

@@ -9,6 +9,7 @@ from engine import (
     Material,
     Mesh,
     Renderer,
+    RenderLayer,
     Sprite,
     Texture,
     Trail,
@@ -149,6 +150,14 @@ def test_edits_hiding_and_despawning_show(world, shoot):
     world.remove(first, Hidden)
     world.despawn(second)
     assert ink(shoot())[2] == 60
+
+
+def test_a_camera_leaves_out_the_layers_that_it_ignores(world, shoot):
+    fly(world, trail := Trail(), 0.5)
+    world.add(trail.entity, Sprite(), WorldText("Me"), RenderLayer("hero"))
+    assert shoot().any()
+    world.get(world.main_camera(), Camera).ignores = ["hero"]
+    assert not shoot().any()
 
 
 def test_world_text_is_sized_in_metres_and_shows_on_its_wall(world, shoot):

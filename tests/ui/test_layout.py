@@ -17,6 +17,7 @@ from engine import (
     Panel,
     Picture,
     Renderer,
+    RenderLayer,
     Row,
     Slider,
     Stack,
@@ -200,6 +201,14 @@ def test_followers_keep_their_own_pictures_the_nearest_in_front(world):
         picture = Picture(np.full((1, 1, 3), color), size=(side, side), follow=(0, 0, 0))
         world.spawn(picture, Transform((0, 0, z)))
     np.testing.assert_allclose(paint(world)[[90, 60], 160], [(0, 0, 1), (1, 0, 0)])
+
+
+def test_a_camera_that_ignores_an_entitys_layer_leaves_its_followers_out(world):
+    world.spawn(lens := Camera(), Transform((0, 0, 8)))
+    world.spawn(bar := Bar(follow=(0, 0, 0)), parent=world.spawn(RenderLayer("hero")))
+    assert bar.rect
+    lens.ignores = ["hero"]
+    assert bar.rect is None
 
 
 def test_each_viewport_has_its_own_overlay(world, put):

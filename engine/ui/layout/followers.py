@@ -42,7 +42,15 @@ class Followers:
     def seen_by(self, scene: Scene, camera: int | None, screen: Rect) -> Sighting:
         """The same object for as long as nothing moves. With no camera, the scene is framed."""
         lens = Camera() if camera is None else scene.get(camera, Camera)
-        as_of = scene.graph.drawables.version, screen, lens.fov, lens.height, lens.viewport
+        as_of: tuple[object, ...] = (
+            scene.graph.drawables.version,
+            screen,
+            lens.fov,
+            lens.height,
+            lens.viewport,
+        )
+        left_out = scene.unseen_by(lens)
+        as_of = *as_of, left_out is None or left_out[self._rows].tobytes()
         if self._sightings.get(camera, (None,))[0] != as_of:
             self._sightings[camera] = as_of, self._project(scene, camera, lens, screen)
         return self._sightings[camera][1]
@@ -63,5 +71,7 @@ class Followers:
             & (np.linalg.norm(seen, axis=1) <= self._reach)
             & ((self._cameras == 0) | (self._cameras == (camera or 0)))
         )
+        if (left_out := scene.unseen_by(lens)) is not None:
+            shown = shown[~left_out[self._rows[shown]]]
         shown = shown[np.lexsort((-depth[shown], self._z[shown]))]
         return Sighting(view, shown, view[:2] + (across[shown] + 1) / 2 * view[2:])
