@@ -26,8 +26,8 @@ _HOMES = {
     ),
     "particles": "ParticleEmitter ParticleSystem",
     "physics": (
-        "CharacterController Collider CollisionEnded CollisionStarted Contact Physics "
-        "PhysicsSystem RigidBody TriggerEntered TriggerExited"
+        "CharacterController Collider CollisionEnded CollisionStarted Contact Joint JointBroke "
+        "Physics PhysicsSystem Ragdoll RigidBody TriggerEntered TriggerExited Vehicle"
     ),
     "render": "Frame FrameContext FrameStats RenderPass RenderSystem Renderer",
     "scene": (

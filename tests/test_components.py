@@ -26,6 +26,7 @@ OTHER = 1  # An entity that each test's world has.
 ARGUMENTS = {
     "Extras": lambda: [{"hp": 3}],
     "Follow": lambda: [OTHER],
+    "Joint": lambda: ["hinge", OTHER],
     "LookAtIK": lambda: [(0, 0, 1)],
     "Mesh": lambda: [np.eye(3)],
     "ModelInstance": lambda: [Model([Node("box", parts=[Part(Mesh.cube(), Material())])])],
@@ -35,6 +36,7 @@ ARGUMENTS = {
     "SoundSource": lambda: [engine.Sound(np.zeros(8))],
     "StateMachine": lambda: [{"idle": "idle"}],
     "TwoBoneIK": lambda: [(0, 0, 1)],
+    "Vehicle": lambda: [[(0, 0, 1), (0, 0, -1)]],
 }
 
 

@@ -1,4 +1,4 @@
-"""Rigid bodies, colliders, triggers, casts and characters, on rapier3d."""
+"""Rigid bodies, colliders, triggers, casts, characters, joints and vehicles, on rapier3d."""
 
 from engine.physics.api import Physics, PhysicsSystem
 from engine.physics.body import RigidBody
@@ -8,10 +8,14 @@ from engine.physics.events import (
     CollisionEnded,
     CollisionStarted,
     Contact,
+    JointBroke,
     TriggerEntered,
     TriggerExited,
 )
+from engine.physics.joint import Joint
 from engine.physics.plugin import PLUGIN as PLUGIN
+from engine.physics.ragdoll import Ragdoll
+from engine.physics.vehicle import Vehicle
 
 __all__ = [
     "CharacterController",
@@ -19,9 +23,13 @@ __all__ = [
     "CollisionEnded",
     "CollisionStarted",
     "Contact",
+    "Joint",
+    "JointBroke",
     "Physics",
     "PhysicsSystem",
+    "Ragdoll",
     "RigidBody",
     "TriggerEntered",
     "TriggerExited",
+    "Vehicle",
 ]

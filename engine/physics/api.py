@@ -15,8 +15,11 @@ from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
 from engine.physics.events import Contact
+from engine.physics.joint import Joint
 from engine.physics.layers import LayerBits
+from engine.physics.ragdoll import Ragdoll
 from engine.physics.values import Layers, vector
+from engine.physics.vehicle import Vehicle
 from engine.scene.queries import Hit
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
@@ -47,13 +50,15 @@ class Physics(Record):
         convert=vector,
         changed=lambda physics: physics._space and physics._space.set_gravity(physics._gravity),
     )
+    debug: bool = field(False, saved=False, doc="Draws the outlines of colliders and joints.")
     _gravity = _EARTH
 
     def __post_init__(self) -> None:
         self._layers = LayerBits()
         self._space: Space | None = None
         self.world.registry.info(Collider).requires = (Transform,)
-        for component_type in (Collider, RigidBody, CharacterController):
+        self.world.watch(Joint, lambda _, joint: self._running().joints.bind(joint))
+        for component_type in (Collider, RigidBody, CharacterController, Joint, Vehicle):
             self.world.registry.info(component_type).check = self._check
             self.world.registry.hook(
                 component_type,
@@ -72,8 +77,11 @@ class Physics(Record):
 
     def _check(self, component: Any) -> None:
         self._running()
-        if not isinstance(component, RigidBody):
+        if isinstance(component, Collider | CharacterController):
             self._layers.of(component)
+        elif isinstance(component, Joint) and not component.frame_a:
+            for end in filter(None, (component.a, component.b)):
+                self.world.registry.require(end)
 
     def position(self, entity: int) -> glm.vec3:
         """An entity's world position as of the last fixed step, without interpolation."""
@@ -147,8 +155,18 @@ class Physics(Record):
 
         return contacts(space, entity)
 
+    def ragdoll(self, entity: int, mass: float = 70.0) -> Ragdoll:
+        """Let a humanoid go limp: give it a body for each limb, and a `Ragdoll` that follows them.
+
+        It takes over from the entity's CharacterController, or RigidBody and Collider, and keeps
+        their velocity. Raises `ValueError` unless there is a humanoid Skeleton at or below it.
+        """
+        from engine.physics.ragdoll_builder import make_ragdoll
+
+        return make_ragdoll(self.world, entity, mass)
+
     def state(self) -> dict[str, Any]:
-        """What a saved scene holds of the physics, besides fields."""
+        """Internal: what a saved scene holds of the physics, besides fields."""
         state: dict[str, Any] = {}
         if space := self._space:
             space.sync()
@@ -162,7 +180,7 @@ class Physics(Record):
         return {name: value for name, value in state.items() if value}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Take back what `state` gave, once the entities are there and before any step."""
+        """Internal: take back what `state` gave, once the entities are there, before any step."""
         self.gravity = state.get("gravity", self._gravity)  # Where format 1 has it.
         if state.keys() - {"gravity"}:
             space = self._running()
@@ -206,3 +224,12 @@ class InterpolationSystem(EngineSystem[Scene]):
     def process(self, dt: float = 0.0) -> None:
         if space := self.world.resource(Physics)._space:
             space.show()
+
+
+def draw_outlines(world: Scene, dt: float) -> None:
+    """Draws the debug view, while it is on."""
+    physics = world.resource(Physics)
+    if physics.debug and physics._space:
+        from engine.physics.debug_lines import draw_debug_lines
+
+        draw_debug_lines(physics._space)

@@ -10,7 +10,7 @@ from pyglm import glm
 
 from engine.physics.values import LEAST, MOST, ZERO, Simulated, Triple, retune, vector
 from engine.scene.transform import Transform
-from engine.schema import Field, TakesFields, Vec3Field, field
+from engine.schema import Field, TakesFields, Vec3Field, field, private
 from engine.schema.vectors import Vector
 
 _MOTION = ("velocity", "angular_velocity", "sleeping")
@@ -33,7 +33,7 @@ class RigidBody(Simulated):
     """
 
     requires = (Transform,)
-    _native: Any = None
+    _native: Any = private()
     _velocity, _angular_velocity, _sleeping = ZERO, ZERO, False  # While the solver has none.
 
     kind: Literal["dynamic", "kinematic", "fixed"] = field("dynamic", changed=retune)
@@ -78,7 +78,7 @@ class RigidBody(Simulated):
         self.sleeping = False
 
     def get_field(self, declared: Field[Any, Any]) -> Any:
-        """A dynamic body's motion is read from the solver."""
+        """Internal: a dynamic body's motion is read from the solver."""
         name, native = declared.name, self._native
         if name not in _MOTION:
             return super().get_field(declared)
@@ -90,7 +90,7 @@ class RigidBody(Simulated):
         return tuple(native.linvel if name == "velocity" else map(math.degrees, native.angvel))
 
     def set_field(self, declared: Field[Any, Any], value: Any) -> None:
-        """Motion goes straight to the solver."""
+        """Internal: motion goes straight to the solver."""
         name, native = declared.name, self._native
         if name not in _MOTION:
             return super().set_field(declared, value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
@@ -11,10 +12,12 @@ from numpy.typing import ArrayLike
 from engine.model.mesh import Mesh
 from engine.physics import values
 from engine.physics.values import LEAST, MOST, ZERO, Layer, Layers, LayersField, Triple
-from engine.schema import Field, Record, TakesFields, field
+from engine.schema import Field, Record, TakesFields, checks, field
 from engine.schema.vectors import Vector
 
-Shape: TypeAlias = Literal["cube", "sphere", "capsule", "cylinder", "hull", "mesh"]
+Shape: TypeAlias = Literal[
+    "cube", "sphere", "capsule", "cylinder", "hull", "mesh", "decomposition", "voxels"
+]
 
 _MEASURES = {
     "cube": ("size",),
@@ -23,6 +26,8 @@ _MEASURES = {
     "cylinder": ("radius", "height"),
     "hull": ("source",),
     "mesh": ("source",),
+    "decomposition": ("source",),
+    "voxels": ("source", "size"),
 }
 
 
@@ -78,10 +83,17 @@ class Collider(Record):
                 raise TypeError(f"a {self.shape} collider has no {name}")
         if self.shape == "capsule" and (self.height or np.inf) < 2 * (self.radius or 0):
             raise ValueError("a capsule's height includes its caps: make it at least 2 * radius")
-        if self.source and not len(self.source.indices):
+        if self.shape == "voxels":
+            if self.fitted:
+                raise TypeError("make a collider of voxels with Collider.voxels(filled)")
+        elif self.source and not len(self.source.indices):
             raise ValueError("a collider cannot be made of an empty mesh")
-        if self.source and self.shape == "mesh" and self.source.topology != "triangles":
-            raise ValueError(f"a mesh collider needs triangles, not {self.source.topology}")
+        if (
+            self.source
+            and self.shape in ("mesh", "decomposition")
+            and self.source.topology != "triangles"
+        ):
+            raise ValueError(f"a {self.shape} collider needs triangles, not {self.source.topology}")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Collider) and self.to_state() == other.to_state()
@@ -139,3 +151,41 @@ class Collider(Record):
     def mesh(cls, mesh: Mesh | None = None, **settings: Unpack[_Settings]) -> Self:
         """The exact triangles, hollow and two-sided: for levels and other things that stay put."""
         return cls("mesh", source=mesh, **settings)
+
+    @classmethod
+    def decomposition(cls, mesh: Mesh | None = None, **settings: Unpack[_Settings]) -> Self:
+        """Convex pieces that roughly fill a mesh: for hollow or bent things that move."""
+        return cls("decomposition", source=mesh, **settings)
+
+    @classmethod
+    def heightfield(
+        cls, heights: ArrayLike, size: Sequence[float] | float, **settings: Unpack[_Settings]
+    ) -> Self:
+        """Ground from `heights[z, x]` in metres, centred on the origin and `size` (x, z) across.
+
+        It is a mesh collider, since the solver's own height field trips bodies at each cell.
+        Its `source` can be drawn.
+        """
+        grid = np.asarray(heights, np.float32)
+        if grid.ndim != 2 or min(grid.shape) < 2 or not np.isfinite(grid).all():
+            raise ValueError(
+                f"heights are finite, in at least 2 rows and columns: got {grid.shape}"
+            )
+        sides = checks.numbers(2, values.positive)(size if np.ndim(size) else [size] * 2, "size")
+        u, v = np.meshgrid(*(np.linspace(0, 1, count) for count in grid.shape[::-1]))
+        points = np.stack([(u - 0.5) * sides[0], grid, (v - 0.5) * sides[1]], axis=-1)
+        index = np.arange(grid.size).reshape(grid.shape)
+        a, b, c, d = index[:-1, :-1], index[1:, :-1], index[:-1, 1:], index[1:, 1:]
+        faces, uvs = np.stack([a, b, c, c, b, d], axis=-1), np.stack([u, v], axis=-1)
+        mesh = Mesh(points.reshape(-1, 3), faces.reshape(-1, 3), uvs=uvs.reshape(-1, 2))
+        return cls.mesh(mesh, **settings)
+
+    @classmethod
+    def voxels(
+        cls, filled: ArrayLike, size: Vector | float = 1.0, **settings: Unpack[_Settings]
+    ) -> Self:
+        """A block of `size` wherever `filled[x, y, z]` is true, from the origin outward."""
+        if np.ndim(filled) != 3:
+            raise ValueError(f"filled is an array of 3 dimensions, not of shape {np.shape(filled)}")
+        cells = Mesh(np.argwhere(np.asarray(filled)), topology="points")
+        return cls("voxels", source=cells, size=size, **settings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -52,6 +52,15 @@ class TriggerExited:
     entity: int
 
 
+@dataclass(frozen=True, slots=True)
+class JointBroke:
+    """An event: the Joint of entity `joint`, between `a` and `b`, was loaded past its strength."""
+
+    joint: int
+    a: int | None
+    b: int | None
+
+
 def solid_pair(a: int, b: int) -> Pair:
     return (a, b, False) if a < b else (b, a, False)
 
@@ -75,7 +84,8 @@ class Touches:
         self.announced.update(pairs)
         self._changed |= self.announced
 
-    def announce(self, emit: Callable[..., None]) -> None:
+    def changes(self) -> list[object]:
+        """The events since the last call."""
         changed, self._changed = sorted(self._changed), set()
         ended = [p for p in changed if p in self.announced and p not in self._counts]
         begun = [p for p in changed if p in self._counts and p not in self.announced]
@@ -84,7 +94,7 @@ class Touches:
         events: list[object]
         events = [(TriggerExited if trigger else CollisionEnded)(a, b) for a, b, trigger in ended]
         events += [(TriggerEntered if t else CollisionStarted)(a, b) for a, b, t in begun]
-        emit(*events)
+        return events
 
 
 @dataclass(frozen=True)

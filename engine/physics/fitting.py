@@ -12,6 +12,7 @@ from engine.model.mesh import Mesh
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
+from engine.physics.vehicle import Vehicle
 from engine.scene import Hidden, ModelSource
 from engine.scene.scene import Scene
 
@@ -19,11 +20,13 @@ _PHYSICAL = (Collider, RigidBody, CharacterController)
 
 
 def _rows(scene: Scene, entity: int, stops: tuple[type, ...] = _PHYSICAL) -> Iterator[int]:
-    """An entity's row and those below it, parents first, but for branches that have `stops`."""
+    """An entity's row and those below it, parents first, but for wheels and `stops`."""
     tree, pending = scene.graph.tree, [scene.graph.row(entity)]
+    vehicle = scene.try_get(entity, Vehicle)
+    wheels = vehicle.wheels if vehicle else ()
     while pending:
         below = tree.cells.entity[row := pending.pop()]
-        if below == entity or not any(scene.has(below, stop) for stop in stops):
+        if below == entity or not (below in wheels or any(scene.has(below, s) for s in stops)):
             pending += tree.children.get(row, ())
             yield row
 

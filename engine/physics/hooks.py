@@ -22,7 +22,11 @@ class ContactHooks:
     and cannot query or change the solver.
     """
 
-    def __init__(self, walkers: dict[Any, Walker]) -> None:
+    def __init__(
+        self, walkers: dict[Any, Walker], owners: dict[Any, Any], apart: dict[int, dict[int, Any]]
+    ) -> None:
+        """`owners` and `apart` are those of the `SolverSync` and its `JointSet`."""
+        self._owners, self._apart = owners, apart
         self._walkers = walkers  # By the capsule's handle.
         self._sunk: dict[Any, float] = {}  # By collider, how deep a recent landing drove it.
         self._landings: list[tuple[Any, float]] = []
@@ -31,6 +35,9 @@ class ContactHooks:
         first, second = contact.collider1, contact.collider2
         if walker := self._walkers.get(first) or self._walkers.get(second):
             walker.take_hit(contact)
+            return
+        if self._apart and self._jointed(contact):
+            contact.clear_solver_contacts()
             return
         # A manifold keeps its `user_data`, so a lasting contact is judged once.
         normal = contact.local_n1
@@ -41,6 +48,13 @@ class ContactHooks:
                 contact.clear_solver_contacts()
             else:
                 contact.user_data = mark
+
+    def _jointed(self, contact: rapier.ContactModificationContext) -> bool:
+        """Whether it is between the ends of a joint, one of which the solver has no body for."""
+        static, body = contact.collider1, contact.rigid_body2
+        if body is None:
+            static, body = contact.collider2, contact.rigid_body1
+        return body in self._apart.get(self._owners[static][0], {}).values()
 
     def end_step(self) -> None:
         """Remember the step's landings, and let older ones fade as the solver undoes them."""

@@ -112,7 +112,7 @@ def _reach(limit: float) -> float:
 
 
 def _posed(shape: Collider, position: Vector, rotation: Rotation | None) -> tuple[Any, Any]:
-    if not isinstance(shape, Collider) or shape.fitted or shape.shape == "mesh":
+    if not isinstance(shape, Collider) or shape.fitted or shape.shape in ("mesh", "voxels"):
         raise TypeError("the shape is a convex Collider with its measures, as Collider.sphere(1)")
     x, y, z, w = (0, 0, 0, 1) if rotation is None else xyzw(rotation)
     turn, at = glm.dquat(w, x, y, z), glm.dvec3(values.vector(position, "a position"))

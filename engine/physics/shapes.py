@@ -44,7 +44,7 @@ def shape_for(
     """The shape, stretched, and where its middle is. None if there is nothing to make it of."""
     offset = stretch * glm.dvec3(*np.array(collider.offset))
     if mesh is None or not len(mesh.indices):
-        if collider.shape in ("hull", "mesh"):
+        if collider.shape not in ("cube", "sphere", "capsule", "cylinder"):
             return None, offset
         shape, middle = _primitive(collider, None, stretch)
         return shape, middle + offset
@@ -58,6 +58,10 @@ def shape_for(
             made[key] = _hull(_stretched(mesh.positions[mesh.used], stretch)), glm.dvec3()
         elif collider.shape == "mesh":
             made[key] = _triangles(mesh, stretch), glm.dvec3()
+        elif collider.shape == "decomposition":
+            made[key] = _convex_pieces(mesh, stretch), glm.dvec3()
+        elif collider.shape == "voxels":
+            made[key] = _voxels(mesh, np.array(collider.size), stretch), glm.dvec3()
         else:
             made[key] = _primitive(collider, mesh, stretch)
     shape, middle = made[key]
@@ -152,6 +156,33 @@ def _triangles(mesh: Mesh, stretch: glm.dmat3x3) -> rapier.SharedShape | None:
         points = corners.reshape(-1, 3).astype(np.float32)
         faces = np.arange(len(points)).reshape(-1, 3)
     return rapier.SharedShape.trimesh(points, faces, _TRIANGLE_FLAGS)
+
+
+def _convex_pieces(mesh: Mesh, stretch: glm.dmat3x3) -> rapier.SharedShape:
+    """The slow search for the pieces is done once, whatever the scale."""
+
+    def search() -> list[Floats]:
+        points = mesh.positions[mesh.used]
+        widths = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+        if len(points) < 4 or widths[2] <= 1e-4 * widths[0]:  # There is no volume to divide.
+            return [points]
+        found = rapier.SharedShape.convex_decomposition(mesh.positions, mesh.triangles)
+        return [triangles_of(s).reshape(-1, 3) for _, s in cast(Any, found.as_compound()).shapes()]
+
+    hulls = (_hull(_stretched(piece, stretch)) for piece in mesh.derived("convex_pieces", search))
+    parts = [part for hull in hulls for part in _pieces(hull)]
+    return rapier.SharedShape.compound(parts)
+
+
+def _pieces(shape: rapier.SharedShape) -> list[Any]:
+    compound = shape.as_compound()
+    return compound.shapes() if compound else [(rapier.Isometry3(), shape)]
+
+
+def _voxels(cells: Mesh, size: Floats, stretch: glm.dmat3x3) -> rapier.SharedShape:
+    scale, grid = np.diag(np.array(stretch)), cells.positions.astype(np.int64)
+    sides = np.clip(np.abs(scale) * size, _THINNEST, MOST)
+    return rapier.SharedShape.voxels(sides.tolist(), np.where(scale < 0, -1 - grid, grid))
 
 
 def mass_properties(parts: Iterable[Any], mass: float) -> rapier.MassProperties:

@@ -11,7 +11,8 @@ import rapier3d as rapier
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.threads import WORKERS
 from engine.physics.body import RigidBody
-from engine.physics.events import Pair, Touches, solid_pair
+from engine.physics.driving import Driver
+from engine.physics.events import JointBroke, Pair, Touches, solid_pair
 from engine.physics.forces import apply_forces
 from engine.physics.hooks import ContactHooks, find_seams
 from engine.physics.layers import LayerBits
@@ -41,7 +42,7 @@ class Space(SolverSync):
         self.solver.set_num_threads(1)
         self._threaded = False
         self.solver.integration_parameters.normalized_max_linear_velocity = MOST
-        self._hooks = ContactHooks(self.capsules)
+        self._hooks = ContactHooks(self.capsules, self.owners, self.joints.apart)
         self._walked_into: dict[int, tuple[set[Any], list[Pair]]] = {}  # By character.
         self._listed_version = -1
         self._awake: list[int] | None = None  # The solver's indices, or None for all.
@@ -102,8 +103,10 @@ class Space(SolverSync):
     def step(self, dt: float) -> None:
         self.sync()
         awake = len(self.solver.islands)
-        if self.disturbed or awake:
+        broken: list[JointBroke] = []
+        if self.disturbed or awake or self.drivers:
             self._solve(dt, awake)
+            broken = self.joints.end_step()
         self._walk(dt)
         bodies, rows, families = self._to_read()
         poses = _read_poses(bodies)
@@ -114,7 +117,7 @@ class Space(SolverSync):
         for actor in self.nested.values():
             if not actor.simulated:
                 self.place(actor)
-        self.touches.announce(self.scene.emit)
+        self.scene.emit(*broken, *self.touches.changes())
 
     def _solve(self, dt: float, awake: int) -> None:
         if 16 * len(self.unjoined) > len(self.parts):  # A few can wait for the step's own index.
@@ -129,7 +132,7 @@ class Space(SolverSync):
             self._threaded = not self._threaded
             self.solver.set_num_threads(min(WORKERS, 8) if self._threaded else 1)
         self.solver.integration_parameters.dt = dt
-        forced = self._apply_forces(dt)
+        forced, drivers = self._apply_forces(dt), self._drive(dt)
         self.solver.physics_hooks = cast(Any, self._hooks)
         try:
             self._step_solver()
@@ -137,9 +140,11 @@ class Space(SolverSync):
             self.solver.physics_hooks = None  # The garbage collector cannot see this reference.
         self._hooks.end_step()
         self.disturbed = self.index_stale = False
-        for native in forced:
+        for native in (*forced, *(driver.body for driver in drivers)):
             native.reset_forces(False)
             native.reset_torques(False)
+        for driver in drivers:
+            driver.pose_wheels()
         self._find_seams()
         self._count_touches()
 
@@ -171,6 +176,16 @@ class Space(SolverSync):
             apply_forces(self.solver, actor.native, body.pending_force, body.pending_torque, dt)
             body.pending_force = body.pending_torque = (0.0, 0.0, 0.0)
         return [actor.native for actor in actors]
+
+    def _drive(self, dt: float) -> list[Driver]:
+        """Apply the tyres' forces for every vehicle that has a dynamic body."""
+        driving = []
+        for entity, driver in sorted(self.drivers.items()):
+            actor = self.actors.get(entity)
+            if actor and actor.native.is_dynamic and actor.native.is_enabled:
+                driver.drive(actor, dt)
+                driving.append(driver)
+        return driving
 
     def _find_seams(self) -> None:
         for handle in self.unjoined:

@@ -14,12 +14,16 @@ from engine.physics import fitting, shapes
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
+from engine.physics.driving import Driver
 from engine.physics.hooks import MODIFY
+from engine.physics.joint import Joint
+from engine.physics.joint_set import JointSet
 from engine.physics.layers import LayerBits
 from engine.physics.poses import SMOOTH_POSITION, SMOOTH_ROTATION, Placement, Poses, fold_down
 from engine.physics.records import BodyRecord, ColliderRecord, builder, configure
 from engine.physics.sweeps import Faces
 from engine.physics.values import Simulated
+from engine.physics.vehicle import Vehicle
 from engine.physics.walking import Walker
 from engine.scene.assets import ModelSource
 from engine.scene.instance import ModelInstance
@@ -47,6 +51,8 @@ class SolverSync:
         self.unjoined: dict[Any, None] = {}  # Handles that have yet to be checked for seams.
         self.forced: dict[int, None] = {}  # Entities that have a force for the next step.
         self.drowsy: dict[int, None] = {}  # Entities that are to fall asleep in the next step.
+        self.drivers: dict[int, Driver] = {}  # By entity.
+        self.joints = JointSet(scene, self.solver, self.poses, self.parts, self._actor_over)
         self.removed_handles: list[Any] = []  # Handles whose last events are still to come.
         self.kinematic_starts: dict[int, Any] = {}  # Their poses as the last step ended.
         self.saved_fits: dict[int, Mesh] = {}  # From `outdated_fits`, for the next fitting.
@@ -73,6 +79,12 @@ class SolverSync:
     def added(self, entity: int, component: Any) -> None:
         if isinstance(component, Simulated):
             component._space = self
+        if isinstance(component, Joint):
+            self.joints.add(component)
+        elif isinstance(component, Vehicle):
+            self.drivers[entity] = Driver(self.scene, self.solver, self.poses, component)
+            self._remesh(entity, component)
+        elif isinstance(component, Simulated):
             self._drop_actor(entity)
             self._stale_actors[entity] = None
             if isinstance(component, CharacterController):
@@ -81,17 +93,27 @@ class SolverSync:
             self._stale_parts[entity] = None
 
     def removed(self, entity: int, component: Any) -> None:
-        if isinstance(component, Simulated):
+        if isinstance(component, Joint):
+            self.joints.remove(entity, component)
+            self.disturbed = True
+        elif isinstance(component, Vehicle):
+            self.drivers.pop(entity).reset_wheels()
+            self._remesh(entity, component)
+        elif isinstance(component, Simulated):
             self._drop_actor(entity)
-            component._space = None
             if isinstance(component, CharacterController):
                 self.scene.resource(Movers).pop(entity, None)
             self._stale_actors[entity] = None
         else:
             self._drop_part(entity)
             self._stale_parts.pop(entity, None)
+        if isinstance(component, Simulated):
+            component._space = None
 
     def retune(self, component: Simulated) -> None:
+        if isinstance(component, Joint):
+            self.joints.stale[component.entity] = None
+            return
         if isinstance(component, CharacterController):
             self.layers.of(component)  # Raises if there are too many.
         self._stale_actors[component.entity] = None
@@ -109,7 +131,8 @@ class SolverSync:
             self.structure_version += 1
         moved = self._physical_under(edited)
         self._notice_meshes()
-        if not (moved or self._stale_actors or self._stale_parts or self._stale_masses):
+        stale = self._stale_actors or self._stale_parts or self._stale_masses or self.joints.stale
+        if not (moved or stale):
             return
         self.disturbed = self.index_stale = True
         for entity in moved:
@@ -118,7 +141,9 @@ class SolverSync:
         both = [e for e in self._stale_actors if e in self._controllers and e in self._bodies]
         self._actors_over.clear()
         self._make_actors()
+        self.joints.touch((*moved, *self._stale_parts))
         self._make_parts(moved)
+        self.joints.sync()
         if both:
             raise ValueError(
                 f"entity {both[0]} has a RigidBody and a CharacterController, and only one can "
@@ -143,7 +168,9 @@ class SolverSync:
         physical = [
             row
             for row in self._rows_under(rows)
-            if entity_at[row] in self.actors or entity_at[row] in self.parts
+            if (entity := entity_at[row]) in self.actors
+            or entity in self.parts
+            or entity in self.joints.by_end
         ]
         for row in physical:
             fold_down(tree, row, needed, True, lambda *_: True)
@@ -184,6 +211,7 @@ class SolverSync:
         cells = self.tree.cells
         for row in self._rows_under(map(self.scene.graph.row, stale)):
             entity = cells.entity[row]
+            self.joints.touch([entity])
             if actor := self.actors.get(entity):
                 self.nested.pop(entity, None)
                 if self._actor_over(cells.parent[row]):
@@ -204,6 +232,8 @@ class SolverSync:
             actor = self.actors[entity] = BodyRecord(
                 entity, row, component, handle, handle.index, native
             )
+        if driver := self.drivers.get(entity):
+            driver.stale = True
         if isinstance(component, RigidBody):
             configure(actor, component)
             if any((*component.pending_force, *component.pending_torque)):
@@ -235,6 +265,8 @@ class SolverSync:
         teleported = (pose.translation - native.translation).norm() > 1e-4
         native.position = pose
         native.wake_up()
+        if driver := self.drivers.get(actor.entity):
+            driver.stale = True  # Its scale may have changed.
         if walker := self.characters.get(actor.entity):
             walker.stand_upright()
             if teleported:

@@ -221,3 +221,50 @@ def test_a_handler_can_despawn_what_it_hears_of():
         world.spawn(RigidBody(), Collider.sphere(0.3), Transform((x, 2, 0)))
     run(world, 1)
     assert world.entities() == [1]
+
+
+def test_a_heightfield_has_its_heights_and_no_seams():
+    world, heights = World(), np.random.default_rng(5).uniform(0, 2, (4, 6))
+    ground = world.spawn(Collider.heightfield(heights, (10, 3)))
+    for (row, column), height in np.ndenumerate(heights[1:-1, 1:-1]):
+        assert top(world, 2 * column - 3, row - 0.5) == pytest.approx(height, abs=1e-3)
+    world.add(ground, Collider.heightfield(np.zeros((41, 41)), 40, friction=0))
+    body = RigidBody(velocity=(0, 0, 10))
+    world.spawn(body, Collider.cube(1, friction=0), Transform((0.3, 0.5, 0)))
+    run(world, 1)
+    assert tuple(body.velocity) == pytest.approx((0, 0, 10), abs=0.05)
+
+
+@pytest.mark.parametrize("scale", [1, (2, 0.5, -1)])
+def test_voxels_lie_where_their_array_says(scale):
+    world, heights = World(), np.random.default_rng(6).integers(1, 5, (3, 4))
+    filled = np.arange(5)[None, :, None] < heights[:, None, :]
+    place = Transform((1, 2, 3), scale=scale)
+    chunk = world.spawn(Collider.voxels(filled, 0.5), place)
+    for (x, z), height in np.ndenumerate(heights):
+        expected = np.multiply(scale, (x + 0.5, height, z + 0.5)) * 0.5 + (1, 2, 3)
+        assert top(world, *expected[::2]) == pytest.approx(expected[1], abs=1e-4)
+    world.add(chunk, Collider.voxels(np.zeros((2, 2, 2), bool)))
+    assert top(world, 1.2, 3.2) is None
+
+
+def test_a_character_walks_over_voxels_and_from_chunk_to_chunk():
+    world, character = World(), CharacterController()
+    for x in (0, 4):
+        world.spawn(Collider.voxels(np.ones((4, 2, 4))), Transform((x, -2, 0)))
+    world.spawn(Collider.voxels(np.ones((1, 1, 4))), Transform((7, 0, 0)))
+    hero = world.spawn(character, Transform((0.5, 0, 2)))
+    character.move((4, 0, 0))
+    assert all(world.step() or character.grounded for _ in range(120))
+    assert tuple(world.physics.position(hero)) == pytest.approx((6.7, 0, 2), abs=0.02)
+
+
+def test_a_decomposed_ring_drops_over_a_peg(tmp_path):
+    world = World()
+    world.spawn(Mesh.plane(20), Collider())
+    world.spawn(Collider.cylinder(0.5, 3))
+    place = Transform((0, 3, 0), scale=2)
+    world.spawn(Mesh.torus(1, 0.25), Collider.decomposition(), RigidBody(), place)
+    world.spawn(Mesh.plane(), Collider.decomposition(), Transform((8, 1, 0)))
+    run(world, 2)
+    assert place.y == pytest.approx(0.5, abs=0.08) and top(world, 8) == pytest.approx(1, abs=1e-3)
