@@ -56,6 +56,7 @@ _SIGNATURES = {
     "v:uuuii": "glFramebufferTextureLayer",
     "v:uuuip": "glGetInternalformativ",
     "v:uuuui": "glFramebufferTexture2D",
+    "v:uiupiu": "glDrawElementsInstancedBaseInstance",
     "v:uiubip": "glVertexAttribPointer",
     "v:uiuiib": "glTexImage2DMultisample",
     "v:iiiiuup": "glReadPixels",

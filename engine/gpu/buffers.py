@@ -47,6 +47,7 @@ class Geometry(Resource):
         self._mode, self._count = _TOPOLOGIES[topology], indices.size
         self.form = {at: array.shape[1] for at, array in attributes.items()}, topology
         self._instances: tuple[Buffer, int] | None = None
+        self._has_base_instance = "GL_ARB_base_instance" in device.capabilities.extensions
         self._corners = indices
         self._edges: Buffer | None = None
         self._vertices, self._indices = Buffer(device), Buffer(device)
@@ -66,23 +67,28 @@ class Geometry(Resource):
     def draw(self, instances: Buffer | None = None, first: int = 0, count: int = 1) -> None:
         """Draw `count` copies, each with its own four vec4s from `instances`."""
         gl.glBindVertexArray(self.name)
-        if instances and self._instances != (instances, first):
-            # GL 3.3 has no base instance, so the attributes move instead.
-            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)
-            for part in range(4):
-                location, offset = (
-                    FIRST_INSTANCE_LOCATION + part,
-                    first * INSTANCE_BYTES + 16 * part,
-                )
-                gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, INSTANCE_BYTES, offset)
-                if self._instances is None:
-                    gl.glEnableVertexAttribArray(location)
-                    gl.glVertexAttribDivisor(location, 1)
-            self._instances = instances, first
-        if self.device.emulation == "wireframe" and self._mode == gl.GL_TRIANGLES:
+        as_edges = self.device.emulation == "wireframe" and self._mode == gl.GL_TRIANGLES
+        base = first if self._has_base_instance else 0  # Without that, the attributes move instead.
+        if instances and self._instances != (instances, first - base):
+            self._point_at(instances, first - base)
+        if as_edges:
             self._draw_edges(count)
+        elif base:
+            gl.glDrawElementsInstancedBaseInstance(
+                self._mode, self._count, gl.GL_UNSIGNED_INT, None, count, base
+            )
         else:
             gl.glDrawElementsInstanced(self._mode, self._count, gl.GL_UNSIGNED_INT, None, count)
+
+    def _point_at(self, instances: Buffer, first: int) -> None:
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)
+        for part in range(4):
+            location, offset = FIRST_INSTANCE_LOCATION + part, first * INSTANCE_BYTES + 16 * part
+            gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, INSTANCE_BYTES, offset)
+            if self._instances is None:
+                gl.glEnableVertexAttribArray(location)
+                gl.glVertexAttribDivisor(location, 1)
+        self._instances = instances, first
 
     def _draw_edges(self, count: int) -> None:
         if self._edges is None:

@@ -1,13 +1,9 @@
 """Rendering beside other toolkits' contexts, and from many threads."""
 
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from types import SimpleNamespace
 
-import pytest
-from virtual_display import python, virtual_display
+from virtual_display import only_on_linux, python, virtual_display
 
 from engine import Environment, Renderer, World
 
@@ -59,24 +55,19 @@ with Renderer((8, 8)) as renderer:
 """
 
 
-def screen():
-    own = SimpleNamespace(env=dict(os.environ))
-    return virtual_display() if sys.platform == "linux" else nullcontext(own)
-
-
 def desktop_gl(environment):
     """pyglet's own windows need it, even while the suite runs on ES."""
     return {k: v for k, v in environment.items() if k != "MESA_GL_VERSION_OVERRIDE"}
 
 
 def test_pyglets_window_keeps_its_context_beside_a_renderer_and_a_window_of_ours():
-    with screen() as display:
+    with virtual_display() as display:
         code = BESIDE.format(headless=False) + OUR_WINDOW
         result = python("-c", code, env=desktop_gl(display.env))
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has EGL")
+@only_on_linux
 def test_another_egl_context_stays_current():
     result = python("-c", BESIDE.format(headless=True), env=desktop_gl(os.environ))
     assert result.returncode == 0, result.stderr

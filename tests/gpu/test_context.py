@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from contextlib import nullcontext
 
 from virtual_display import python, virtual_display
 
@@ -101,6 +100,6 @@ for attempt in (Renderer, lambda: open_window((9, 9), "")):
     old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLES_VERSION_OVERRIDE": "2.0"}
     if sys.platform != "linux":  # Only Mesa can be made old.
         code = "from engine.gpu.api import gl; gl.glGetString = lambda _: b'2.1'" + code
-    with virtual_display() if sys.platform == "linux" else nullcontext() as display:
-        result = python("-c", code, env=(display.env if display else dict(os.environ)) | old)
+    with virtual_display() as display:
+        result = python("-c", code, env=display.env | old)
     assert result.stdout.count("OpenGL 3.3 or OpenGL ES 3.0") == 2, result.stderr

@@ -1,14 +1,11 @@
 """OpenGL ES 3.0 with no extensions draws what desktop OpenGL does. Only Mesa can be made so."""
 
-import sys
-
 import numpy as np
-import pytest
-from virtual_display import python, virtual_display
+from virtual_display import only_on_linux, python, virtual_display
 
 from engine.gpu import offscreen_device
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="ES is for Linux")
+pytestmark = only_on_linux
 
 ES = {
     "MESA_GL_VERSION_OVERRIDE": "2.1",
