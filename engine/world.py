@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self
@@ -165,3 +166,26 @@ class World(Scene):
         unknown: Any = "keep" if keep_unknown else "skip" if skip_unknown else "refuse"
         load_world(world, path, components, unknown)
         return world
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a deep copy has what a scene has, and a subclass's own attributes."""
+        from engine.saving.pickling import state_of_world
+
+        self.wait_for_assets()
+        usual = vars(World()) if type(self) is not World else vars(self)
+        own = {name: value for name, value in vars(self).items() if name not in usual}
+        return _blank, (type(self),), (state_of_world(self, World), own)
+
+    def __setstate__(self, state: tuple[Any, dict[str, Any]]) -> None:
+        from engine.saving.pickling import fill_world
+
+        fill_world(self, state[0])
+        vars(self).update(state[1])
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # Two worlds cannot share their components.
+
+
+def _blank(cls: type[World]) -> World:
+    World.__init__(world := cls.__new__(cls))
+    return world

@@ -47,6 +47,8 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _LONGEST_REFERENCE = 4096
 _DEEPEST_TAIL = 4  # How many of a foreign path's last parts may have come along with the model.
 
+_carried: dict[Path, bytes] = {}
+
 
 def require_file(path: Path) -> int:
     """The size of a regular file. Anything else raises `AssetError`, without being opened."""
@@ -75,8 +77,15 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, int]]:
         raise AssetError(path, error.strerror or str(error)) from error
 
 
+def carry(contents: Mapping[Path, bytes]) -> None:
+    """Have `read_bytes` give these for files that this machine lacks. A pickled world has some."""
+    _carried.update({path: content for path, content in contents.items() if not path.exists()})
+
+
 def read_bytes(path: Path) -> bytes:
     """The content of a regular file. Raises `AssetError`."""
+    if path in _carried and not path.exists():
+        return _carried[path]
     with opened(path) as (file, size):
         return file.read(size)  # A kernel's endless pseudo-file gives its size as 0.
 

@@ -5,6 +5,7 @@ The file itself cannot tell: it may have been exported again since.
 
 from __future__ import annotations
 
+import copyreg
 import weakref
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -73,6 +74,9 @@ class LoadRecord:
             ORIGINS[member] = Origin(self, number, state_of(member))
         RECORDS[model] = self
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"model": type(None)}  # Called, as the reference is, it gives None.
+
 
 @dataclass
 class Origin:
@@ -90,6 +94,28 @@ class Origin:
 
 RECORDS: weakref.WeakKeyDictionary[Model, LoadRecord] = weakref.WeakKeyDictionary()
 ORIGINS: weakref.WeakKeyDictionary[Any, Origin] = weakref.WeakKeyDictionary()
+
+
+def _reduce_model(model: Model) -> tuple[Any, ...]:
+    """A copy of a loaded model knows its file, and what was edited, as the original does."""
+    members = (member for member in members_of(model) if member in ORIGINS)
+    origins = [(each, ORIGINS[each], getattr(each, "version", 0)) for each in members]
+    return _revive_model, (vars(model), RECORDS.get(model), origins)
+
+
+def _revive_model(attributes: dict[str, Any], record: LoadRecord | None, origins: Any) -> Model:
+    vars(model := Model.__new__(Model)).update(attributes)
+    if record:
+        RECORDS[model] = record
+        record.model = record.model if record.model() else weakref.ref(model)
+    for member, origin, version in origins:
+        if member not in ORIGINS and "version" in origin.state:
+            origin.state["version"] += member.version - version  # A copy counts from 0 again.
+        ORIGINS[member] = origin
+    return model
+
+
+copyreg.pickle(Model, _reduce_model)
 
 
 def members_of(model: Model) -> list[Any]:

@@ -18,7 +18,7 @@ from engine.scene import Camera, Extras, ModelInstance, Name, Skeleton, Transfor
 from engine.scene.instance import layout_of
 from engine.scene.scene import Scene
 from engine.scene.tree import NO_PARENT
-from engine.schema import Record
+from engine.schema import Component, Record
 
 SETTINGS = ("clock", "environment", "fog")
 
@@ -34,14 +34,23 @@ class _Brought(NamedTuple):
     components: dict[type, Any]
 
 
-def capture(scene: Scene, plain: Callable[[], Scene], edits: ModelEdits, place: Place) -> Snapshot:
-    """`plain` makes a new world, which shows what a model's root is given by plugins."""
+def capture(
+    scene: Scene,
+    plain: Callable[[], Scene],
+    edits: ModelEdits,
+    place: Place,
+    as_objects: bool = False,
+) -> Snapshot:
+    """`plain` makes a new world, which shows what a model's root is given by plugins.
+
+    `as_objects` keeps every component whole, for a copy in which other objects may refer to one.
+    """
     scene.graph.refresh()
     plugins = {each.name: each.save(scene) if each.save else None for each in scene.plugins}
     survey = _Survey(scene, plain, edits, place)
     return Snapshot(
         next_entity=scene.registry.esper.next_number,
-        entities={entity: survey.state_of(entity) for entity in scene.entities()},
+        entities={entity: survey.state_of(entity, as_objects) for entity in scene.entities()},
         order=survey.orders(),
         outlines=survey.outlines,
         settings={name: getattr(scene, name) for name in SETTINGS},
@@ -171,14 +180,16 @@ class _Survey:
                 poses.setdefault(row, {})[name] = value
         return poses
 
-    def state_of(self, entity: int) -> EntityState:
+    def state_of(self, entity: int, as_objects: bool) -> EntityState:
         registry, brought = self._scene.registry, self._brought.get(entity)
         state = EntityState(dict(brought.address) if brought else {})
         held, given = dict(registry.held_by(entity)), brought.components if brought else {}
         self._place.entity = entity
         if Transform in held:
             self._note_place(state, entity, held[Transform], brought)
-            if type(held[Transform]) is Transform:
+            if as_objects:
+                state.notes.pop("Transform", None)
+            elif type(held[Transform]) is Transform:
                 del held[Transform]
         if instance := held.pop(ModelInstance, None):
             lost = self._lost.get(entity)
@@ -190,9 +201,10 @@ class _Survey:
             given |= {Skeleton: None} if layout_of(instance.model).is_bone else {}
         state.without = [cls for cls in given if cls not in held]
         for key, component in held.items():
+            is_whole = as_objects and isinstance(component, Component) and key is not Skeleton
             if key is not type(component) and key is not registry.info(type(component)).family.type:
                 state.aliased[key] = component
-            elif key not in given or not _note_edits(state, component, given[key]):
+            elif is_whole or key not in given or not _note_edits(state, component, given[key]):
                 state.components[type(component)] = component
         if Camera in held:
             self._require_range(held[Camera])

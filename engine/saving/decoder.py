@@ -72,7 +72,7 @@ class Decoder:
         if not declared.is_declared(cls):
             return state
         state = declared.renamed(cls, state)
-        for name in _file_fields(cls):
+        for name in file_fields(cls):
             if isinstance(state.get(name), str):
                 state[name] = self._paths.find(state[name])
         return state
@@ -167,7 +167,7 @@ class Decoder:
 
 
 @lru_cache(maxsize=1024)
-def _file_fields(cls: Any) -> list[str]:
+def file_fields(cls: Any) -> list[str]:
     """Those whose checks take text for a path, which would start from the working folder."""
     checked = (f for f in all_fields(cls) if f.convert or type(f) is not Field)
     return [f.name for f in checked if _names_a_file([f.type, *getattr(f, "__orig_bases__", ())])]

@@ -166,9 +166,7 @@ class Encoder:
         if isinstance(value, Path):
             return self._paths.reference(value) if value.is_absolute() else _path(value)
         if _is_glm(cls):
-            value = +value if isinstance(value, Vec3 | Quat) else value
-            kind = type(value).__name__
-            numbers = [n for column in value for n in column] if "mat" in kind else value
+            kind, numbers = glm_numbers(value)
             return {"$glm": kind, "values": self._items(numbers)}
         if catalog.is_marker(cls) and getattr(value, "__dict__", None) == {}:
             return {"$": self.name(cls)}
@@ -206,6 +204,13 @@ class Encoder:
 
 def _path(path: Path) -> dict[str, str]:
     return {"$path": path.as_posix()}
+
+
+def glm_numbers(value: Any) -> tuple[str, list[Any]]:
+    """The name of a vector's, quaternion's or matrix's class in glm, and its arguments."""
+    value = +value if isinstance(value, Vec3 | Quat) else value
+    kind = type(value).__name__
+    return kind, [n for column in value for n in column] if "mat" in kind else list(value)
 
 
 def _is_asset(value: Any) -> bool:

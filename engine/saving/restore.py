@@ -29,6 +29,9 @@ def restore(scene: Scene, snapshot: Snapshot, place: Place, warn: Callable[[str]
         raise ValueError("a scene loads only into a world that has no entities yet")
     plugins = list(filter(None, map(find_plugin, snapshot.plugins)))
     with place.reading():
+        for name, saved in snapshot.plugins.items():
+            if saved is not None and not find_plugin(name):
+                raise ValueError(f"the plugin {name!r} is not known: import its package first")
         for plugin in plugins:
             scene.add_plugin(plugin)
         builder = Builder(scene, snapshot, place, warn)

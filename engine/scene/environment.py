@@ -65,6 +65,9 @@ class Environment(Record):
         """The light from each direction; None for the built-in sky."""
         return self._panorama
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object.__new__, (type(self),), vars(self)  # With the panorama, to need no file.
+
     def content(self) -> Floats | None:
         """Internal: a `source` that needs no file."""
         return self._panorama
