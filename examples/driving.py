@@ -82,10 +82,10 @@ def add_player(world, number):
     world.spawn(Mesh.cube((1.4, 0.5, 1.7)), dark, Transform((0, 0.5, -0.3)), parent=car)
     hubs = [Transform((x, -0.35, z), euler=(0, 0, 90)) for x in (-0.9, 0.9) for z in (-1.25, 1.25)]
     wheels = [world.spawn(Mesh.cylinder(0.4, 0.3, 12), dark, hub, parent=car) for hub in hubs]
-    sign = world.spawn(Text("", anchor=(0, number / 2 * 1.08), font_size=20))
-    world.add(car, Collider.hull(), Vehicle(wheels, top_speed=32), Racer(number, sign))
     chase = Follow(car, distance=8, pitch=-14, chase=True, enabled=False)
-    world.spawn(Camera(fov=40, viewport=(0, number / 2, 1, 0.5)), chase)
+    camera = world.spawn(Camera(fov=40, viewport=(0, number / 2, 1, 0.5)), chase)
+    sign = world.spawn(Text("", camera=camera))
+    world.add(car, Collider.hull(), Vehicle(wheels, top_speed=32), Racer(number, sign))
 
 
 def drive(world, dt):
@@ -112,7 +112,7 @@ def count_gates(world, dt):
 
 def make_world():
     world = World()
-    world.fog = Fog(distance=400)
+    world.fog = Fog(distance=500, start=60)
     world.spawn(Light.sun(), Transform.looking_at((0, 0, 0), position=(3, 5, 2)))
     build_track(world)
     for number in range(len(PLAYERS)):

@@ -51,7 +51,7 @@ class Game:
         for i, k in np.ndindex(SIZE[0] // CHUNK, SIZE[2] // CHUNK):
             self.chunks[i, k] = world.spawn(Transform((i * CHUNK, 0, k * CHUNK)), MATTE)
             self.rebuild(i, k)
-        world.fog = Fog(distance=160)
+        world.fog = Fog(distance=300, start=30)
         world.spawn(Light.sun(), Transform.looking_at((0, 0, 0), position=(3, 5, 2)))
         self.player = world.spawn(CharacterController())
         self.respawn()

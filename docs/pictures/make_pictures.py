@@ -16,7 +16,7 @@ from PIL import Image
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "examples"
 ORDER = """hello hierarchy materials normal_map lights shader terrain swarm crowd skeleton physics
-picking particles overlay menu export headless"""
+driving voxels picking particles overlay menu export headless"""
 INTRODUCTION = """\
 # Examples
 

@@ -87,7 +87,8 @@ class RigidBody(Simulated):
             return held
         if name == "sleeping":
             return held or native.is_sleeping
-        return tuple(native.linvel if name == "velocity" else map(math.degrees, native.angvel))
+        values = native.linvel if name == "velocity" else map(math.degrees, native.angvel)
+        return tuple(min(max(value, -MOST), MOST) for value in values)  # Or it would not load.
 
     def set_field(self, declared: Field[Any, Any], value: Any) -> None:
         """Internal: motion goes straight to the solver."""

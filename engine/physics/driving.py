@@ -22,6 +22,7 @@ _UP, _AXLE = glm.dvec3(0, 1, 0), glm.dvec3(1, 0, 0)
 _GRAVITY = 9.81  # Springs are made for this, so that a car stands taller on the Moon.
 _USUAL_RADIUS = 0.35
 _SAG = 0.35  # The part of the suspension's travel that the vehicle's weight takes up.
+_LEAST_INERTIA = 0.35  # Of what the body would have with all its mass at the hubs.
 _DAMPING_RATIO = 0.5
 _STEERING_RATE = 5.0  # Of full lock, each second.
 _ROLLING = 0.5  # Metres a second squared that it slows by with no throttle.
@@ -72,11 +73,28 @@ class Driver:
         for x, y, z in self._hubs:
             top, length = (x, y + self._parked, z), self._parked + sag
             self._native.add_wheel(top, (0, -1, 0), (-1, 0, 0), length, self._radius, tuning)
+        self._steady()
         along = [hub.z for hub in self._hubs] or [0.0]
         self._wheelbase = max(along) - min(along)
         self._front = [z > (max(along) + min(along)) / 2 for _, _, z in self._hubs]
         self._turned = [0.0] * count  # The solver's count of each wheel's spin.
         self._angle = 0.0
+
+    def _steady(self) -> None:
+        """Give the body enough inertia for its wheels, or their forces would overshoot and grow."""
+        mass = self.body.mass_properties
+        axes, centre = mass.principal_inertia_local_frame, mass.local_com.coords
+        arms = [
+            axes.inverse().transform_vector(-centre + list(hub)).to_tuple() for hub in self._hubs
+        ]
+        if arms:
+            spread = np.mean(np.square(arms), axis=0)
+            least = _LEAST_INERTIA * mass.mass * (spread.sum() - spread)
+            inertia = np.maximum(mass.principal_inertia.to_tuple(), least).tolist()
+            self.body.set_additional_mass_properties(
+                rapier.MassProperties(centre, mass.mass, inertia, axes)
+            )
+            self.body.recompute_mass_properties_from_colliders(self._solver.colliders)
 
     def _place(self, wheel: Any) -> Transform | None:
         return self._scene.try_get(wheel, Transform) if isinstance(wheel, int) else None

@@ -98,6 +98,7 @@ class SolverSync:
             self.disturbed = True
         elif isinstance(component, Vehicle):
             self.drivers.pop(entity).reset_wheels()
+            self._stale_actors[entity] = None  # For its own inertia.
             self._remesh(entity, component)
         elif isinstance(component, Simulated):
             self._drop_actor(entity)
@@ -232,8 +233,6 @@ class SolverSync:
             actor = self.actors[entity] = BodyRecord(
                 entity, row, component, handle, handle.index, native
             )
-        if driver := self.drivers.get(entity):
-            driver.stale = True
         if isinstance(component, RigidBody):
             configure(actor, component)
             if any((*component.pending_force, *component.pending_torque)):
@@ -383,6 +382,8 @@ class SolverSync:
             collider.active_hooks = rapier.ActiveHooks.NONE if body.kind == "dynamic" else MODIFY
         if body.kind != "dynamic":
             self.unjoined.update(dict.fromkeys(solid))
+        if driver := self.drivers.get(actor.entity):
+            driver.stale = True
         # With no shape yet, it would fall through the floor.
         actor.native.is_enabled = not any(part.waiting for part in parts)
         if body._sleeping:

@@ -35,6 +35,16 @@ def test_it_parks_on_its_wheels_and_drives_straight_at_any_mass(hubs, mass):
     assert abs(car.place.x) < 0.05 and car.place.z > 25
 
 
+@pytest.mark.parametrize("collider", [[], [Collider.cube(0.3)]])
+def test_a_body_that_is_small_for_its_wheels_is_steady(collider):
+    car = Car(hubs=np.multiply(HUBS, (2, 1, 3)), throttle=0.3, steering=0.5)
+    car.world.remove(car.entity, Collider)
+    car.world.add(car.entity, *collider)
+    run(car.world, 3)
+    assert car.place.up.y > 0.99 and car.place.y == pytest.approx(0.75, abs=0.02)
+    assert 4 < car.vehicle.speed < 0.3 * 7 * 3
+
+
 def test_top_speed_brakes_and_reverse():
     car = Car(top_speed=12, drive="rear")
     car.vehicle.throttle = 1
