@@ -34,7 +34,7 @@ def test_a_copy_saves_the_same_and_goes_on_by_itself(game, tmp_path, copied):
         texts.append((tmp_path / "game" / "again.scene").read_text("utf-8"))
     assert texts[0] == texts[1]
     for world in (game, twin):  # Or reports would make entities of them, one after another.
-        for bone in ("hips", "shoulder", "elbow", "hand", "head"):
+        for bone in ("hips", "shoulder", "elbow", "hand", "head", "b"):
             world.find_all(bone)
     before = report(game)
     assert report(twin) == before
