@@ -12,10 +12,16 @@ layout(location = 2) in vec4 a_tangent;
 layout(location = 3) in vec2 a_uv;
 layout(location = 4) in vec2 a_uv2;
 layout(location = 5) in vec4 a_color;
+#ifdef POOLED
+layout(location = 12) in float a_mesh;  // Its place in this table of instances.
+uniform sampler2D u_instances;
+vec4 a_world_x, a_world_y, a_world_z, a_instance;
+#else
 layout(location = 12) in vec4 a_world_x;  // The rows of the world matrix.
 layout(location = 13) in vec4 a_world_y;
 layout(location = 14) in vec4 a_world_z;
 layout(location = 15) in vec4 a_instance;  // Material row, tree row, first bone, first weight.
+#endif
 
 // In the mesh's own space, after morphing and before skinning.
 struct Vertex {
@@ -29,6 +35,11 @@ struct Vertex {
 #include "user"
 
 void main() {
+#ifdef POOLED
+    int at = 4 * int(a_mesh);
+    a_world_x = table_entry(u_instances, at), a_world_y = table_entry(u_instances, at + 1);
+    a_world_z = table_entry(u_instances, at + 2), a_instance = table_entry(u_instances, at + 3);
+#endif
     Vertex v = Vertex(a_position, a_normal, a_uv, vec4(1.0),
                       vec3(a_world_x.w, a_world_y.w, a_world_z.w));
     vec3 tangent = a_tangent.xyz;

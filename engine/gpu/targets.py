@@ -81,11 +81,11 @@ class Target(Resource):
     def use(self) -> None:
         self.device.draw_on(self.name, self.size)
 
-    def clear(self, color: Sequence[float] | None = (0, 0, 0, 0)) -> None:
+    def clear(self, color: Sequence[float] | None = (0, 0, 0, 0), depth: bool = True) -> None:
         """Use it, with depth at its farthest and, unless that is None, all of one linear colour."""
         self.use()
         self.device.mode("write")
-        parts = gl.GL_DEPTH_BUFFER_BIT * self._has_depth
+        parts = gl.GL_DEPTH_BUFFER_BIT * (depth and self._has_depth)
         if color is not None and self.attachments[0].format.endswith("ui"):
             gl.glClearBufferuiv(gl.GL_COLOR, 0, integers(*map(int, color)))
         elif color is not None and self._colors:

@@ -17,6 +17,8 @@ from engine.scene.cull_index import Test
 from engine.scene.scene import Scene
 
 BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, SURFACE, _KNOWN = (1 << bit for bit in range(7))
+MOST_POOLED_TRIANGLES = 30_000
+_MANY_MESHES, _FEW_USERS = 256, 4  # A world with more pools those that have no more entities.
 SEE_THROUGH = BLENDED | REFRACTS
 SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
@@ -65,8 +67,19 @@ def keys_of(scene: Scene, rows: Ints) -> Ints:
     return TABLE.key_ids.take(scene.graph.drawables.material.take(rows))
 
 
+@dataclass(eq=False)
+class Members:
+    """The rows of a batch of different meshes, each drawn once, and their levels of detail."""
+
+    rows: Ints
+    levels: Ints
+
+
 class MeshBatch(NamedTuple):
-    """Instances [first, first + size) of a draw list, which one call can draw."""
+    """Instances [first, first + size) of a draw list, which one call can draw.
+
+    They are of the mesh in `slot` or, if that is 0, are `members`.
+    """
 
     key: int
     slot: int
@@ -75,9 +88,18 @@ class MeshBatch(NamedTuple):
     first: int
     size: int
     level: int = 0  # Of detail; 0 is the whole mesh.
+    members: Members | None = None
+
+    def apart(self, scene: Scene) -> list[MeshBatch]:
+        """The same as batches of one mesh each."""
+        if not self.members:
+            return [self]
+        slots = scene.graph.drawables.slot.take(self.members.rows).tolist()
+        pairs = enumerate(zip(slots, self.members.levels.tolist(), strict=True), self.first)
+        return [MeshBatch(self.key, s, 0, self.mirrored, at, 1, level) for at, (s, level) in pairs]
 
 
-@dataclass
+@dataclass(eq=False)
 class DrawList:
     """Tree rows, sorted into batches. It holds until any of them draws something else."""
 
@@ -88,11 +110,15 @@ class DrawList:
     tags: Floats  # (n, 4): each one's `a_instance`.
 
     def instances(self, scene: Scene) -> Floats:
-        """(n, 4, 4): the three rows of each world matrix, then its tags."""
-        instances = take_rows(scene.graph.tree.matrix, as_slice(self.rows))
-        quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
-        quads[:, 3] = self.tags.view(np.complex128)[:, 0]
-        return instances
+        return instance_data(scene, self.rows, self.tags)
+
+
+def instance_data(scene: Scene, rows: Ints, tags: Floats | None = None) -> Floats:
+    """(n, 4, 4): the three rows of each world matrix, then its tags."""
+    instances = take_rows(scene.graph.tree.matrix, as_slice(rows))
+    quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
+    quads[:, 3] = (_tags(scene, rows) if tags is None else tags).view(np.complex128)[:, 0]
+    return instances
 
 
 def world_boxes(scene: Scene, rows: Ints) -> tuple[Floats, Floats]:
@@ -143,13 +169,37 @@ def draw_list(
     elif len(codes) and codes.min() != codes.max():
         order = codes.argsort(kind="stable")
         rows, codes = rows.take(order), codes.take(order)
+    if len(drawables.meshes) > _MANY_MESHES:
+        rows, opaque = _pooled(scene, rows, codes[:solid])
+    else:
+        opaque = _runs(codes[:solid], 0)
     return DrawList(
         rows,
-        _runs(codes[:solid], 0),
+        opaque,
         _runs(codes[solid:], solid),
         bool(len(late) and (flags & REFRACTS).any()),
         _tags(scene, rows),
     )
+
+
+def _pooled(scene: Scene, rows: Ints, codes: Ints) -> tuple[Ints, list[MeshBatch]]:
+    """Put the meshes that have few instances together. `codes` are sorted, for the first rows."""
+    drawables, places = scene.graph.drawables, np.arange(len(codes))
+    slots, levels = (codes & 0xFFFFFFFF) >> 7, codes >> 3 & 15
+    triangles = drawables.triangles.take(slots)
+    pooled = (drawables.user_counts().take(slots) <= _FEW_USERS) & drawables.rigid.take(slots)
+    pooled &= (triangles > 0) & (triangles <= MOST_POOLED_TRIANGLES)
+    # A mesh's second instance goes with the others' second ones.
+    turns = places - np.maximum.accumulate(places * (np.diff(codes, prepend=-1) != 0))
+    codes = np.where(pooled, codes >> 32 << 32 | turns << 3 | codes & 1, codes)
+    order = codes.argsort(kind="stable")
+    rows, levels = np.concatenate([rows.take(order), rows[len(codes) :]]), levels.take(order)
+    batches = _runs(codes.take(order), 0)
+    for index, batch in enumerate(batches):
+        if not batch.slot:
+            span = slice(batch.first, batch.first + batch.size)
+            batches[index] = batch._replace(members=Members(rows[span], levels[span]))
+    return rows, batches
 
 
 def has_solid_parts(scene: Scene, rows: Ints, flags: Bytes) -> Bools:

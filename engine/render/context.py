@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, cast
 
 from numpy.typing import ArrayLike
@@ -56,6 +57,7 @@ class FrameContext:
     textures: SceneTextures = field(default_factory=SceneTextures)
     defines: tuple[str, ...] = ()  # For every shader: the tone curve, fog and the targets in use.
     lighting: tuple[str, ...] = ()  # For lit shaders: the lights, shadows and environment.
+    has_depth: bool = False  # Whether the scene's depth buffer has been begun, by occluders.
     view: Viewpoint = field(init=False)
     visible: VisibleSet = field(init=False)
     target: Target = field(init=False)
@@ -131,6 +133,7 @@ class FrameContext:
         draws, instances = draw_list(self.world, rows, self.view), self.kept(Buffer)
         instances.write(draws.instances(self.world))
         self.targets.chosen_geometry.clear()
-        chosen = replace(self.visible, draws=draws, instances=instances)
+        chosen = copy(self.visible)
+        chosen.draws, chosen.instances, chosen.doubtful = draws, instances, None
         self.drawer.draw_geometry(self.world, chosen, self.textures)
         return self.targets.chosen_geometry.texture

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from engine.geometry.arrays import Bools, Bytes, Floats, Ints
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
+from engine.gpu.queries import Condition
 from engine.model.material_table import TABLE
 from engine.render.batches import DrawList, draw_list, visible_rows
 from engine.render.detail import DetailChooser
@@ -16,7 +17,7 @@ from engine.render.viewpoint import Viewpoint
 from engine.scene.scene import Scene
 
 
-@dataclass
+@dataclass(eq=False)
 class VisibleSet:
     """The meshes in one camera's view, ready to draw. It serves until they or the camera change."""
 
@@ -25,22 +26,25 @@ class VisibleSet:
     version: tuple[int, int]  # Of the drawables, and of the materials' numbers if any blend.
     structure: tuple[int, int]  # The versions of which row draws what, and of the material keys.
     view: Viewpoint  # With a near and a far.
-    rows: Ints
+    rows: Ints  # In the frustum, hidden or not.
     levels: Bytes | None  # Of detail, for each row.
-    draws: DrawList
-    instances: Buffer
+    draws: DrawList = field(init=False)  # Of the rows that were not found hidden.
+    instances: Buffer = field(init=False)
+    # Rows that were hidden of late, and whether the GPU finds that any shows now.
+    doubtful: tuple[DrawList, Buffer, Condition] | None = None
 
 
 class Culler:
     """Keeps one camera's `VisibleSet` from frame to frame, and redoes only what is stale in it."""
 
     def __init__(self, device: Device) -> None:
-        self._instances = Buffer(device)
+        self._shown, self._doubtful = _KeptDraws(device), _KeptDraws(device)
         self._last: VisibleSet | None = None
         self._unseen: Bools | None = None
         self.detail = DetailChooser()
 
     def cull(self, scene: Scene, asked: Viewpoint, unseen: Bools | None) -> VisibleSet:
+        """What is in the frustum. Call `batch` next."""
         drawables, old = scene.graph.drawables, self._last
         alphas = TABLE.version if old and old.draws.sorted else 0
         versions = (drawables.version, alphas), (drawables.structure_version, TABLE.key_version)
@@ -53,15 +57,36 @@ class Culler:
         if not (view.near if view.perspective else view.far < np.inf):
             view = view.fitted(drawables.spheres.take(rows, axis=0))
         levels = self.detail.for_camera(scene, rows, view)
-        alike = old and old.structure == versions[1] and np.array_equal(old.rows, rows)
-        alike = old and alike and (levels is old.levels or bool(np.all(levels == old.levels)))
-        draws = (
-            old.draws
-            if old and alike and not old.draws.sorted
-            else draw_list(scene, rows, view, levels)
-        )
-        self._instances.write(draws.instances(scene))
-        self._last = VisibleSet(
-            asked, planes, *versions, view, rows, levels, draws, self._instances
-        )
+        self._last = VisibleSet(asked, planes, *versions, view, rows, levels)
         return self._last
+
+    def batch(self, scene: Scene, hidden: Bools | None, unless: Condition | None) -> None:
+        """Give that set its draws, but for the `hidden` rows; those wait on `unless`, if given."""
+        visible = self._last
+        assert visible
+        shown = slice(None) if hidden is None else ~hidden
+        visible.draws, visible.instances = self._shown.of(scene, visible, shown)
+        visible.doubtful = None
+        if hidden is not None and unless:
+            visible.doubtful = *self._doubtful.of(scene, visible, hidden), unless
+
+
+class _KeptDraws:
+    def __init__(self, device: Device) -> None:
+        self._instances = Buffer(device)
+        self._last: tuple[VisibleSet, Ints, Bytes | None, DrawList] | None = None
+
+    def of(self, scene: Scene, visible: VisibleSet, part: Bools | slice) -> tuple[DrawList, Buffer]:
+        rows, levels = visible.rows[part], None if visible.levels is None else visible.levels[part]
+        draws = None
+        if self._last and self._last[0].structure == visible.structure:
+            old, old_rows, old_levels, old_draws = self._last
+            if np.array_equal(old_rows, rows):
+                if old is visible:
+                    return old_draws, self._instances
+                if not old_draws.sorted and (levels is old_levels or np.all(levels == old_levels)):
+                    draws = old_draws
+        draws = draws or draw_list(scene, rows, visible.view, levels)
+        self._instances.write(draws.instances(scene))
+        self._last = visible, rows, levels, draws
+        return draws, self._instances

@@ -49,7 +49,9 @@ def _draw_debug_view(frame: FrameContext) -> None:
         edges = debug == "wireframe"
         own, stand_in = ("SHOW_EDGES", None) if edges else ("FRAME_LINES", frame_lines)
         purpose = Purpose("color", (*frame.defines, own), frame.lighting)
-        batches = visible.draws.opaque + visible.draws.sorted
+        batches = [
+            b for each in visible.draws.opaque + visible.draws.sorted for b in each.apart(scene)
+        ]
         frame.target.use()
         frame.drawer.device.wireframe(edges)
         frame.drawer.draw(scene, batches, visible.instances, purpose, frame.textures, stand_in)

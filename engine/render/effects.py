@@ -22,7 +22,7 @@ def occlude(frame: FrameContext) -> None:
     device.mode("off")
     for target, defines in ((noisy, ()), (blurred, ("BLUR",))):
         target.use()
-        fill_target(device, screen("occlusion.frag", *defines), inputs)
+        fill_target(device, screen("ambient_occlusion.frag", *defines), inputs)
     frame.textures.ambient_occlusion = blurred.texture
     frame.lighting += ("AMBIENT_OCCLUSION",)
 

@@ -18,6 +18,7 @@ from engine.render.batches import MeshBatch
 from engine.render.culling import VisibleSet
 from engine.render.detail_levels import mesh_at
 from engine.render.image_uploads import ImageUploads
+from engine.render.mesh_pool import MeshPool, mesh_pools
 from engine.render.mesh_uploads import GpuMesh, MeshUploads
 from engine.render.program_cache import ProgramCache
 from engine.render.shader_source import Piece, ProgramSpec, SceneTextures
@@ -70,6 +71,10 @@ class MeshDrawer:
                     self.device.mode("off", blend=True)
                 else:
                     self.device.mode("test" if blended else "write", blended)
+            if batch.members:
+                self._draw_pooled(scene, batch, purpose, inputs)
+                bound = shown = None
+                continue
             mesh = meshes[batch.slot]
             assert mesh
             mesh = mesh_at(mesh, batch.level)
@@ -85,13 +90,33 @@ class MeshDrawer:
             else:
                 if shown != (key_id, batch.mirrored):
                     shown = key_id, batch.mirrored
-                    both = key.double_sided or purpose.kind in ("shadow", "tint")
-                    self.device.faces("both" if both else "front", batch.mirrored)
+                    self._choose_faces(key, purpose, batch.mirrored)
                 uploaded.geometry.draw(instances, batch.first, batch.size)
                 stats.draw_calls += 1
             stats.instances += batch.size
             stats.triangles += batch.size * uploaded.triangles
         self.device.alpha_to_coverage(False)
+
+    def _choose_faces(self, key: MaterialKey, purpose: Purpose, mirrored: bool) -> None:
+        both = key.double_sided or purpose.kind in ("shadow", "tint")
+        self.device.faces("both" if both else "front", mirrored)
+
+    def _draw_pooled(
+        self, scene: Scene, batch: MeshBatch, purpose: Purpose, inputs: dict[str, object]
+    ) -> None:
+        assert batch.members
+        key, pools = TABLE.keys[batch.key], self.device.shared(mesh_pools)
+        if scene not in pools:
+            pools[scene] = MeshPool(self.device)
+        self._choose_faces(key, purpose, batch.mirrored)
+        for page, firsts, counts in pools[scene].runs(scene, batch.members, key):
+            self._bind(key, page.layout, 0, purpose, inputs).use(
+                {"u_instances": page.table.texture}
+            )
+            page.geometry.draw(firsts, counts)
+            self.stats.draw_calls += 1
+            self.stats.triangles += int(counts.sum()) // 3
+        self.stats.instances += batch.size
 
     def draw_geometry(
         self, scene: Scene, visible: VisibleSet, textures: SceneTextures, solid_only: bool = False
@@ -99,6 +124,9 @@ class MeshDrawer:
         """Depths and tree rows, in place of colours."""
         draws, purpose = visible.draws, Purpose("geometry")
         self.draw(scene, draws.opaque, visible.instances, purpose, textures)
+        if visible.doubtful:
+            with visible.doubtful[2].required():
+                self.draw(scene, visible.doubtful[0].opaque, visible.doubtful[1], purpose, textures)
         if not solid_only:
             self.draw(scene, draws.sorted, visible.instances, purpose, textures, late=True)
 
@@ -159,6 +187,10 @@ class MeshDrawer:
         if variant.layers:
             own["u_more_maps"] = self.images.layered(variant.layers, self.anisotropy)
         return own | self.images.inputs(key.shader.uniforms if key.shader else {}, self.anisotropy)
+
+    def knows(self, key_id: int) -> bool:
+        """Whether any mesh has been drawn in colour with this material key."""
+        return any(entry[2].kind == "color" for entry in self._variants.get(TABLE.keys[key_id], ()))
 
     def has_drawn(self, key: MaterialKey, mesh: Mesh, skinning: int, purpose: Purpose) -> bool:
         known = self._variants.get(key)

@@ -20,35 +20,41 @@ _LOCATIONS = {"positions": 0, "normals": 1, "tangents": 2, "uvs": 3, "uvs2": 4, 
 _LOCATIONS["linear_share"] = 10
 
 
+def vertex_arrays(mesh: Mesh) -> tuple[dict[int, Floats], Layout]:
+    """Its attributes by location, and what they are."""
+    arrays = mesh.arrays
+    if mesh.flat:
+        arrays.pop("normals", None)
+    elif mesh.topology == "triangles":
+        arrays["normals"] = mesh.normals
+    if mesh.colors is not None and not mesh.linear_colors:
+        arrays["colors"] = np.hstack([to_linear(mesh.colors[:, :3]), mesh.colors[:, 3:]])
+    attributes = {at: arrays[name] for name, at in _LOCATIONS.items() if name in arrays}
+    joints, weights = _strongest_influences(mesh)
+    for first in range(0, joints.shape[1], 4):
+        attributes[6 + first // 2] = joints[:, first : first + 4]
+        attributes[7 + first // 2] = weights[:, first : first + 4]
+    return attributes, Layout(
+        mesh.topology,
+        "normals" in arrays,
+        "tangents" in arrays,
+        ("uvs" in arrays, "uvs2" in arrays),
+        "colors" in arrays,
+        joints.shape[1],
+        0,
+        "linear_share" in arrays,
+    )
+
+
 class GpuMesh:
     """One version of a Mesh as vertex arrays, with the uniforms that its morphs need."""
 
     def __init__(self, device: Device, mesh: Mesh) -> None:
         self.version, self.triangles = mesh.version, len(mesh.triangles)
-        arrays = mesh.arrays
-        if mesh.flat:
-            arrays.pop("normals", None)
-        elif mesh.topology == "triangles":
-            arrays["normals"] = mesh.normals
-        if mesh.colors is not None and not mesh.linear_colors:
-            arrays["colors"] = np.hstack([to_linear(mesh.colors[:, :3]), mesh.colors[:, 3:]])
-        attributes = {at: arrays[name] for name, at in _LOCATIONS.items() if name in arrays}
-        joints, weights = _strongest_influences(mesh)
-        for first in range(0, joints.shape[1], 4):
-            attributes[6 + first // 2] = joints[:, first : first + 4]
-            attributes[7 + first // 2] = weights[:, first : first + 4]
+        attributes, layout = vertex_arrays(mesh)
         self.geometry = Geometry(device, attributes, mesh.indices, mesh.topology)
         self.inputs: dict[str, object] = {}
-        self.layout = Layout(
-            mesh.topology,
-            "normals" in arrays,
-            "tangents" in arrays,
-            ("uvs" in arrays, "uvs2" in arrays),
-            "colors" in arrays,
-            joints.shape[1],
-            self._upload_morphs(device, mesh),
-            "linear_share" in arrays,
-        )
+        self.layout = layout._replace(morph_texels=self._upload_morphs(device, mesh))
 
     def _upload_morphs(self, device: Device, mesh: Mesh) -> int:
         """Returns the texels for each vertex of each target."""

@@ -21,15 +21,21 @@ class RenderTargets:
         self.samples = device.sample_count(samples)
         self.picture = Image(device, size, "srgba8")
 
-    def _buffer(self, format: str) -> Renderbuffer:
-        return Renderbuffer(self.device, self.size, format, self.samples)
+    @cached_property
+    def depth(self) -> Target:
+        """The scene's depth buffer alone."""
+        if self.samples > 1:
+            return Target(
+                self.device, [multisampled(self.device, self.size, "depth", self.samples)]
+            )
+        return Target(self.device, [GpuTexture(self.device, self.size, "depth", smooth=False)])
 
     @cached_property
     def _color_and_depth(self) -> list[GpuTexture | Renderbuffer]:
         color: GpuTexture | Renderbuffer = self.picture.texture
         if self.samples > 1:
             color = multisampled(self.device, self.size, "srgba8", self.samples)
-        return [color, self._buffer("depth")]
+        return [color, *self.depth.attachments]
 
     @cached_property
     def scene(self) -> Target:
@@ -37,7 +43,8 @@ class RenderTargets:
 
     @cached_property
     def scene_with_radiance(self) -> Target:
-        return Target(self.device, [*self._color_and_depth, self._buffer("rgba16f")])
+        radiance = Renderbuffer(self.device, self.size, "rgba16f", self.samples)
+        return Target(self.device, [*self._color_and_depth, radiance])
 
     @cached_property
     def radiance(self) -> Image:

@@ -76,7 +76,7 @@ class Shadows:
         first, spheres = shadow_views.cascades(scene, camera, frame.visible.rows, self._whole[1])
         size = 1024 if frame.size[1] <= 480 else 2048
         array = self._at_least(self._suns, size, len(suns) * len(spheres), "depth16")
-        asked = frame.visible, array, lights.directions[suns].tobytes()
+        asked = frame.visible, frame.visible.draws, array, lights.directions[suns].tobytes()
         idle, self._served = asked == self._served and not len(changes.rows), asked
         share, unused = len(array.maps) // len(suns), set(array.maps)
         for place, sun in enumerate(suns):
@@ -102,13 +102,15 @@ class Shadows:
         self, frame: FrameContext, direction: Floats, first: int, margins: list[float]
     ) -> list[Ints]:
         """For each cascade, the casters whose shadows cross its slice of the view."""
-        scene, view, casters = frame.world, frame.view, self._casters
-        lowest, farthest = _extent(scene, frame.visible.draws.rows, view)
+        scene, view, visible, casters = frame.world, frame.view, frame.visible, self._casters
+        lowest, farthest = _extent(
+            scene, visible.rows if visible.doubtful else visible.draws.rows, view
+        )
 
         def planes(near: float, far: float, margin: float) -> Floats:
             ahead, here = view.axes[2], view.axes[2] @ view.eye
             more = [(*ahead, 1, here + near), (*-ahead, 1, -here - far), (0, 1, 0, 1, lowest)]
-            found = np.concatenate([frame.visible.planes[:4], more], dtype=np.float32)
+            found = np.concatenate([visible.planes[:4], more], dtype=np.float32)
             found[:, 4] -= margin
             return found
 

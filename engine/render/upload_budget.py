@@ -46,6 +46,11 @@ class UploadBudget:
     def close(self) -> None:
         self._warmup.close()
 
+    def shown_before(self, batches: list[MeshBatch]) -> list[MeshBatch]:
+        """Those whose materials the last frame drew: any other may yet be left out of this one."""
+        drawn = {batch.key for earlier, *_ in self._before for batch in earlier}
+        return [batch for batch in batches if batch.key in drawn] if self._passes else batches
+
     def ready(
         self,
         scene: Scene,
@@ -60,10 +65,14 @@ class UploadBudget:
             drawn is batches and earlier == purpose for drawn, _, earlier, _ in self._before
         )
         if purpose in self._passes and not drawn_before:
+            known = self._drawer.knows
+            kept = batches = [
+                b for each in batches for b in ([each] if known(each.key) else each.apart(scene))
+            ]
             unready = [
                 b
                 for b in batches
-                if not self._prepare(b, meshes[b.slot], purpose, target, textures)
+                if b.slot and not self._prepare(b, meshes[b.slot], purpose, target, textures)
             ]
             if unready:
                 old = {

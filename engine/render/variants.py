@@ -20,7 +20,7 @@ TEXTURE_UNITS = 16  # All that GL 3.3 promises.
 _ENGINE_TEXTURES = {
     "PBR": 1, "PANORAMA": 2, "SHADOWED_SUNS": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
     "TRANSMISSION": 1, "AMBIENT_OCCLUSION": 1, "INFLUENCES": 1, "MORPHS": 2,
-    "SUN_TINTS": 1, "LAMP_TINTS": 1,
+    "POOLED": 1, "SUN_TINTS": 1, "LAMP_TINTS": 1,
 }  # fmt: skip
 _WRAPPED = {
     "repeat": "{}",
@@ -40,12 +40,13 @@ class Layout(NamedTuple):
     influences: int = 0
     morph_texels: int = 0
     linear_share: bool = False
+    pooled: bool = False  # Whether it shares its vertex array: see mesh_pool.py.
 
 
 class Purpose(NamedTuple):
     """What a draw is for, and the defines that the scene and camera ask for."""
 
-    kind: Literal["color", "geometry", "shadow", "tint"]
+    kind: Literal["color", "depth", "geometry", "shadow", "tint"]
     defines: tuple[str, ...] = ()
     lighting: tuple[str, ...] = ()  # Those that an unlit material can do without.
     samples: int = 1
@@ -87,6 +88,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
         f"COVERAGE_STEPS {purpose.coverage_steps if key.alpha_mode == 'mask' else 1}": True,
         "CENTROID": purpose.samples > 1 and maps,
         "DOUBLE_SIDED": key.double_sided and shaded,
+        "POOLED": layout.pooled,
         "POINTS": layout.topology == "points",
         "NORMALS": layout.normals and shaded,
         "TANGENTS": layout.tangents and layout.normals and shaded and oriented,

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from engine.gpu import copies
+from engine.gpu.buffers import Buffer
 from engine.model.color import Color
 from engine.render import effects
 from engine.render.batches import MeshBatch
 from engine.render.context import FrameContext
 from engine.render.culling import Culler
 from engine.render.lighting import prepare_lighting
+from engine.render.occlusion import Occlusion
 from engine.render.passes import RenderPass, in_order
 from engine.render.program_cache import fill_target, screen
 from engine.render.table_uploads import TableUploads
@@ -43,6 +45,7 @@ def cull(frame: FrameContext) -> None:
     culler.detail.begin(scene, error, size[1], in_window=frame.budget is not None)
     frame.visible = culler.cull(scene, asked, scene.unseen_by(camera))
     frame.view = frame.visible.view
+    culler.batch(scene, *frame.kept(Occlusion).draw_and_test(frame))
 
 
 def draw_opaque(frame: FrameContext) -> None:
@@ -51,8 +54,12 @@ def draw_opaque(frame: FrameContext) -> None:
     frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
     frame.defines += ("FOG",) * bool(frame.world.fog)
     frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)
-    frame.target.clear(_clear_color(frame.world))
-    _draw_batches(frame, frame.visible.draws.opaque)
+    frame.target.clear(_clear_color(frame.world), depth=not frame.has_depth)
+    _draw_batches(frame, frame.visible.draws.opaque, frame.visible.instances)
+    if frame.visible.doubtful:
+        draws, instances, any_shows = frame.visible.doubtful
+        with any_shows.required():
+            _draw_batches(frame, draws.opaque, instances)
 
 
 def draw_sky(frame: FrameContext) -> None:
@@ -70,7 +77,7 @@ def draw_transparent(frame: FrameContext) -> None:
         frame.target.copy_to(frame.targets.radiance, attachment=1)
         frame.textures.behind = frame.targets.radiance.texture
         copies.make_mipmaps(frame.textures.behind)
-    _draw_batches(frame, frame.visible.draws.sorted, late=True)
+    _draw_batches(frame, frame.visible.draws.sorted, frame.visible.instances, late=True)
 
 
 def resolve(frame: FrameContext) -> None:
@@ -94,7 +101,9 @@ _PASSES = (
 )
 
 
-def _draw_batches(frame: FrameContext, batches: list[MeshBatch], late: bool = False) -> None:
+def _draw_batches(
+    frame: FrameContext, batches: list[MeshBatch], instances: Buffer, late: bool = False
+) -> None:
     shown = _SHOWN.get(frame.camera.debug or "", ())
     samples = frame.targets.samples
     # On ES, alpha to coverage leaves the background's alpha as it was.
@@ -105,9 +114,7 @@ def _draw_batches(frame: FrameContext, batches: list[MeshBatch], late: bool = Fa
     if frame.budget:
         batches = frame.budget.ready(frame.world, batches, purpose, frame.target, frame.textures)
     frame.target.use()
-    frame.drawer.draw(
-        frame.world, batches, frame.visible.instances, purpose, frame.textures, late=late
-    )
+    frame.drawer.draw(frame.world, batches, instances, purpose, frame.textures, late=late)
 
 
 def _clear_color(scene: Scene) -> tuple[float, ...]:

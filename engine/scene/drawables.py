@@ -36,6 +36,7 @@ class Drawables:
         self.index = CullIndex()
         self._slots: dict[Mesh, int] = {}
         self._users = [0]
+        self._counted: tuple[int, Ints] = -1, self.slot
         self._free: list[int] = []
         self._local: Floats = np.zeros((16, 4), np.float32)  # Each slot's sphere in its own space.
         self.halves: Floats = np.zeros((16, 3), np.float32)  # By slot: half the size of its box.
@@ -122,6 +123,12 @@ class Drawables:
             self.tree.dirty[rows] = self.tree.turned[rows] = True
             self.structure_version += 1
         return edited
+
+    def user_counts(self) -> Ints:
+        """By slot, how many rows draw its mesh."""
+        if self._counted[0] != self.structure_version:
+            self._counted = self.structure_version, np.array(self._users)
+        return self._counted[1]
 
     def rows_of(self, meshes: list[Mesh]) -> Ints:
         """The rows that draw any of these meshes."""

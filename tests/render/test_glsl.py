@@ -48,6 +48,7 @@ def mesh_recipes():
         (Material(), Layout(influences=2, morph_texels=1), LINEAR, Purpose("shadow")),
         (rich, RICH, DUAL, Purpose("geometry")),
         (rich, RICH, STATIC, Purpose("tint")),
+        (Material(), Layout(pooled=True), STATIC, Purpose("depth")),
         (rich.replace(alpha_mode="blend"), RICH, LINEAR, Purpose("shadow")),
     ]
     for shading in ("pbr", "phong", "blinn_phong", "unlit"):
@@ -67,10 +68,17 @@ def other_recipes():
     quads = [(), ("OVERLAY", "TEXTURED"), ("LINES", "FOG"), ("ADDITIVE", "FOG", "RADIANCE")]
     return [
         *(ProgramSpec("quad.vert", "quad.frag", defines) for defines in quads),
+        *(
+            ProgramSpec("card.vert", "card.frag", on)
+            for on in (("GLYPHS", "SOLID"), ("TRAIL", "FOG"))
+        ),
+        ProgramSpec("outline.vert", "outline.frag"),
+        *(screen("farthest.frag", kind) for kind in ("SQUARES", "SAMPLES 1")),
+        screen("hidden.frag", "COUNTED"),
         *(screen("bloom.frag", *on) for on in ((), ("BRIGHT", "ONTO_FRAME"))),
         *(
             screen(name, *on)
-            for name in ("occlusion.frag", "prefilter.frag")
+            for name in ("ambient_occlusion.frag", "prefilter.frag")
             for on in ((), ("BLUR",))
         ),
         *(
