@@ -1,10 +1,23 @@
 """Cut-outs, blended meshes and atlases, near and far."""
 
+import copy
+
 import numpy as np
 import pytest
 from optics import assert_shows, decode, rgb, shoot, stage, wall
 
-from engine import Environment, Material, Mesh, Renderer, Texture, Transform
+from engine import (
+    Environment,
+    Material,
+    Mesh,
+    Model,
+    Node,
+    Part,
+    Renderer,
+    Texture,
+    Transform,
+    load,
+)
 
 
 def white(alpha):
@@ -87,6 +100,36 @@ def test_a_kept_renderer_follows_a_fade_to_solid_and_back():
         for alpha in (0.5, 0.5, 1, 1, 0.25):
             material.color = (1, 1, 1, alpha)
             assert_shows(renderer.render(world).color, alpha)
+
+
+@pytest.mark.parametrize(("mode", "hole"), [("opaque", 1), ("mask", 0)])
+def test_a_loaded_material_fades_and_comes_back(mode, hole, tmp_path):
+    image = Texture(np.array([[(1.0, 1), (1, 0)]]), filter="nearest")
+    part = Part(wall(), Material(color_map=image, alpha_mode=mode, shading="unlit"))
+    Model([Node("card", parts=[part])]).save(tmp_path / "card.glb")
+    model, world = load(tmp_path / "card.glb"), stage((0, 0, 2), height=1.0)
+    world.spawn(model)
+    (material,) = model.materials
+    for alpha in (0.25, 1):
+        material.color = (1, 1, 1, alpha)
+        assert_shows(rgb(world, (2, 2)), [[alpha], [alpha * hole]])
+    faded = copy.copy(material.replace(color=(1, 1, 1, 0.25)))
+    assert (faded.key.alpha_mode, faded.replace(alpha_mode=mode).key.alpha_mode) == ("blend", mode)
+
+
+def test_dispersion_bends_each_colour_as_its_own_index_of_refraction_would():
+    def picture(**glass):
+        world = cards(np.tile(np.linspace(0, 1, 64), (2, 1)))
+        material = Material(
+            transmission=1, roughness=0, thickness=0.5, specular_strength=0, **glass
+        )
+        world.spawn(wall(0.6), material, Transform((0, 0, 0.5), euler=(50, 0, 0)))
+        return rgb(world, (33, 33))[16, 16]
+
+    spread = 0.025 * (1.5 - 1) * 20  # From KHR_materials_dispersion.
+    expected = [picture(ior=1.5 + k * spread)[0] for k in (-1, 0, 1)]
+    assert np.ptp(expected) > 15
+    np.testing.assert_allclose(picture(dispersion=20), expected, atol=1)
 
 
 @pytest.mark.parametrize("limit", [{"mipmaps": False}, {"max_mipmap": 4}], ids=str)
