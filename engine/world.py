@@ -18,6 +18,7 @@ from engine.scene.scene import Scene
 
 if TYPE_CHECKING:
     from engine.audio import Audio
+    from engine.model import Model
     from engine.physics import Physics
     from engine.tasks import Script, Task
     from engine.tasks.easing import Ease
@@ -133,6 +134,17 @@ class World(Scene):
     def wait_for_assets(self) -> None:
         """Block until every `ModelSource` has loaded or failed. Events show in the next step."""
         AssetSystem(self).process(wait=True)
+
+    def to_model(self, root: int | None = None) -> Model:
+        """Everything, or an entity and all below it, as one model, which can be saved as .glb.
+
+        It has the hierarchy as posed now, with meshes, materials, skins, clips, lights and cameras.
+        """
+        from engine.animation import Animator
+        from engine.scene.to_model import to_model
+
+        self.wait_for_assets()
+        return to_model(self, root, {e: animator.clips for e, animator in self.query(Animator)})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write every entity, the settings and declared resources to a .scene file, atomically.

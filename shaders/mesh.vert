@@ -96,6 +96,7 @@ void main() {
     v_finish = material_numbers(int(a_instance.x), 1);
     gl_Position = u_to_clip * vec4(v_offset, 1.0);
 #ifdef POINTS
-    gl_PointSize = 3.0;
+#define numbers(texel) material_numbers(int(a_instance.x), texel)
+    gl_PointSize = MATERIAL_POINT_SIZE;
 #endif
 }

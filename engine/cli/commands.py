@@ -84,6 +84,10 @@ _reading = _together(
     _option("--scene", type=_scene, metavar="NAME", help="A glTF file's scene, by name or index."),
     _option("--encoding", type=_encoding, default="utf-8", metavar="NAME",
             help="Of the names in an OBJ or MTL file, such as gbk."),
+    _option("--up", type=click.Choice(("x", "y", "z", "-x", "-y", "-z")), default="y",
+            help="The file's axis to turn upward."),
+    _option("--scale", type=click.FloatRange(1e-30, 1e30), default=1.0, metavar="FACTOR",
+            help="Metres in one of the file's units."),
     _option("--cache/--no-cache", default=True, help="Keep the results of slow imports."),
 )  # fmt: skip
 _showing = _together(
@@ -165,12 +169,13 @@ def info(**options: Any) -> None:
 @click.argument("output", type=_PATH)
 @_reading
 def convert(source: Path, output: Path, **options: Any) -> None:
-    """Write a model as .glb, or as .obj with MTL and textures."""
+    """Write a model or a .scene as .glb, or as .obj with MTL and textures."""
     from engine.cli import loading
 
     if (settings := Settings((source,), **options)).scene_file:
-        raise AssetError(source, "a scene cannot be converted, only a model")
-    (model,) = loading.read_with_progress(settings)
+        model = loading.read_scene(source).to_model()
+    else:
+        (model,) = loading.read_with_progress(settings)
     loading.warn(source, model.warnings)
     loading.warn(output, model.save(output))
     click.echo(printable(f"Wrote {output}"))

@@ -37,8 +37,8 @@ def read_models(settings: Settings, progress: Progress) -> list[Model]:
             progress(done, printable(f"{file.name}: {doing}"))
 
         report(0, "reading")
-        options = {"encoding": settings.encoding, "scene": settings.scene, "progress": report}
-        models.append(load(file, settings.cache, **options))  # type: ignore[arg-type]
+        options = {k: getattr(settings, k) for k in ("cache", "encoding", "scene", "up", "scale")}
+        models.append(load(file, progress=report, **options))
     return models
 
 

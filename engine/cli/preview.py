@@ -17,6 +17,7 @@ from engine.cli import loading
 from engine.cli.presenting import balance_lights, faces_away, make_visible
 from engine.cli.settings import Settings
 from engine.errors import nearest, printable
+from engine.formats.placement import rescale
 from engine.geometry.arrays import Floats
 from engine.model import Bounds, Clip, Model
 from engine.scene import Camera, Environment, Light, ModelInstance, Name, Transform
@@ -161,7 +162,7 @@ class Preview:
             transform.scale = scale
             transform.position = cell - glm.vec3(box.center.x, box.min.y, box.center.z) * scale
             for entity in world.descendants(root):
-                _rescale(world.try_get(entity, Light), world.try_get(entity, Camera), scale)
+                rescale(world.try_get(entity, Light), world.try_get(entity, Camera), scale)
 
     def frame(self, aspect: float) -> None:
         """Put the orbit camera where it sees everything, through the whole of the clips."""
@@ -197,16 +198,6 @@ def _set_environment(world: World, settings: Settings) -> None:
     if settings.background is not None:
         world.environment = world.environment or Environment(intensity=0)
         world.environment.background = settings.background
-
-
-def _rescale(light: Light | None, camera: Camera | None, scale: float) -> None:
-    """Keep a scaled model's lights and cameras doing to it what they did."""
-    if light and light.kind != "sun":
-        light.intensity, light.range = min(light.intensity * scale**2, 1e30), light.range * scale
-    if camera:
-        for name in ("near", "far", "height"):
-            if (length := getattr(camera, name)) is not None:
-                setattr(camera, name, length * scale)
 
 
 def _each_once(groups: Iterable[Iterable[str]]) -> list[str]:

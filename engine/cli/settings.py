@@ -19,6 +19,8 @@ class Settings:
     variant: str | None = None
     scene: int | str | None = None
     encoding: str = "utf-8"
+    up: str = "y"
+    scale: float = 1.0
     cache: bool = True
     debug: str | None = None
     clip: str | None = None

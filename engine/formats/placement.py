@@ -1,5 +1,10 @@
 """Moving a whole model that has just been read."""
 
+import copy
+import math
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +12,85 @@ from engine.formats.origin import FAR, local_origin
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY, rotate
 from engine.model import Model, Node
+from engine.model.texture import require_choice
+from engine.schema import checks
+
+_HALF = math.sqrt(0.5)
+_TO_Y_UP = {
+    "x": (0, 0, _HALF, _HALF), "-x": (0, 0, -_HALF, _HALF), "y": IDENTITY, "-y": (1, 0, 0, 0),
+    "z": (-_HALF, 0, 0, _HALF), "-z": (_HALF, 0, 0, _HALF),
+}  # fmt: skip
+_POWERS = {  # Of the scale, for the tracks that `rescale` has a bearing on.
+    "light.intensity": 2, "light.range": 1, "camera.near": 1, "camera.far": 1, "camera.height": 1,
+}  # fmt: skip
+
+
+@dataclass
+class Placement:
+    """The keywords of one `load` that move its model, checked before the file is read."""
+
+    origin: Any = None
+    up: str = "y"
+    scale: float = 1.0
+    height: float | None = None
+    lights: bool = True
+
+    def __post_init__(self) -> None:
+        if self.origin is not None:
+            self.origin = list(checks.numbers(3)(self.origin, "origin"))
+        self.up = self.up.lower().removeprefix("+") if isinstance(self.up, str) else self.up
+        require_choice("up", self.up, tuple(_TO_Y_UP))
+        self.scale = checks.positive(self.scale, "scale")
+        self.height = None if self.height is None else checks.positive(self.height, "height")
+        self.lights = checks.flag(self.lights, "lights")
+        if self.height and self.scale != 1:
+            raise ValueError("give a height or a scale, not both")
+
+    def apply(self, model: Model) -> None:
+        """Raises `ValueError` if the model has no height to fit."""
+        if not model.nodes and self != Placement():
+            raise ValueError("it has no nodes to place: spawn it with a Transform instead")
+        if not self.lights:
+            for node in model.nodes:
+                node.light = None
+        origin = far_origin(model) if self.height and not self.origin else self.origin
+        if origin is not None:
+            move_origin(model, origin)
+        if not self.height and (far := far_origin(model)) is not None:
+            middle = ", ".join(f"{x:.0f}" for x in far + (self.origin or 0))
+            model.warnings.append(
+                "it lies too far from the origin to be drawn or simulated there: give load "
+                f"origin=({middle}), and the same for its neighbours"
+            )
+        if (self.up, self.scale, self.height) == ("y", 1, None):
+            return
+        add_root(model, root := Node("placement", rotation=_TO_Y_UP[self.up]))
+        scale = self.scale
+        if self.height:
+            box = model.bounds
+            if not box.size.y > 1e-6 * max(box.size):
+                raise ValueError("it has no height to fit: if it lies flat, give up= too")
+            scale = self.height / box.size.y
+            root.position = (-box.center.x * scale, -box.min.y * scale, -box.center.z * scale)
+        root.scale = (scale, scale, scale)
+        for node in model.nodes:
+            node.light, node.camera = copy.copy(node.light), copy.copy(node.camera)
+            rescale(node.light, node.camera, scale)
+        for track in {track for clip in model.clips.values() for track in clip.tracks}:
+            if power := _POWERS.get(track.property):
+                light = None if track.node is None else model.nodes[track.node].light
+                if not (light and light.kind == "sun"):
+                    track.values = track.values * np.float32(scale**power)
+
+
+def rescale(light: Any, camera: Any, scale: float) -> None:
+    """Keep a scaled model's light and camera, as data or components, doing what they did."""
+    if light and light.kind != "sun":
+        light.intensity, light.range = min(light.intensity * scale**2, 1e30), light.range * scale
+    # In an order that keeps near before far.
+    for name in ("far", "near", "height")[:: 1 if scale > 1 else -1] if camera else ():
+        if (length := getattr(camera, name)) is not None:
+            setattr(camera, name, length * scale)
 
 
 def add_root(model: Model, root: Node) -> None:

@@ -16,3 +16,4 @@ class Request:
     cache: bool = True
     encoding: str = "utf-8"  # Of names in text formats.
     progress: Progress = lambda fraction, doing: None
+    keep_order: bool = False

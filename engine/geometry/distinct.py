@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry.arrays import Ints
+from engine.geometry.arrays import Floats, Ints, normalized
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -33,3 +33,14 @@ def distinct_rows(tables: Iterable[NDArray[Any]]) -> tuple[Ints, Ints]:
         np.copyto(twins, rows, where=column != column[twins])
     first = twins == rows
     return rows[first], (np.cumsum(first, dtype=np.uint32) - np.uint32(1))[twins]
+
+
+def by_vertex(vertices: Ints, values: Floats, count: int, average: bool) -> Floats:
+    """(count, k) from the values of corners: each vertex's first, or their mean direction."""
+    rows = np.zeros((count, values.shape[1]), np.float32)
+    if average:
+        np.add.at(rows, vertices, values)
+        return normalized(rows)
+    named, firsts = np.unique(vertices, return_index=True)
+    rows[named] = values[firsts]
+    return rows

@@ -84,6 +84,7 @@ class Material(Record):
     iridescence_ior: float = _number(1.3, low=1)
     iridescence_thickness_min: float = _number(100.0, unit="nm")
     iridescence_thickness: float = _number(400.0, unit="nm")
+    point_size: float = _number(3.0, low=1, high=255, unit="pixels")
 
     color_map: MapField = MapField("rgba", srgb=True)
     normal_map: MapField = MapField("rgb")

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.normals import smooth_normals
 from engine.geometry.simplify.surface import MOST_LEVELS
-from engine.model import primitives
+from engine.model import primitives, trimesh_conversion
 from engine.model.bounds import Bounds
+from engine.model.material import Material
 from engine.model.material_table import MaterialKey
 from engine.model.mesh_arrays import CORNERS, MorphTarget, checked_arrays
 from engine.model.texture import require_choice
@@ -278,6 +279,15 @@ class Mesh(Strict):
     def __repr__(self) -> str:
         counts = f"{len(self.positions)} vertices, {len(self.indices)} {self.topology}"
         return f"<Mesh {self.name!r}: {counts}>"
+
+    def to_trimesh(self, material: Material | None = None) -> Any:
+        """A Trimesh with the vertices in this order, and their colours or UVs and material."""
+        return trimesh_conversion.make_trimesh(self, material)
+
+    @staticmethod
+    def from_trimesh(shape: Any) -> Mesh:
+        """From a Trimesh or a PointCloud, with its vertices' order, colours and UVs."""
+        return Mesh(**trimesh_conversion.mesh_arguments(shape))
 
     @staticmethod
     def cube(size: float | Sequence[float] = 1.0) -> Mesh:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 
 from engine.errors import AssetError
 from engine.geometry.arrays import Floats, normalized
-from engine.geometry.rotations import IDENTITY, compose, transform_points
+from engine.geometry.rotations import IDENTITY, compose, decompose, transform_points
+from engine.model import trimesh_conversion
 from engine.model.bounds import Bounds
 from engine.model.clip import Clip
 from engine.model.deform import morphed, skinned
@@ -20,9 +22,10 @@ from engine.model.material import Material
 from engine.model.mesh import Mesh
 from engine.model.nodes import Node, Part
 from engine.model.texture import Texture
+from engine.schema import Strict
 
 
-class Model:
+class Model(Strict):
     """A tree of nodes with their meshes, materials, skins and clips. It needs no GL.
 
     `path` is the file it was loaded from, `sources` every file that was read for it, and
@@ -141,6 +144,36 @@ class Model:
                 cause = f"its model names {texture.image.foreign}, which is outside its folder"
                 raise AssetError(file, f"{cause} and is not exported: put a copy beside the model")
         return list(write(self, file) or ())
+
+    def to_trimesh(self) -> Any:
+        """A trimesh Scene of the parts that show, as posed at rest, with their materials."""
+        scene, matrices = importlib.import_module("trimesh").Scene(), self.node_matrices()
+        for index, part, positions in self.posed():
+            node, mesh = self.nodes[index], part.mesh
+            painted = mesh.colors is not None and not part.material.color_map
+            shape, matrix = mesh.to_trimesh(None if painted else part.material), matrices[index]
+            if mesh.deforms:
+                shape.vertices, matrix = positions, np.eye(4)
+            scene.add_geometry(shape, geom_name=node.name, transform=matrix)
+        return scene
+
+    @staticmethod
+    def from_trimesh(source: Any) -> Model:
+        """From a trimesh Scene, Trimesh or PointCloud, with its materials and textures."""
+        shapes = getattr(source, "geometry", {"mesh": source})
+        made = trimesh_conversion.material_of
+        parts = {key: Part(Mesh.from_trimesh(shape), made(shape)) for key, shape in shapes.items()}
+        graph = getattr(source, "graph", None)
+        placed = (
+            {name: graph[name] for name in graph.nodes_geometry}
+            if graph
+            else {"mesh": (np.eye(4), "mesh")}
+        )
+        nodes = []
+        for name, (matrix, key) in placed.items():
+            pose = (tuple(column[0].tolist()) for column in decompose(matrix[None]))
+            nodes.append(Node(str(name), -1, *pose, parts=[parts[key]]))  # type: ignore[arg-type,misc]
+        return Model(nodes)
 
     def was_read_from(self, path: Path) -> bool:
         """Whether `path` is one of `sources`, under any name."""

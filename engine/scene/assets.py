@@ -48,13 +48,22 @@ class ModelSource(Component):
     encoding: str | None = field(None, convert=checks.naming(_encoding), readonly=True)
     scene: int | str | None = field(None, readonly=True)
     origin: Vector | None = field(None, convert=xyz, readonly=True)
+    keep_order: bool | None = field(None, readonly=True)
+    up: str | None = field(None, readonly=True)
+    scale: float | None = field(None, above=0, readonly=True)
+    height: float | None = field(None, above=0, readonly=True)
+    lights: bool | None = field(None, readonly=True)
     state: Literal["loading", "loaded", "failed"] = field("loading", readonly=True)
     progress: float = field(0.0, readonly=True, saved=False, doc="From 0 to 1.")
 
     @property
     def options(self) -> dict[str, Any]:
         """The keywords that `load` is given."""
-        given = {name: getattr(self, name) for name in ("cache", "encoding", "scene", "origin")}
+        given = {
+            name: getattr(self, name)
+            for name in self.fields
+            if name not in ("path", "state", "progress")
+        }
         return {name: value for name, value in given.items() if value is not None}
 
 

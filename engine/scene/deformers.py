@@ -26,7 +26,7 @@ _DUAL_BULGE = 1.5  # An arc of half a turn strays up to sqrt(2) radii from a sph
 
 
 @dataclass(frozen=True, eq=False)
-class _SkinBinding:
+class SkinBinding:
     """A skin, with the row of each of its joints."""
 
     skin: Skin
@@ -74,8 +74,8 @@ class Deformers:
         self.meshes: dict[int, Mesh] = {}  # By row.
         self._users: Counter[Mesh] = Counter()
         self._pending: dict[int, None] = {}  # Rows to lay out again.
-        self._from_models: dict[int, _SkinBinding | None] = {}
-        self._bindings: dict[int, _SkinBinding] = {}
+        self._from_models: dict[int, SkinBinding | None] = {}
+        self._bindings: dict[int, SkinBinding] = {}
         self._rows: Ints = np.zeros(0, np.intp)  # Those of `_bindings`.
         self._palettes: dict[tuple[Skin, bytes], tuple[int, int]] = {}  # Start and users.
         matrices, whole, flags = np.zeros((0, 4, 4), np.float32), self._rows, np.zeros(0, bool)
@@ -130,7 +130,7 @@ class Deformers:
     def bind(self, row: int, skin: Skin | None, joint_rows: Ints) -> None:
         """Give a row its model's skin, or none, in place of the nearest Skeleton's."""
         self._tree.hold(joint_rows)
-        self._from_models[row] = _SkinBinding(skin, joint_rows) if skin else None
+        self._from_models[row] = SkinBinding(skin, joint_rows) if skin else None
         self._pending[row] = None
 
     def unbind(self, row: int) -> None:
@@ -236,7 +236,7 @@ class Deformers:
             return
         binding = self._from_models.get(row)
         if row not in self._from_models and (skeleton := self.skeleton_at(row)):
-            binding = _SkinBinding(skeleton.skin, skeleton.rows)
+            binding = SkinBinding(skeleton.skin, skeleton.rows)
         if binding is None:
             return
         require_joints(mesh, binding.rows)
@@ -312,9 +312,13 @@ class Deformers:
         mirrored = determinants(lanes_of(matrices, fit.entries[fit.firsts])) < 0
         self._drawables.place(fit.rows, np.column_stack([*middles, radii]), mirrored)
 
+    def posing(self, row: int) -> tuple[Morph | None, SkinBinding | None]:
+        """The weights and the bones that shape a row's mesh."""
+        return self._morphs.get(row), self._bindings.get(row)
+
     def posed(self, row: int, mesh: Mesh) -> tuple[Floats, bool]:
         """A row's (n, 3) positions as posed, and whether they are in world space already."""
-        morph, binding = self._morphs.get(row), self._bindings.get(row)
+        morph, binding = self.posing(row)
         positions = morphed(mesh, morph.values if morph else None)
         if binding is None:
             return positions, False

@@ -13,7 +13,6 @@ from engine.formats.collada.materials import Materials, is_double_sided
 from engine.formats.collada.transforms import local_matrices
 from engine.formats.description.nodes import Z_UP_TO_Y_UP, add_node, check_instancing
 from engine.formats.description.packing import Tree
-from engine.formats.description.polygons import split_meshes
 from engine.formats.description.reading import reader
 
 _TO_Y_UP = {
@@ -67,16 +66,14 @@ class _Scene:
                     for index in indices:
                         self._attach(use, index)
         clips = read_clips(document, self.places, self.nodes)
-        return split_meshes(
-            {
-                "nodes": self.nodes,
-                "meshes": self.meshes,
-                "clips": clips,
-                "materials": self.materials.described,
-                "images": self.materials.images,
-                "warnings": document.warnings,
-            }
-        )
+        return {
+            "nodes": self.nodes,
+            "meshes": self.meshes,
+            "clips": clips,
+            "materials": self.materials.described,
+            "images": self.materials.images,
+            "warnings": document.warnings,
+        }
 
     def _visual_scene(self) -> Element:
         """The one that the file chooses; or its first; or else one made of all its geometries."""

@@ -16,9 +16,9 @@ from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_POLYGON_CORNERS
 from engine.formats.origin import local_origin
 from engine.geometry.arrays import Floats, Ints, ranges
-from engine.geometry.distinct import distinct_rows
+from engine.geometry.distinct import by_vertex, distinct_rows
 from engine.geometry.normals import smooth_normals
-from engine.geometry.surfaces import is_faceted
+from engine.geometry.surfaces import is_faceted, is_solid
 from engine.geometry.triangulate import triangulate
 
 _DEFAULTS: Tree = {
@@ -27,8 +27,12 @@ _DEFAULTS: Tree = {
 }  # fmt: skip
 
 
-def split_meshes(scene: Tree) -> Tree:
-    """Finish a description whose nodes each name a `mesh` of polygons and its `materials`."""
+def split_meshes(scene: Tree, keep_order: bool = False) -> Tree:
+    """Finish a description whose nodes each name a `mesh` of polygons and its `materials`.
+
+    With `keep_order` no vertex is split or dropped. If the description is `sided_by_shape`, its
+    materials are double-sided unless the meshes make a solid.
+    """
     meshes: list[Tree] = []
     slots: dict[int, list[tuple[int, int]]] = {}  # For each source: our meshes and their slots.
     origins = {}
@@ -42,7 +46,7 @@ def split_meshes(scene: Tree) -> Tree:
             rigid = not (polygons["influences"] or polygons["morphs"])
             if rigid and (origin := local_origin(polygons["positions"])) is not None:
                 origins[source], polygons["positions"] = origin, polygons["positions"] - origin
-            for slot, mesh in _split(polygons):
+            for slot, mesh in _split(polygons, keep_order):
                 slots[source].append((len(meshes), slot))
                 meshes.append(mesh)
         if source in origins:
@@ -53,6 +57,10 @@ def split_meshes(scene: Tree) -> Tree:
             node["parts"].append((index, materials[slot] if slot < len(materials) else -1))
         if "skin" in node:
             _drop_spare_joint(node["skin"], [meshes[index] for index, _ in slots[source]])
+    faces = ((m["positions"], m["indices"]) for m in meshes if m["topology"] == "triangles")
+    if scene.get("sided_by_shape") and not is_solid(faces):
+        for material in scene["materials"]:
+            material["settings"]["double_sided"] = True
     return scene | {"meshes": meshes}
 
 
@@ -62,7 +70,7 @@ def _drop_spare_joint(skin: Tree, meshes: list[Tree]) -> None:
         skin["joints"], skin["inverse_binds"] = skin["joints"][:-1], skin["inverse_binds"][:-1]
 
 
-def _split(mesh: Tree) -> Iterator[tuple[int, Tree]]:
+def _split(mesh: Tree, keep_order: bool) -> Iterator[tuple[int, Tree]]:
     with np.errstate(over="ignore"):
         mesh["positions"] = positions = mesh["positions"].astype(np.float32)
     _check(mesh)
@@ -71,7 +79,11 @@ def _split(mesh: Tree) -> Iterator[tuple[int, Tree]]:
     if mesh["influences"]:
         per_vertex["joints"], per_vertex["weights"] = influence_rows(mesh["influences"], count)
     groups = list(_primitives(mesh))
-    as_stored = len(groups) == 1 and not attributes
+    as_stored = keep_order or (len(groups) == 1 and not attributes)
+    if keep_order:
+        per_vertex |= {
+            k: by_vertex(mesh["corners"], v, count, k == "normals") for k, v in attributes.items()
+        }
     faces = [mesh["corners"][rows] for _, topology, rows in groups if topology == "triangles"]
     smooth = mesh["smooth"] and faces and "normals" not in per_vertex
     smooth = smooth and not is_faceted(positions, np.vstack(faces))

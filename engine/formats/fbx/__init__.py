@@ -16,7 +16,7 @@ from engine.model import Clip, Model
 _MIXAMO = "mixamo.com"
 
 
-def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
+def read(path: Path, cache: bool, encoding: str, progress: Progress, keep_order: bool) -> Model:
     """The model in a binary or ASCII FBX file, in metres with Y up."""
     request, content = Request(path, cache, encoding, progress), read_bytes(path)
 
@@ -26,9 +26,9 @@ def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
         arguments = {"content": np.frombuffer(content, np.uint8), "encoding": encoding}
         scene = worker.run("engine.formats.fbx.scene:describe", arguments, path, len(content))
         progress(0.5, "welding")
-        return split_meshes(scene)
+        return split_meshes(scene, keep_order)
 
-    description = cached_tree(f"fbx {encoding}", content, convert, cache)
+    description = cached_tree(f"fbx {encoding} {keep_order}", content, convert, cache)
     from_mixamo = any(clip["name"] == _MIXAMO for clip in description["clips"])
     if not from_mixamo:
         return assemble(description, request)

@@ -27,7 +27,8 @@ _SMALL_POOL = 1024  # vertices
 class Meshes:
     """Primitives that name the same accessors give one `Mesh`, so they are drawn together."""
 
-    def __init__(self, document: Document, accessors: Accessors) -> None:
+    def __init__(self, document: Document, accessors: Accessors, keep_order: bool) -> None:
+        self._keep_order = keep_order
         self._document, self._accessors = document, accessors
         self._made: dict[object, Mesh] = {}
         primitives = [primitive for mesh in document.json.meshes for primitive in mesh.primitives]
@@ -174,14 +175,14 @@ class Meshes:
         """The vertices to keep (None for all), and the (n,) indices among them."""
         count = len(groups[0]["positions"])
         if indices is None:
-            if primitive.mode != schema.TRIANGLES:
+            if primitive.mode != schema.TRIANGLES or self._keep_order:
                 return None, np.arange(count, dtype=np.uint32)
             columns = [column for group in groups for column in group.values()]
             self._document.spend(sum(column.nbytes for column in columns), "meshes")
             return topology.weld(columns)
         indices = indices.reshape(-1)
         # Some exporters put a whole scene in one pool; a copy of it for each part is quadratic.
-        shared = self._index_lists[primitive.attributes["POSITION"]] > 1
+        shared = self._index_lists[primitive.attributes["POSITION"]] > 1 and not self._keep_order
         if not (shared and count > max(_SMALL_POOL, len(indices) // 2) and len(indices)):
             return None, indices
         kept, renumbered = np.unique(indices, return_inverse=True)

@@ -62,7 +62,7 @@ class _Use(NamedTuple):
 
 
 @np.errstate(all="ignore")  # What overflows is refused, with its place, as not finite.
-def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
+def read(path: Path, scene: int | str | None, progress: Progress, keep_order: bool) -> Model:
     """Only what the chosen scene uses is read. Raises `AssetError`."""
     document = Document(path)
     _check_extensions(document)
@@ -74,7 +74,10 @@ def read(path: Path, scene: int | str | None, progress: Progress) -> Model:
     wanted = [
         (m, use.place) for use in uses for m in (use.primitive.material, *use.variants.values())
     ]
-    materials, meshes = Materials(document, accessors, wanted), Meshes(document, accessors)
+    materials, meshes = (
+        Materials(document, accessors, wanted),
+        Meshes(document, accessors, keep_order),
+    )
     with ThreadPoolExecutor(1) as pool:
         decoding = pool.submit(materials.textures.decode) if materials.textures.any_images else None
         built: list[Mesh | None] = []

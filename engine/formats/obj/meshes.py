@@ -19,6 +19,7 @@ from engine.formats.obj.scan import ABSENT, FACE, LINES, POINTS
 from engine.formats.obj.source import Source
 from engine.formats.request import Request
 from engine.geometry.arrays import Bools, Floats, Ints, ranges
+from engine.geometry.distinct import by_vertex
 from engine.geometry.smoothing import FLAT, corner_normals
 from engine.geometry.surfaces import edge_sums
 from engine.geometry.threads import in_parallel
@@ -38,6 +39,11 @@ def build(source: Source, request: Request) -> Record:
     data["origin"] = [0.0] * 3 if tables.origin is None else tables.origin.tolist()
     if not len(tables.sizes):
         _use_vertices_as_points(tables, outline, request)
+    if request.keep_order and outline.nodes:  # One node, since each mesh holds every vertex.
+        merged: dict[tuple[int, str | None], int] = {}
+        places = [merged.setdefault((0, material), len(merged)) for _, material in outline.parts]
+        outline.runs = [(length, places[part], group) for length, part, group in outline.runs]
+        outline.nodes, outline.parts = [(None, -1)], merged
     data |= {"nodes": outline.nodes, "meshes": [], "polypaint": tables.colors is None}
     if not len(tables.sizes):
         return data, {}
@@ -45,10 +51,26 @@ def build(source: Source, request: Request) -> Record:
     request.progress(0.55, "welding")
     _make_missing_normals(tables, outline)
     corners, keys, corner_bounds = _sorted_primitives(tables, outline, request)
-    nodes = np.array([node for node, _ in outline.parts])[keys // _KINDS]
+    parts = list(outline.parts)
+    nodes = np.array([node for node, _ in parts])[keys // _KINDS]
     roots = np.array([n if up < 0 else up for n, (_, up) in enumerate(outline.nodes)], np.uint32)
     objects = roots[nodes]
     is_open = _open_objects(corners[:, 0], corner_bounds, keys % _KINDS == FACE, objects)
+    meshes: list[dict[str, Any]] = [
+        {
+            "node": node, "material": material, "topology": _TOPOLOGIES[key % _KINDS],
+            "indices": corner_bounds[mesh : mesh + 2].tolist(), "open": bool(is_open[mesh]),
+        }
+        for mesh, key in enumerate(keys.tolist())
+        for node, material in [parts[key // _KINDS]]
+    ]  # fmt: skip
+    data["meshes"] = meshes
+    if request.keep_order:
+        arrays = _as_stored(tables, outline, corners)
+        for entry in meshes:
+            entry |= {"vertices": [0, len(tables.positions)], "arrays": [*arrays]}
+        return data, arrays | {"indices": corners[:, 0].astype(np.uint32)}
+
     indices, rows, bounds = weld(corners, corner_bounds, len(tables.positions))
     sources = {"positions": (tables.positions, 0), "normals": (tables.normals, 2)}
     present = {"normals": np.logical_and.reduceat(rows[:, 2] != ABSENT, bounds[:-1])}
@@ -62,23 +84,27 @@ def build(source: Source, request: Request) -> Record:
     del tables, corners, rows, sources  # Lowers the peak: tangents need room of their own.
 
     present["tangents"] = present["uvs"] & (keys % _KINDS == FACE)
-    parts = list(outline.parts)
     if present["tangents"].any():
         request.progress(0.7, "making tangents")
         indices, bounds = _add_tangents(
             arrays, indices, bounds, corner_bounds, present["tangents"], objects
         )
-    for mesh, key in enumerate(keys.tolist()):
-        (node, material), span = parts[key // _KINDS], corner_bounds[mesh : mesh + 2].tolist()
+    for mesh, entry in enumerate(meshes):
         if mesh:
-            indices[span[0] : span[1]] -= np.uint32(bounds[mesh])
-        data["meshes"].append({
-            "node": node, "material": material, "topology": _TOPOLOGIES[key % _KINDS],
-            "vertices": bounds[mesh : mesh + 2].tolist(), "indices": span,
-            "open": bool(is_open[mesh]),
-            "arrays": ["positions", *(name for name, has in present.items() if has[mesh])],
-        })  # fmt: skip
+            indices[slice(*entry["indices"])] -= np.uint32(bounds[mesh])
+        entry["vertices"] = bounds[mesh : mesh + 2].tolist()
+        entry["arrays"] = ["positions", *(name for name, has in present.items() if has[mesh])]
     return data, arrays | {"indices": indices}
+
+
+def _as_stored(tables: Tables, outline: Outline, corners: Ints) -> dict[str, NDArray[Any]]:
+    """A row for each `v` line, in the file's order."""
+    arrays, count = {"positions": tables.positions}, len(tables.positions)
+    for name, table, column in (("uvs", tables.uvs, 1), ("normals", tables.normals, 2)):
+        if len(named := corners[corners[:, column] != ABSENT]):
+            arrays[name] = by_vertex(named[:, 0], table[named[:, column]], count, name == "normals")
+    colors = _colors(tables, outline)
+    return arrays if colors is None else arrays | {"colors": colors[0]}
 
 
 def _open_objects(vertices: Ints, bounds: Ints, faces: Bools, objects: Ints) -> Bools:

@@ -12,12 +12,12 @@ from engine.formats.request import Progress, Request
 from engine.model import Mesh, Model, Node, Part
 
 
-def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
-    request = Request(path, cache, encoding, progress)
+def read(path: Path, cache: bool, encoding: str, progress: Progress, keep_order: bool) -> Model:
+    request = Request(path, cache, encoding, progress, keep_order)
     progress(0.0, "reading")
     with open_source(path, encoding) as source:
         content = source.digest() if cache else b""
-        data, arrays = cached("obj", content, partial(_build, source, request), cache)
+        data, arrays = cached(f"obj {keep_order}", content, partial(_build, source, request), cache)
 
     progress(0.9, "reading materials")
     library = Library(request, data["libraries"])

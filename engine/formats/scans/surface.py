@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.formats.description.packing import Tree
-from engine.formats.description.polygons import split_meshes
 from engine.geometry.arrays import Floats
-from engine.geometry.surfaces import is_solid
 
 
 def describe_surfaces(
@@ -21,12 +19,7 @@ def describe_surfaces(
         nodes += [{"name": m["name"] or f"node_{n + 1}", "parent": 0} for n, m in enumerate(meshes)]
     for index, node in enumerate(nodes[-len(meshes) :]):
         node |= {"mesh": index, "materials": range(len(materials))}
-    scene = split_meshes({"nodes": nodes, "meshes": meshes, "materials": materials})
-    faces = [(m["positions"], m["indices"]) for m in scene["meshes"] if m["indices"].shape[1] == 3]
-    if not is_solid(faces):
-        for material in materials:
-            material["settings"]["double_sided"] = True
-    return scene
+    return {"nodes": nodes, "meshes": meshes, "materials": materials, "sided_by_shape": True}
 
 
 def unit_colors(values: NDArray[Any], most: float = 255) -> Floats:

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.formats.description.nodes import Z_UP_TO_Y_UP, add_node, check_instancing
 from engine.formats.description.packing import Tree
-from engine.formats.description.polygons import split_meshes
 from engine.formats.description.reading import reader
 from engine.formats.threemf.meshes import Meshes
 from engine.formats.threemf.package import Package, part_name
@@ -58,7 +57,7 @@ class _Build:
                 node["materials"] = range(len(self.builder.materials))
         surfaces = {"materials": self.builder.materials, "images": self.builder.images}
         scene = {"nodes": self.nodes, "meshes": self.meshes}
-        return split_meshes(scene | surfaces)
+        return scene | surfaces
 
     def _read_resources(self, part: str) -> dict[str, Element]:
         return {each.get("id", ""): each for each in self.model(part).iterfind("resources/*")}

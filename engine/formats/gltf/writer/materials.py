@@ -31,6 +31,8 @@ class MaterialWriter:
             output.note("custom shaders are left out")
         if not original.cast_shadows:
             output.note("cast_shadows=False is left out")
+        if "point_size" in original.settings:
+            output.note("point_size is left out")
         material = self._within_gltf(original)
         extensions: dict[str, Any] = {UNLIT: {}} if material.shading == "unlit" else {}
         for name, kind in BLOCKS.items():
