@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -76,6 +77,7 @@ class Schedule:
         self.clock, self.log = Clock(), EventLog()
         self.on_stage: list[Callable[[Stage | None], None]] = []  # None ends the step.
         self.stepping = False
+        self.times: dict[str, Any] | None = None  # If set, systems' milliseconds are added to it.
         self._world, self._registry = world, registry
         self._stages: dict[Stage, list[_Entry]] = {stage: [] for stage in Stage}
         self._window = self._last_step = (0, 0)
@@ -198,12 +200,21 @@ class Schedule:
             entry = waiting.pop()
             if not entry.removed:
                 self._window, entry.unseen = (entry.unseen, self.log.count), self.log.count
-                entry.call(dt)
+                entry.call(dt) if self.times is None else _timed(entry, dt, self.times)
                 self._registry.sync()
             if entries is not self._stages[stage]:  # A plugin that just joined runs in its turn.
                 entries = self._stages[stage]
                 joined = [e for e in entries if e.plugin and e.phase > entry.phase]
                 waiting = [e for e in reversed(entries) if e in waiting or e in joined]
+
+
+def _timed(entry: _Entry, dt: float, times: dict[str, Any]) -> None:
+    started, name = (
+        time.perf_counter(),
+        getattr(entry.system, "__name__", type(entry.system).__name__),
+    )
+    entry.call(dt)
+    times[name] = times.get(name, 0) + 1000 * (time.perf_counter() - started)
 
 
 def _takes(function: Any, count: int) -> bool:

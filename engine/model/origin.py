@@ -130,7 +130,7 @@ def state_of(item: Model | Node | Mesh | Material | Pixels | Clip) -> dict[str, 
     if isinstance(item, Node | Clip):
         state = {k: v for k, v in vars(item).items() if k not in ("parts", "skin")}
     elif isinstance(item, Material):
-        state = item.settings
+        state = {k: v for k, v in item.settings.items() if v != item.fields[k].default}
     elif isinstance(item, Model):
         state = {"name": item.name, "extras": item.extras}
     else:

@@ -6,6 +6,7 @@ import time
 import weakref
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from engine.gpu.targets import Image
 from engine.render import debug_views
 from engine.render.context import FrameContext
 from engine.render.mesh_drawer import MeshDrawer
+from engine.render.passes import RenderPass
 from engine.render.render_targets import RenderTargets
 from engine.render.stats import FrameStats
 from engine.render.upload_budget import UploadBudget
@@ -24,6 +26,8 @@ from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+
+CameraLike: TypeAlias = int | tuple[Camera, Transform] | None
 
 
 @dataclass
@@ -57,12 +61,13 @@ class FrameRenderer:
         self._size, self._pixel_ratio = (1, 1), 1.0
         self._cameras: list[int | None] = []
         self._exact = False
+        self._own_view: tuple[Camera, Transform] | None = None  # One that is on no entity.
 
     def draw(
         self,
         scene: Scene,
         size: tuple[int, int],
-        camera: int | None = None,
+        camera: CameraLike = None,
         pixel_ratio: float = 1.0,
         geometry: bool = False,
     ) -> DrawnFrame:
@@ -70,8 +75,9 @@ class FrameRenderer:
         started = time.perf_counter()
         self._size, self._pixel_ratio, self.drawer.stats = size, pixel_ratio, FrameStats()
         self._unused, self._targets, self._exact = self._targets, {}, geometry
+        self._own_view = camera if isinstance(camera, tuple) else None
         try:
-            return self._draw(scene, camera, geometry)
+            return self._draw(scene, None if isinstance(camera, tuple) else camera, geometry)
         except BaseException:  # A pass left half done must not show in the next frame.
             self._worlds.pop(scene, None)
             self.device.reset_state()
@@ -83,7 +89,7 @@ class FrameRenderer:
     def _draw(self, scene: Scene, camera: int | None, geometry: bool) -> DrawnFrame:
         plugins = tuple(scene.plugins)
         for plugin in plugins:
-            if plugin.before_view:
+            if plugin.before_view and not self._own_view:
                 plugin.before_view(scene, self._size[0] / self._size[1])
         scene.graph.refresh()
         scene.graph.drawables.index.settle(scene.graph.drawables.spheres)
@@ -93,9 +99,10 @@ class FrameRenderer:
         for entity in [e for e in views if e is not None and not scene.has(e, Camera)]:
             del views[entity]
         active = [(entity, lens) for entity, lens in scene.query(Camera) if lens.active]
-        main = scene.main_camera() if camera is None else camera
+        shows_all = camera is None and not self._own_view
+        main = scene.main_camera() if shows_all else camera
         insets = [e for e, lens in active if lens.viewport and not lens.target and e != main]
-        self._cameras = [main, *insets * (camera is None)]
+        self._cameras = [main, *insets * shows_all]
         for entity, lens in active:
             if lens.target:
                 image = self.drawer.images.target_for(lens.target.image)
@@ -108,8 +115,7 @@ class FrameRenderer:
             frame.defines = ("LINEAR_BLEND",) * linear
             with (nullcontext if linear else blending_in_srgb)(drawn.picture) as target:
                 frame.draw_on(target)
-                for each in last_passes:
-                    each.draw(frame)
+                self._run(last_passes, frame)
         return drawn
 
     def _composite(self, scene: Scene, geometry: bool) -> tuple[FrameContext, DrawnFrame]:
@@ -144,6 +150,8 @@ class FrameRenderer:
         targets = self._targets[form] = targets or RenderTargets(self.device, *form)
         if entity is not None:
             lens, transform = scene.get(entity, Camera), scene.get(entity, Transform)
+        elif self._own_view:
+            lens, transform = self._own_view
         else:
             key = scene.graph.drawables.version, size
             if memory.framed is None or memory.framed[0] != key:
@@ -157,9 +165,15 @@ class FrameRenderer:
             scene, entity, lens, transform, self._cameras, size, self._size, self._pixel_ratio,
             targets, self.drawer, self.budget, view.memory, self._exact,
         )  # fmt: skip
-        for each in view.per_camera:
-            each.draw(frame)
+        self._run(view.per_camera, frame)
         return frame
+
+    def _run(self, passes: list[RenderPass], frame: FrameContext) -> None:
+        times, started = self.drawer.stats.pass_ms, time.perf_counter()
+        for each in passes:
+            each.draw(frame)
+            started, before = time.perf_counter(), started
+            times[each.name] = times.get(each.name, 0) + 1000 * (started - before)
 
 
 def _box(viewport: tuple[float, float, float, float] | None, size: tuple[int, int]) -> Rectangle:

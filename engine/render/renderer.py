@@ -9,11 +9,12 @@ from engine.gpu import offscreen_device
 from engine.gpu.copies import show
 from engine.gpu.device import Device
 from engine.render.frame import Frame, straighten
-from engine.render.frame_renderer import FrameRenderer
+from engine.render.frame_renderer import CameraLike, FrameRenderer
 from engine.render.program_cache import ProgramCache
 from engine.render.stats import FrameStats
 from engine.render.upload_budget import UploadBudget
 from engine.render.view_renderer import background_color
+from engine.scene import Camera, Transform
 from engine.scene.scene import Scene
 
 
@@ -64,13 +65,19 @@ class Renderer(_RendererBase):
         super().__init__(offscreen_device(), samples, anisotropy)
 
     def render(
-        self, world: Scene, camera: int | None = None, depth: bool = False, ids: bool = False
+        self, world: Scene, camera: CameraLike = None, depth: bool = False, ids: bool = False
     ) -> Frame:
         """Draw through a camera's entity, or the first that was spawned, or one that frames all.
 
-        With no camera given, others that have a `viewport` are drawn on top.
+        With no camera given, others that have a `viewport` are drawn on top. `camera` can also be a
+        `(Camera, Transform)` that is on no entity, which leaves the world's own cameras unmoved.
         """
-        if not isinstance(world, Scene) or not (camera is None or hasattr(camera, "__index__")):
+        is_view = isinstance(camera, tuple) and [*map(isinstance, camera, (Camera, Transform))] == [
+            True,
+            True,
+        ]
+        is_camera = camera is None or is_view or hasattr(camera, "__index__")
+        if not (isinstance(world, Scene) and is_camera):
             raise TypeError("render takes a World and, if anything, the entity that has the Camera")
         with self.device.active():
             drawn = self._open_frames.draw(world, self.size, camera, geometry=depth or ids)

@@ -72,7 +72,7 @@ def _open(warn: Warn, source: Any, make: Callable[[Any], Any], blank: Any) -> An
 
 def _pixels_fields(pixels: Pixels) -> dict[str, Any]:
     if pixels.foreign:  # A scene gets passed on, and this picture may be none of its business.
-        return {"source": pixels.foreign, "foreign": True}
+        return {"source": pixels.foreign}
     is_file = pixels.encoded or pixels in PLACEHOLDERS  # A transcoded one has no `encoded`.
     return {"source": _source(pixels, lambda: _encoded(pixels)) if is_file else _encoded(pixels)}
 
@@ -86,10 +86,8 @@ def _encoded(pixels: Pixels) -> bytes:
     return file.getvalue()
 
 
-def _make_pixels(warn: Warn, source: Any, foreign: bool = False) -> Any:
-    pixels = _open(warn, source, _pixels, CHECKS)
-    pixels.foreign = pixels.path if foreign else None
-    return pixels
+def _make_pixels(warn: Warn, source: Any) -> Any:
+    return _open(warn, source, _pixels, CHECKS)
 
 
 def _pixels(source: Any) -> Pixels:

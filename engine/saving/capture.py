@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +61,14 @@ def capture(
     )
 
 
+def capture_entities(scene: Scene, plain: Callable[[], Scene], entities: list[int]) -> Snapshot:
+    """Of some entities alone, with the whole of any model or skeleton that they belong to."""
+    scene.graph.refresh()
+    survey = _Survey(scene, plain, ModelEdits(), Place(Path("the scene")), entities)
+    states = {entity: survey.state_of(entity, False) for entity in entities}
+    return Snapshot(entities=states, order=survey.orders(), outlines=survey.outlines)
+
+
 @cache
 def _given_to_roots(plain: Callable[[], Scene]) -> dict[type, Any]:
     world = plain()
@@ -74,7 +83,12 @@ class _Survey:
     """Finds which entities and rows come with a model or a skeleton, and how they differ."""
 
     def __init__(
-        self, scene: Scene, plain: Callable[[], Scene], edits: ModelEdits, place: Place
+        self,
+        scene: Scene,
+        plain: Callable[[], Scene],
+        edits: ModelEdits,
+        place: Place,
+        only: list[int] | None = None,
     ) -> None:
         self._scene, self._graph, self._tree = scene, scene.graph, scene.graph.tree
         self._plain, self._place = plain, place
@@ -85,7 +99,9 @@ class _Survey:
         self._rest = [
             np.full((self._tree.count, len(v)), v, np.float32) for v in _CHANNELS.values()
         ]
-        instances = dict(scene.query(ModelInstance))
+        entities = scene.entities() if only is None else only
+        instances, skeletons = (_held(scene, cls, entities) for cls in (ModelInstance, Skeleton))
+        self._rows = [self._graph.rows[entity] for entity in entities if entity in self._graph.rows]
         models = dict.fromkeys(instance.model for instance in instances.values())
         self.outlines = {model: edits.outline(model) for model in models}
         self._models = {
@@ -94,7 +110,7 @@ class _Survey:
         }
         for root, instance in instances.items():
             self._survey_instance(root, instance)
-        for root, skeleton in scene.query(Skeleton):
+        for root, skeleton in skeletons.items():
             if not skeleton.borrowed:
                 self._survey(root, Rows.of_skeleton(skeleton), skeleton.rows.tolist())
         self._poses = self._changed_poses()
@@ -121,6 +137,7 @@ class _Survey:
                 notes[key] = {} if row in self._graph.latent else {"despawned": True}
                 self._unowned.append((row, above, notes[key]))
                 self._addresses[row] = [root, made.kind, key]
+                self._rows.append(row)
 
     def _survey_instance(self, root: int, instance: ModelInstance) -> None:
         model, rows = instance.model, instance.rows.tolist()
@@ -173,9 +190,10 @@ class _Survey:
     def _changed_poses(self) -> dict[int, dict[str, Any]]:
         """By row: the local values that differ from those that it is made with."""
         poses: dict[int, dict[str, Any]] = {}
+        surveyed = np.array(self._rows, np.intp)
         for name, rest in zip(_CHANNELS, self._rest, strict=True):
-            values = getattr(self._tree, name)[: len(rest)]
-            rows = np.flatnonzero((values != rest).any(axis=1))
+            values = getattr(self._tree, name)
+            rows = surveyed[(values[surveyed] != rest[surveyed]).any(axis=1)]
             for row, value in zip(rows.tolist(), short_floats(values[rows]), strict=True):
                 poses.setdefault(row, {})[name] = value
         return poses
@@ -247,14 +265,19 @@ class _Survey:
     def orders(self) -> list[list[Any]]:
         """The lists of siblings that loading would otherwise put in another order."""
         orders, entities = [], self._tree.cells.entity
-        for above, rows in self._tree.children.items():
-            ranks = []
+        for above in filter(self._tree.children.__contains__, self._rows):
+            rows, ranks = self._tree.children[above], []
             for entity in map(entities.__getitem__, rows):
                 brought = self._brought.get(entity)
                 ranks.append(0 if brought and brought.parent_row == above else entity)
             if ranks != sorted(ranks):
                 orders.append(list(filter(None, map(self._address, rows))))
         return sorted(orders, key=repr)
+
+
+def _held(scene: Scene, cls: type[Any], entities: list[int]) -> dict[int, Any]:
+    components = scene.registry.by_entity(cls)
+    return {entity: components[entity] for entity in entities if entity in components}
 
 
 def _note_edits(state: EntityState, component: Any, given: Any) -> bool:

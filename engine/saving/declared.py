@@ -44,8 +44,8 @@ def default_of(field: Field[Any, Any]) -> Any:
     return field.factory() if field.factory else field.default
 
 
-def state_of(value: Any, *, whole: bool = False) -> dict[str, Any]:
-    """Its saved fields. Unless `whole`, the engine's own are left out while at their defaults."""
+def state_of(value: Any) -> dict[str, Any]:
+    """Its saved fields. The engine's own are left out while at their defaults."""
     declared = all_fields(value)
     if isinstance(value, Record):
         state = value.to_state()
@@ -56,7 +56,7 @@ def state_of(value: Any, *, whole: bool = False) -> dict[str, Any]:
         if field.name not in state:
             if field.required and not field.saved and not isinstance(value, Record):
                 raise UnsavableError(f"its {field.name} is not saved, and so needs a default")
-        elif not whole and is_ours(field.owner) and is_same(state[field.name], default_of(field)):
+        elif is_ours(field.owner) and is_same(state[field.name], default_of(field)):
             del state[field.name]
     return state
 

@@ -19,6 +19,7 @@ from pyglm import glm
 
 from engine.errors import AssetError
 from engine.model import Color, Texture
+from engine.model.pixels import Pixels
 from engine.saving import arrays, catalog, declared, paths
 from engine.saving.assets import recipe_for
 from engine.saving.catalog import Catalog, UnknownTypeError
@@ -136,7 +137,10 @@ class Decoder:
         if issubclass(cls, Blueprint):  # It is read when spawned, so it can lead back to this file.
             return cls(checks.instance(Path)(fields["path"], "a prefab"), self.classes.components)
         if recipe := recipe_for(cls):
-            return recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
+            made = recipe.make(self.warn, **fields) if recipe.opens else recipe.make(**fields)
+            if cls is Pixels and made.path and not self._paths.belongs(made.path):
+                made.foreign = made.path
+            return made
         if declared.is_declared(cls):
             return self._declared(cls, fields)
         if issubclass(cls, enum.Enum):

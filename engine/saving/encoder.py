@@ -220,7 +220,11 @@ def _is_asset(value: Any) -> bool:
 
 def _readable_state(value: Any) -> dict[str, Any]:
     """With plain lists for the tuples of fields that make tuples of lists."""
-    state = declared.state_of(value, whole=isinstance(value, Material))  # A map changes defaults.
+    state = declared.state_of(value)
+    if isinstance(value, Material):  # A map changes the default of its number.
+        state = {
+            k: v for k, v in sorted(value.settings.items()) if k in state or f"{k}_map" in state
+        }
     if isinstance(value, Record):
         for name, held in state.items():
             if type(held) is tuple and (field := value.fields[name]).convert:

@@ -7,6 +7,8 @@ import os
 from functools import cache, cached_property
 from pathlib import Path
 
+from engine.formats.files import belongs_with
+
 _PROJECT_MARKS = (".git", "pyproject.toml")
 
 _unfound: dict[Path, str] = {}  # The second paths of missing files, for the next save.
@@ -47,6 +49,14 @@ class Paths:
         anchors = self._anchors.items()
         under = (name / real.relative_to(f) for name, f in anchors if real.is_relative_to(f))
         return {"$file": relative.as_posix(), "or": next(under, real).as_posix()}
+
+    def belongs(self, path: Path) -> bool:
+        """Whether a file is the scene's to pass on, and not just any that it names."""
+        trees = (_bundle(), self._anchors.get("<project>"))
+        shared = (tree for tree in trees if tree and tree != self._anchors["~"])
+        return belongs_with(self._folder / "a.scene", path) or any(
+            map(path.resolve().is_relative_to, shared)
+        )
 
     def find(self, relative: str, other: str | None = None) -> Path:
         """The file of a reference. If neither path leads to one, the first."""

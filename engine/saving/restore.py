@@ -261,9 +261,8 @@ class Builder:
         for row in (*(graph.row(number(entity)) for entity in parents), *self._strays):
             graph.tree.link(row, NO_PARENT)  # First, or nodes that swapped would form a cycle.
         for self._place.entity, parent in sorted(parents.items()):
-            if parent is not None and parent not in self._snapshot.entities:
-                raise ValueError(f"entity {checks.entity(parent, 'a parent')} does not exist")
-            graph.set_parent(number(self._place.entity), root if parent is None else number(parent))
+            above = root if parent is None else number(checks.entity(parent, "a parent"))
+            graph.set_parent(number(self._place.entity), above)
 
     def _despawn(self) -> None:
         """A despawned bone has no entity, but keeps its place and still deforms its mesh."""

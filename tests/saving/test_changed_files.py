@@ -310,3 +310,20 @@ def test_a_missing_font_gives_the_built_in_one_and_is_not_forgotten():
     loaded.save("a.scene")
     Path("font.ttf").rename("new.ttf")
     assert World.load("a.scene").get(1, Text).font.name == "new.ttf"
+
+
+def test_a_picture_that_a_scene_names_outside_its_tree_is_not_exported():
+    for folder in ("private", "level"):
+        Path(folder).mkdir()
+        Image.new("RGB", (2, 2), "red").save(f"{folder}/a.png")
+    world = World()
+    outside, inside = (world.spawn(Material(color_map=f"{f}/a.png")) for f in ("private", "level"))
+    world.save("level/a.scene")
+    loaded = World.load("level/a.scene")
+
+    def export_material(entity):
+        export(Node("a", parts=[Part(Mesh.cube(), loaded.get(entity, Material))]))
+
+    export_material(inside)
+    with pytest.raises(AssetError, match="outside its folder"):
+        export_material(outside)

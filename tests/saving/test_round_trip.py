@@ -59,7 +59,7 @@ def looks(world):
     found = {}
     for entity in world.entities():
         material = world.try_get(entity, Material)
-        settings = material.settings if material else {}
+        settings = {f.name: getattr(material, f.name) for f in engine.fields(material)}
         found[entity] = (
             sorted(type(component).__name__ for component in world.components(entity)),
             world.try_get(entity, Name),
