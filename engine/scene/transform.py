@@ -6,7 +6,7 @@ import copy
 import math
 import struct
 from collections.abc import Mapping
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, sin
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -29,6 +29,7 @@ from engine.schema.vectors import (
     xyzw,
 )
 
+quat, vec3, angle_axis, normalize = glm.quat, glm.vec3, glm.angleAxis, glm.normalize  # Quicker.
 _UNSCALED = 1.0
 _AXES = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
 _WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
@@ -276,22 +277,15 @@ class Transform(Component):
 
     def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
         """Turn about an axis of the parent's space or, if `local`, of the entity's own."""
-        i, j, k = axis if type(axis) is tuple and len(axis) == 3 else xyz(axis, "an axis")
-        length = hypot(i, j, k)
-        if not (0 < length < 3e38 and -3e38 < degrees < 3e38):
-            raise ValueError(f"an axis cannot be zero, and all must be finite: {axis}, {degrees}")
+        if type(axis) is not tuple or len(axis) != 3:
+            axis = xyz(axis, "an axis")
         cells, row = self._cells, self.row
         x, y, z, w = _READ_4(cells.rotation, 16 * row)
-        unit = 1 / hypot(x, y, z, w)  # Or rounding would build up over many turns.
-        s, c = sin(degrees * HALF_RADIAN) * unit / length, cos(degrees * HALF_RADIAN) * unit
-        sw, cross = s * w, -s if local else s
-        _WRITE_4(
-            cells.rotation, 16 * row,
-            c * x + sw * i + cross * (j * z - k * y),
-            c * y + sw * j + cross * (k * x - i * z),
-            c * z + sw * k + cross * (i * y - j * x),
-            c * w - s * (i * x + j * y + k * z),
-        )  # fmt: skip
+        now, turn = quat(w, x, y, z), angle_axis(degrees * 2 * HALF_RADIAN, normalize(vec3(*axis)))
+        w, x, y, z = normalize(now * turn if local else turn * now)
+        if not -2 < x < 2:
+            raise ValueError(f"an axis cannot be zero, and all must be finite: {axis}, {degrees}")
+        _WRITE_4(cells.rotation, 16 * row, x, y, z, w)
         cells.dirty[row] = cells.turned[row] = 1
 
     def look_at(self, target: Vector, up: Vector = UP) -> None:
@@ -349,7 +343,7 @@ class Transform(Component):
         axis = glm.vec3(self.world_matrix[index])
         if not glm.length2(axis):
             axis = glm.vec3(glm.mat3_cast(self.world_rotation)[index])
-        return Vec3(glm.normalize(axis))
+        return Vec3(glm.normalize(vec3(*axis)))
 
     @property
     def world_matrix(self) -> glm.mat4x4:
