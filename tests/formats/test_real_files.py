@@ -254,3 +254,10 @@ def test_fbx_visibility_is_a_track_only_if_it_changes(last, tracks):
     write("a.fbx", fbx.text)
     found = [t for t in load("a.fbx").clips["blink"].tracks if t.property == "visible"]
     assert [track.values[[0, -1], 0].tolist() for track in found] == tracks
+
+
+def test_an_obj_and_its_mtl_may_be_renamed_together():
+    obj("@Kd 1 0 0")
+    Path("a.mtl").rename("b.mtl")
+    model = load(Path("a.obj").rename("b.obj"))
+    assert model.materials[0].color[:3] == (1, 0, 0) and "b.mtl is used" in model.warnings[0]

@@ -31,6 +31,13 @@ class Library:
         self._same: dict[str, Path] = {}
         self._definitions: dict[str, Definition] = {}
         named = [name for rest in dict.fromkeys(statements) for name in self._split(rest)]
+        namesake = request.path.with_suffix(".mtl")
+        if named and namesake.is_file() and not any(find_file(request.path, n)[0] for n in named):
+            # Files get renamed in pairs, and the line in the OBJ is forgotten.
+            self.warnings.append(
+                f"{self.name(named[0])!r} was not found, so {namesake.name} is used"
+            )
+            named = [namesake.name]
         paths = [self._find(request.path, name, "material library") for name in named]
         self._complete = all(paths)
         for path in filter(None, dict.fromkeys(paths)):
