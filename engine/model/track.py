@@ -60,6 +60,13 @@ class Track(Strict):
     target's index in the nodes or materials of the clip's model, which tells namesakes apart.
     """
 
+    target: str
+    property: str
+    interpolation: Interpolation
+    node: int | None
+    times: Floats
+    values: Floats
+
     def __init__(
         self,
         target: str,
@@ -75,12 +82,12 @@ class Track(Strict):
             hint = nearest(property, filter(width_of, known))
             raise ValueError(f"a track has no property {property!r}{hint}")
         require_choice("interpolation", interpolation, get_args(Interpolation))
-        self.target, self.property, self.interpolation = target, property, interpolation
-        self.node = node
         if not isinstance(values, np.ndarray):
             values = [_numbers(value, width) for value in values]
-        self.times: Floats = np.array(times, np.float32).reshape(-1)
-        self.values: Floats = np.array(values, np.float32)
+        vars(self).update(  # Unchecked, since a character's file holds thousands of tracks.
+            target=target, property=property, interpolation=interpolation, node=node,
+            times=np.array(times, np.float32).reshape(-1), values=np.array(values, np.float32),
+        )  # fmt: skip
         if width <= 1 and self.values.ndim == 1:
             self.values = self.values[:, None]
         self._check()
