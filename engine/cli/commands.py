@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import click
 
-from engine.cli.settings import DEBUG_VIEWS, Settings
+from engine.cli.settings import DEBUG_VIEWS, Settings, parse_angle
 from engine.errors import AssetError, ContextError, MissingExtraError, ShaderError, printable
 from engine.geometry.compiling import COMPILING, on_compile
 
@@ -98,6 +98,8 @@ _showing = _together(
     _option("--background", type=_background, metavar="COLOUR",
             help="sky, transparent, or a colour's name or hex."),
     _option("--camera", metavar="NAME", help="A camera in the file, by name or index."),
+    _option("--angle", type=parse_angle, metavar="VIEW",
+            help="front, back, left, right, top, bottom, or degrees round and up: 30,20."),
     _option("--variant", metavar="NAME", help="A set of materials in the file."),
     _option("--debug", type=click.Choice(DEBUG_VIEWS), help="A debug view."),
     _option("--clip", metavar="NAME", help="The clip to play, by name or index."),
@@ -123,7 +125,7 @@ def main() -> None:
 @click.argument("files", nargs=-1, type=_PATH)
 @_showing
 def view(**options: Any) -> None:
-    """Show models, or a .scene, in a window.
+    """Show models, a .scene, or each in a folder, in a window.
 
     With no file it shows a sample scene. With no display it writes a PNG.
     """

@@ -58,7 +58,7 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
         else:
             preview.seek(settings.time or 0.0, loop=False)
             frame = renderer.render(preview.world)
-            output = output or _claim_name(settings.files[0].stem if settings.files else "showcase")
+            output = output or claim_name(settings.files[0].stem if settings.files else "showcase")
             frame.save(output)
     return output
 
@@ -91,7 +91,7 @@ def _require_not_an_input(output: Path, settings: Settings, preview: Preview) ->
             raise AssetError(output, "this is one of the files being drawn: choose another name")
 
 
-def _claim_name(stem: str) -> Path:
+def claim_name(stem: str) -> Path:
     """Make an empty file, where there was none."""
     for number in itertools.count(1):
         path = Path(f"{stem}.png" if number == 1 else f"{stem}-{number}.png").absolute()

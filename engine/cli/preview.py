@@ -41,7 +41,9 @@ class Preview:
         self._angles = _YAW, _PITCH
         for file, model in zip(settings.models, models, strict=True):
             loading.warn(file, [*model.warnings, *make_visible(model)])
-        if len(models) > 1:
+        if settings.angle:
+            self._angles = settings.angle[0], -settings.angle[1]
+        elif len(models) > 1:
             self._angles = 0.0, _PITCH / 2
         elif models and faces_away(models[0], self._toward_eye()):
             self._angles = _YAW + 180, -_PITCH
@@ -58,15 +60,19 @@ class Preview:
             self.play(None)
         aspect = settings.size[0] / settings.size[1]
         if len(models) > 1:
-            self._arrange(aspect)
+            self._arrange(aspect, settings.angle is not None)
         if sun:
-            place = (-2, 5, 4) if self._angles[1] < 0 else (2, -5, -4)
+            place = glm.vec3(-2, 5 if self._angles[1] <= 0 else -5, 4)
+            turn = round((self._angles[0] - _YAW) / 90) * math.pi / 2  # It stays on the near side.
+            place = glm.rotateY(place, turn)
             world.spawn(Light.sun(intensity=sun), Transform.looking_at((0, 0, 0), position=place))
         own = world.main_camera()
         self.orbit = world.spawn(Name("orbit"), Camera(active=own is None))
         self.camera = own or self.orbit
         self.frame(aspect)
         self.seek(settings.time or 0.0)
+        if settings.angle:
+            self.look_through(self.orbit)
         if settings.camera is not None:
             theirs = self.cameras()
             del theirs[self.orbit]
@@ -146,13 +152,16 @@ class Preview:
         self.seek(0.0)
         return [Bounds.around(boxes) for boxes in np.array(corners).swapaxes(0, 1)]
 
-    def _arrange(self, aspect: float) -> None:
+    def _arrange(self, aspect: float, angled: bool) -> None:
         """At one size, in rows above each other, so that none hides or dwarfs another."""
         world, count = self.world, len(self._loose)
         rows = math.ceil(count / math.ceil(math.sqrt(count * aspect)))
         columns = math.ceil(count / rows)
+        turn = Transform(euler=(-_YAW, 0, 0)).rotation
+        if angled:
+            turn, self._angles = glm.conjugate(Transform(euler=(*self._angles, 0)).rotation), (0, 0)
         for root in self._loose:
-            world.get(root, Transform).euler = (-_YAW, 0, 0)  # The camera faces the row squarely.
+            world.get(root, Transform).rotation = turn  # The camera faces the rows squarely.
         boxes = self._sweep(self._loose)
         for index, (root, box) in enumerate(zip(self._loose, boxes, strict=True)):
             scale = 1 / (max(box.size) or 1)

@@ -1,9 +1,29 @@
 """What the options of `view` and `render` ask for."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 DEBUG_VIEWS = ("wireframe", "normals", "tangents", "uvs", "bounds", "bones")
+_SIDES = {
+    "front": "0",
+    "right": "90",
+    "back": "180",
+    "left": "-90",
+    "top": "0,90",
+    "bottom": "0,-90",
+}
+
+
+def parse_angle(text: str) -> tuple[float, float]:
+    """Degrees round to the right from the front, and up from level. Raises `ValueError`."""
+    with suppress(ValueError):
+        around, comma, above = _SIDES.get(text, text).partition(",")
+        angle = float(around), float(above if comma else 0)
+        if math.isfinite(angle[0]) and abs(angle[1]) <= 90:
+            return angle
+    raise ValueError(f"{text!r} is not {', '.join(_SIDES)}, or degrees round and up such as 30,20")
 
 
 @dataclass(frozen=True)
@@ -16,6 +36,7 @@ class Settings:
     environment: str | None = None  # A panorama's path, or "none".
     background: str | None = None
     camera: str | None = None
+    angle: tuple[float, float] | None = None  # As `parse_angle` gives it.
     variant: str | None = None
     scene: int | str | None = None
     encoding: str = "utf-8"

@@ -1,13 +1,12 @@
-"""`engine view`: a window that loads in the background, then shows a preview and obeys keys."""
+"""`engine view`: a window that loads files in the background, and shows them in turn."""
 
 from __future__ import annotations
 
 import os
-import threading
 import time
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -15,22 +14,29 @@ from engine.app import App
 from engine.app.app import HEADLESS
 from engine.cli import loading
 from engine.cli.preview import Preview
-from engine.cli.settings import DEBUG_VIEWS, Settings
-from engine.errors import printable
+from engine.cli.settings import Settings
+from engine.cli.viewer_keys import Switches, ViewerKeys
+from engine.errors import AssetError, MissingExtraError, printable
 from engine.formats.files import require_file
 from engine.geometry.compiling import COMPILING, on_compile
 from engine.gpu import has_display
 from engine.model import Model
-from engine.scene import ModelLoaded
+from engine.model.format_table import READERS
 from engine.scene.assets import prepare
 from engine.scene.requests import Quit, SwitchWorld
-from engine.ui import Bar, Text
+from engine.ui import Bar, Panel, Text
 from engine.world import World
 
-T = TypeVar("T")
+_UP_AXES = ("y", "z", "-y", "-z", "x", "-x")
 
 
 def view(settings: Settings) -> None:
+    files = settings.files
+    browsing = len(files) == 1 and files[0].is_dir()
+    folder = _models_in(files[0], "**/*") if browsing else []
+    if browsing and not folder:
+        raise AssetError(files[0], "this folder has no model or scene in it")
+    settings = replace(settings, files=tuple(folder[:1]) or files)
     picture = os.environ.get(HEADLESS)
     if picture or not has_display():
         from engine.cli.pictures import render
@@ -40,139 +46,119 @@ def view(settings: Settings) -> None:
         return
     for file in settings.files:
         require_file(file)
-    title = printable(", ".join(file.name for file in settings.files))[:200] or "scene-engine"
-    app = App(World(), title=title, size=settings.size, samples=settings.samples)
+    if len(files) == 1 and not browsing:
+        folder = _models_in(files[0].parent, "*")
     with ThreadPoolExecutor(1) as worker:
-        screen = _LoadingScreen(app, settings, worker)
-        try:
-            app.run()
-        finally:
-            screen.cancelled.set()
+        _Viewer(settings, folder, worker, forgiving=browsing).run()
 
 
-class _LoadingScreen:
-    """Only files are read on the thread: worlds belong to the main one."""
-
-    def __init__(self, app: App, settings: Settings, worker: ThreadPoolExecutor) -> None:
-        self.cancelled = threading.Event()
-        self._app, self._settings = app, settings
-        self._progress = 0.0, "Loading"
-        self._text = Text(anchor="center", offset=(0, -24), font_size=18)
-        self._bar = Bar(0, anchor="center", offset=(0, 8), size=(320, 12), background="#333")
-        app.world.environment = None
-        app.world.spawn(self._text, self._bar)
-        app.world.add_system(self._wait)
-        self._models = worker.submit(self._read)
-
-    def _read(self) -> list[Model]:
-        models = loading.read_models(self._settings, self._report)
-        with on_compile(lambda: self._report(1.0, COMPILING)):
-            for model in models:
-                prepare(model)
-        return models
-
-    def _report(self, fraction: float, doing: str) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError
-        self._progress = fraction, doing
-
-    def _wait(self, world: World, dt: float) -> None:
-        self._bar.value, self._text.text = self._progress
-        if world.input.pressed("escape"):
-            world.emit(Quit())
-        elif not self._models.done():
-            time.sleep(0.03)  # Leaves the processor to the loader.
-        elif world.clock.steps > 1:  # So that there is something to see while a scene loads.
-            preview = Preview(self._settings, self._models.result(), animate=True)
-            preview.world.add_system(Controls(preview, self._app, self._settings))
-            world.emit(SwitchWorld(preview.world))
+def _models_in(folder: Path, pattern: str) -> list[Path]:
+    found = (path for path in folder.glob(pattern) if path.suffix.lower() in READERS)
+    shown = (path for path in found if not path.name.startswith(".") and path.is_file())
+    return sorted(shown, key=lambda path: (str(path.parent).casefold(), path.name.casefold()))
 
 
-class Controls:
-    """A system for the viewer's keys, and the text that lists them."""
+class _Viewer:
+    """Only files are read on the thread: worlds belong to the main one.
 
-    def __init__(self, preview: Preview, app: App, settings: Settings) -> None:
-        self._preview, self._app = preview, app
-        self._debug = settings.debug
-        self._variant = next(filter(None, (i.variant for i in preview.instances().values())), None)
-        self._help, self._stats = True, False
-        self._since, self._frames = time.perf_counter(), 0
-        self._keys = Text(anchor="bottom_left", font_size=16, margin=12, z=100)
-        self._figures = Text(anchor="top_right", font_size=16, margin=12, z=100)
-        preview.world.spawn(self._keys)
-        preview.world.spawn(self._figures)
-        self._list_keys()
+    A bad file ends the command if that named it. One that is met in a folder shows its error.
+    """
 
-    def __call__(self, world: World, dt: float) -> None:
-        preview, pressed = self._preview, world.input.pressed
-        if reloaded := bool(world.events(ModelLoaded)):
-            preview.adopt_reloaded()
-        keys = [key for key in ("n", "p", "space", "d", "c", "v", "f", "s", "h") if pressed(key)]
-        for key in keys:
-            self._obey(key)
-        if keys or reloaded or not self._frames:  # Twice a second too: the layout can change.
-            self._list_keys()
-        if pressed("escape"):
-            world.emit(Quit())
-        self._count_frame()
-
-    def _obey(self, key: str) -> None:
-        preview, world = self._preview, self._preview.world
-        if key in ("n", "p") and (clips := preview.clips()):
-            preview.play(_after(preview.clip, clips if key == "n" else clips[::-1]))
-        elif key == "space":
-            world.paused = not world.paused
-        elif key == "d":
-            self._debug = _after(self._debug, [None, *DEBUG_VIEWS])
-            preview.show_debug(self._debug)
-        elif key == "c":
-            preview.look_through(_after(preview.camera, list(preview.cameras())))
-        elif key == "v":
-            self._variant = _after(self._variant, [None, *preview.variants()])
-            preview.show_variant(self._variant)
-        elif key == "f":
-            preview.frame(world.input.size[0] / world.input.size[1])
-            preview.look_through(preview.orbit)
-        elif key == "s":
-            self._stats = not self._stats
-        elif key == "h":
-            self._help = not self._help
-
-    def _list_keys(self) -> None:
-        preview = self._preview
-        clips, cameras, key = preview.clips(), preview.cameras(), preview.world.input.label
-        place = (
-            f" ({clips.index(preview.clip) + 1} of {len(clips)})" if preview.clip in clips else ""
+    def __init__(
+        self, settings: Settings, folder: list[Path], worker: ThreadPoolExecutor, forgiving: bool
+    ) -> None:
+        self._settings, self._folder, self._worker = settings, folder, worker
+        self._forgiving, self._switches = forgiving, Switches(debug=settings.debug)
+        self._app = App(
+            self._empty_world(), title=self._title(), size=settings.size, samples=settings.samples
         )
-        lines = [
-            clips and f"{key('n')}, {key('p')}: clip - {(preview.clip or 'none')[:60]}{place}",
-            f"Space: {'go on' if preview.world.paused else 'pause'}",
-            len(cameras) > 1 and f"{key('c')}: camera - {cameras.get(preview.camera, '')[:60]}",
-            preview.variants() and f"{key('v')}: variant - {(self._variant or 'default')[:60]}",
-            f"{key('d')}: debug view - {self._debug or 'off'}",
-            f"{key('f')}: frame    {key('s')}: statistics    {key('h')}: hide this    Esc: quit",
-            "Drag: turn    Right drag: pan    Wheel: zoom",
-        ]
-        shown = (printable(line) for line in lines if isinstance(line, str))
-        self._keys.text = "\n".join(shown) if self._help else ""
+        self._models: Future[list[Model]] | None = None
+        self._progress = 0.0, "Loading"
+        self._text, self._bar = Text(font_size=18), Bar(0, size=(320, 12))
+        self._notice: int | None = None
+        self._closed = False
 
-    def _count_frame(self) -> None:
-        self._frames += 1
-        seconds = time.perf_counter() - self._since
-        if not (self._stats and self._app.renderer):
-            self._figures.text = ""
-        elif seconds >= 0.5 or not self._figures.text:
-            stats = self._app.renderer.stats
-            self._figures.text = (
-                f"{self._frames / seconds:.0f} frames a second\n{stats.cpu_ms:.1f} ms CPU\n"
-                f"{stats.draw_calls:,} draw calls\n{stats.instances:,} instances\n"
-                f"{stats.triangles:,} triangles\n{stats.lights:,} lights\n"
-                f"{stats.shadow_maps_drawn:,} shadow maps drawn"
+    def run(self) -> None:
+        self._load(self._settings)
+        try:
+            self._app.run()
+        finally:
+            self._closed = True
+
+    def _empty_world(self) -> World:
+        world = World()
+        world.environment = None
+        world.add_system(self._step)
+        return world
+
+    def _title(self) -> str:
+        names = printable(", ".join(file.name for file in self._settings.files))
+        return names[:200] or "scene-engine"
+
+    def _load(self, settings: Settings) -> None:
+        """What shows stays until the new files are read. A later call cancels this one."""
+
+        def report(fraction: float, doing: str) -> None:
+            if self._closed or self._settings is not settings:
+                raise CancelledError
+            self._progress = fraction, doing
+
+        def read() -> list[Model]:
+            models = loading.read_models(settings, report)
+            with on_compile(lambda: report(1.0, COMPILING)):
+                for model in models:
+                    prepare(model)
+            return models
+
+        self._settings, self._progress = settings, (0.0, self._title())
+        self._models = self._worker.submit(read)
+
+    def _step(self, world: World, dt: float) -> None:
+        player, settings, folder = world.input, self._settings, self._folder
+        if player.pressed("escape"):
+            world.emit(Quit())
+        if (step := player.repeated("right") - player.repeated("left")) and len(folder) > 1:
+            place = folder.index(settings.files[0]) if settings.files[0] in folder else -1
+            files, self._forgiving = (folder[(place + step) % len(folder)],), True
+            # These name parts of the file that was asked for.
+            self._load(
+                replace(settings, files=files, clip=None, camera=None, variant=None, scene=None)
             )
-        if seconds >= 0.5:
-            self._since, self._frames = time.perf_counter(), 0
+        elif player.pressed("u") and settings.models:
+            self._load(replace(settings, up=_UP_AXES[(_UP_AXES.index(settings.up) + 1) % 6]))
+        if self._models is None:
+            return
+        self._bar.value, self._text.text = self._progress
+        if self._notice is None:
+            self._notice = world.spawn(Panel(z=200))
+            world.spawn(self._text, self._bar, parent=self._notice)
+        elif self._models.done():  # A step later, so that the notice shows while a scene loads.
+            models, self._models, self._notice = self._models, None, None
+            world.emit(SwitchWorld(self._world_for(models)))
+        else:
+            time.sleep(0.03)  # Leaves the processor to the loader.
 
-
-def _after(current: object, choices: list[T]) -> T:
-    known = [index for index, choice in enumerate(choices) if choice == current]
-    return choices[(known[0] + 1) % len(choices) if known else 0]
+    def _world_for(self, models: Future[list[Model]]) -> World:
+        settings, folder = self._settings, self._folder
+        if self._app.window:
+            self._app.window.set_caption(self._title())
+        place = ""
+        if len(folder) > 1 and settings.files[0] in folder:
+            place = f"{self._title()} ({folder.index(settings.files[0]) + 1} of {len(folder)})"
+        try:
+            size = self._app.world.input.size
+            preview = Preview(
+                replace(settings, size=(round(size[0]), round(size[1]))),
+                models.result(),
+                animate=True,
+            )
+        except (AssetError, MissingExtraError, click.ClickException) as error:
+            if not self._forgiving:
+                raise
+            world = self._empty_world()
+            lines = f"{place}\n\n{printable(str(error))[:2000]}\n\nLeft, Right: another file"
+            world.spawn(Text(lines.strip(), font_size=18), parent=world.spawn(Panel(width=640)))
+            return world
+        preview.world.add_system(ViewerKeys(preview, self._app, settings, self._switches, place))
+        preview.world.add_system(self._step)
+        return preview.world

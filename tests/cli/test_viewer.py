@@ -1,8 +1,28 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from virtual_display import eventually, python, virtual_display
+from virtual_display import SCAN_CODES, eventually, python, virtual_display
 
-from engine import CameraData, Clip, Material, Mesh, Model, Node, Part, Track
+from engine import (
+    Camera,
+    CameraData,
+    Clip,
+    Material,
+    Mesh,
+    Model,
+    Name,
+    Node,
+    Outline,
+    Part,
+    Texture,
+    Track,
+    Transform,
+    testing,
+)  # fmt: skip
+from engine.cli.preview import Preview
+from engine.cli.settings import Settings, parse_angle
+from engine.cli.viewer_tools import Identifier
 
 
 @pytest.fixture
@@ -59,3 +79,75 @@ def test_a_bad_file_closes_the_window_with_one_line(display, tmp_path):
     )
     assert result.returncode == 1 and result.stderr.startswith("Error: bad.glb")
     assert result.stderr.count("\n") == 1
+
+
+def test_a_folder_is_stepped_through_turned_measured_and_photographed(
+    display, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(SCAN_CODES, "f12", 88)
+    (folder := tmp_path / "kit" / "more").mkdir(parents=True)
+    for file, color in (("../a.glb", "red"), ("c.glb", "blue")):
+        tall = Part(Mesh.cube((0.2, 2, 0.2)), Material(color, shading="unlit"))
+        Model([Node("post", parts=[tall])]).save(folder / file)
+    (folder.parent / "b.glb").write_text("junk")
+
+    def extent(channel):
+        """The height and width of what has this pure colour."""
+        pixels = display.grab(320, 240)
+        pure = (pixels[..., channel] > 200) & (pixels.sum(axis=2) < 300)
+        return pure.any(axis=1).sum(), pure.any(axis=0).sum()
+
+    def lit():
+        return (display.grab(320, 240).max(axis=2) > 20).sum()
+
+    def press(key, until):
+        display.keys(key)
+        eventually(until)
+
+    options = "--size", "320x240", "--samples", "0", "--background", "black"
+    with display.start("-m", "engine", "view", "kit", *options, cwd=tmp_path) as program:
+        display.focus("a.glb")
+        eventually(lambda: extent(0)[0] > 100)
+        press("h", lambda: lit() < 6000)
+        bare = lit()
+        press("g", lambda: lit() > bare + 500)
+        press("g", lambda: lit() == bare)
+        press("right", lambda: extent(0)[0] == 0)  # The bad file shows its error.
+        press("right", lambda: extent(2)[0] > 100 and lit() < 6000)
+        press("u", lambda: extent(2)[1] > 80)
+        press("f12", lambda: [file for file in tmp_path.glob("c.png") if file.stat().st_size])
+        display.keys("escape")
+        assert program.finish()[0] == 0
+    assert Texture(tmp_path / "c.png").size == (320, 240)
+
+
+def test_a_click_names_a_part_and_a_drag_does_not(world):
+    wheel = Node("wheel", parts=[Part(Mesh.cube((2, 1, 1)), Material(name="rubber"))])
+    world.spawn(Model([wheel]), Name("car"))
+    world.spawn(Camera(), Transform((0, 0, 5)))
+    world.add_system(Identifier())
+    world.input.click((640, 360))
+    world.step()
+    (said,) = testing.shown_text(world)
+    assert said.splitlines()[:2] == ["car / wheel", "Material: rubber"]
+    assert "12 triangles" in said and "2 × 1 × 1 m" in said and any(world.query(Outline))
+    world.input.press("mouse_left")
+    world.step()
+    world.input.move_mouse((1200, 700))
+    world.input.release("mouse_left")
+    world.step()
+    assert testing.shown_text(world) == [said]
+    world.input.click()
+    world.step()
+    assert not testing.shown_text(world) and not any(world.query(Outline))
+
+
+@pytest.mark.parametrize(
+    ("angle", "toward_eye"),
+    [("front", (0, 0, 1)), ("right", (1, 0, 0)), ("top", (0, 1, 0)), ("180,30", (0, 0.5, -0.866))],
+)
+def test_an_angle_places_the_camera(angle, toward_eye):
+    model = Model([Node("cube", parts=[Part(Mesh.cube(), Material())])])
+    preview = Preview(Settings((Path("a.glb"),), angle=parse_angle(angle)), [model], animate=False)
+    forward = preview.world.get(preview.world.main_camera(), Transform).forward
+    assert -np.array(forward) == pytest.approx(toward_eye, abs=0.02)
