@@ -17,15 +17,18 @@ def graphemes(text: str) -> list[str]:
     """Each letter with its marks, each syllable that joins, and each whole emoji."""
     if max(text, default="") < _FIRST_COMBINING_MARK:
         return list(text)
-    from icu4py.breakers import CharacterBreaker
-
-    return list(CharacterBreaker(text, "en"))
+    return _pieces(text, "CharacterBreaker")
 
 
 def line_breaks(paragraph: str) -> list[int]:
     """The indices at which a line may end, the paragraph's length being the last."""
     if max(paragraph, default="") < _FIRST_COMBINING_MARK:
         return [piece.end() for piece in _LATIN_PIECE.finditer(paragraph)]
-    from icu4py.breakers import LineBreaker
+    return list(itertools.accumulate(map(len, _pieces(paragraph, "LineBreaker"))))
 
-    return list(itertools.accumulate(map(len, LineBreaker(paragraph, "en"))))
+
+def _pieces(text: str, breaker: str) -> list[str]:
+    # `breakers` imports `locale` from C, where PyInstaller would not see it.
+    from icu4py import breakers, locale
+
+    return list(getattr(breakers, breaker)(text, locale.Locale("en")))
