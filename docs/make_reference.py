@@ -33,7 +33,7 @@ A class's fields are its constructor's keywords, and its attributes.
 
 # What users read or set, of the attributes that constructors make.
 ATTRIBUTES = {
-    "World": "input clock plugins resources registry schedule graph",
+    "World": "plugins resources registry schedule graph",
     "App": "window renderer",
     "AssetError": "path cause line place",
     "Clip": "name tracks duration marks",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pyglm import glm
 
 from engine.ecs.plugin import built_in_plugin
-from engine.input.state import Pair, input_of
+from engine.input.state import Input, Pair, input_of
 from engine.scene.assets import ASSETS, AssetSystem
 from engine.scene.instance import ModelInstance
 from engine.scene.queries import Hit
@@ -32,7 +32,7 @@ class World(Scene):
 
     def __init__(self) -> None:
         super().__init__()
-        self.input = self.resource(input_of)
+        self._input = self.resource(input_of)
         self.add_plugin(ASSETS)
         self.registry.hook(ModelInstance, lambda *_: self.add_plugin(built_in_plugin("animation")))
 
@@ -42,6 +42,11 @@ class World(Scene):
         from engine.audio import Audio
 
         return self.resource(Audio)
+
+    @property
+    def input(self) -> Input:
+        """What the player is doing."""
+        return self._input
 
     @property
     def physics(self) -> Physics:

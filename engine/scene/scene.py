@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias, TypeVar, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.ecs import EngineSystem, Plugin, Stage, View
+from engine.ecs import Clock, EngineSystem, Plugin, Stage, View
 from engine.ecs.arrays import open_arrays
 from engine.ecs.esper_replay import replay_esper_calls
 from engine.ecs.plugin import plugin_of
@@ -66,7 +66,6 @@ class Scene(Strict):
         self.schedule = Schedule(self, self.registry)
         self.graph = SceneGraph(self.registry)
         self._layer_masks = LayerMasks(self.graph)
-        self.clock = self.schedule.clock
         self._spawner = Spawner(self, self.graph)
         self._environment: Environment | None = Environment()
         self._fog: Fog | None = None
@@ -252,6 +251,11 @@ class Scene(Strict):
         self.registry.watch(component_type, added, removed)
 
     # Systems and events
+
+    @property
+    def clock(self) -> Clock:
+        """The world's time, its speed and its fixed step."""
+        return self.schedule.clock
 
     @property
     def time(self) -> float:
