@@ -28,7 +28,13 @@ def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
     """(n, 4, 4) float32 matrices that scale, then turn by unit quaternions, then translate."""
     lanes = np.ascontiguousarray(rotations.T, np.float32)
     products = lanes[_LEFT] * lanes[_RIGHT]
-    matrices = (products.T @ _PRODUCTS_TO_MATRIX.reshape(16, 10).T).reshape(-1, 4, 4)
+    matrices, weights = (
+        np.empty((len(rotations), 4, 4), np.float32),
+        _PRODUCTS_TO_MATRIX.reshape(16, 10).T,
+    )
+    # A larger product would wake OpenBLAS's threads, which then spin on the cores that draw.
+    for part in (slice(start, start + 1024) for start in range(0, len(matrices), 1024)):
+        np.matmul(products.T[part], weights, out=matrices.reshape(-1, 16)[part])
     if (scales != 1).any():
         for row in range(3):
             for column in range(3):

@@ -173,6 +173,10 @@ def draw_list(
         rows, opaque = _pooled(scene, rows, codes[:solid])
     else:
         opaque = _runs(codes[:solid], 0)
+    if view and levels is not None:  # Each level's instances are about as far: near ones go first.
+        middles = rows.take([batch.first + batch.size // 2 for batch in opaque])
+        depths = view.depths(drawables.spheres.take(middles, axis=0))
+        opaque = [opaque[index] for index in depths.argsort(kind="stable").tolist()]
     return DrawList(
         rows,
         opaque,

@@ -10,7 +10,6 @@ from typing import Any, Literal, TypeVar, cast
 from numpy.typing import ArrayLike
 
 from engine.geometry.arrays import Ints
-from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import GpuTexture, Sampled
@@ -130,10 +129,9 @@ class FrameContext:
 
     def geometry_of(self, rows: Ints) -> GpuTexture:
         """As `scene_geometry`, but of these tree rows alone. The next call draws over it."""
-        draws, instances = draw_list(self.world, rows, self.view), self.kept(Buffer)
-        instances.write(draws.instances(self.world))
+        draws = draw_list(self.world, rows, self.view)
         self.targets.chosen_geometry.clear()
         chosen = copy(self.visible)
-        chosen.draws, chosen.instances, chosen.doubtful = draws, instances, None
+        chosen.draws, chosen.instances, chosen.doubtful = draws, draws.instances(self.world), None
         self.drawer.draw_geometry(self.world, chosen, self.textures)
         return self.targets.chosen_geometry.texture

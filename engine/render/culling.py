@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.geometry.arrays import Bools, Bytes, Floats, Ints
-from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.queries import Condition
 from engine.model.material_table import TABLE
@@ -29,16 +28,16 @@ class VisibleSet:
     rows: Ints  # In the frustum, hidden or not.
     levels: Bytes | None  # Of detail, for each row.
     draws: DrawList = field(init=False)  # Of the rows that were not found hidden.
-    instances: Buffer = field(init=False)
+    instances: Floats = field(init=False)
     # Rows that were hidden of late, and whether the GPU finds that any shows now.
-    doubtful: tuple[DrawList, Buffer, Condition] | None = None
+    doubtful: tuple[DrawList, Floats, Condition] | None = None
 
 
 class Culler:
     """Keeps one camera's `VisibleSet` from frame to frame, and redoes only what is stale in it."""
 
     def __init__(self, device: Device) -> None:
-        self._shown, self._doubtful = _KeptDraws(device), _KeptDraws(device)
+        self._shown, self._doubtful = _KeptDraws(), _KeptDraws()
         self._last: VisibleSet | None = None
         self._unseen: Bools | None = None
         self.detail = DetailChooser()
@@ -72,11 +71,11 @@ class Culler:
 
 
 class _KeptDraws:
-    def __init__(self, device: Device) -> None:
-        self._instances = Buffer(device)
+    def __init__(self) -> None:
+        self._instances: Floats = np.zeros(0, np.float32)
         self._last: tuple[VisibleSet, Ints, Bytes | None, DrawList] | None = None
 
-    def of(self, scene: Scene, visible: VisibleSet, part: Bools | slice) -> tuple[DrawList, Buffer]:
+    def of(self, scene: Scene, visible: VisibleSet, part: Bools | slice) -> tuple[DrawList, Floats]:
         rows, levels = visible.rows[part], None if visible.levels is None else visible.levels[part]
         draws = None
         if self._last and self._last[0].structure == visible.structure:
@@ -87,6 +86,6 @@ class _KeptDraws:
                 if not old_draws.sorted and (levels is old_levels or np.all(levels == old_levels)):
                     draws = old_draws
         draws = draws or draw_list(scene, rows, visible.view, levels)
-        self._instances.write(draws.instances(scene))
+        self._instances = draws.instances(scene)
         self._last = visible, rows, levels, draws
         return draws, self._instances

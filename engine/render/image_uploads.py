@@ -33,6 +33,7 @@ class ImageUploads:
         self._shared: weakref.WeakValueDictionary[object, GpuTexture] = (
             weakref.WeakValueDictionary()
         )
+        self.targets_made = 0
         self._samplers: dict[tuple[Any, ...], Sampler] = {}
 
     def image(self, pixels: Pixels, encoding: Encoding, mipmaps: bool = True) -> GpuTexture:
@@ -108,6 +109,7 @@ class ImageUploads:
             levels = all_levels(pixels.size)
             self._drawn[pixels] = Image(self.device, pixels.size, "srgba8", levels=levels)
             self._drawn[pixels].clear()
+            self.targets_made += 1
             make_mipmaps(self._drawn[pixels].texture)
         return self._drawn[pixels]
 

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.geometry.arrays import Floats
 from engine.gpu.buffers import Buffer, screen_triangle
 from engine.gpu.device import Device
 from engine.gpu.programs import BLOCKS, Program
 from engine.model.material_table import TABLE, MaterialKey
 from engine.model.mesh import Mesh
+from engine.model.pixels import Pixels
 from engine.render.batches import MeshBatch
 from engine.render.culling import VisibleSet
 from engine.render.detail_levels import mesh_at
@@ -28,6 +30,12 @@ from engine.render.viewpoint import Viewpoint
 from engine.scene.scene import Scene
 
 
+class _Instances(Buffer):
+    """A context's one buffer for draw lists, so that no vertex array need be repointed."""
+
+    held: Floats | None = None
+
+
 class MeshDrawer:
     """Issues one renderer's draw calls with the right programs and textures, and counts them."""
 
@@ -38,6 +46,7 @@ class MeshDrawer:
         self._programs = device.shared(ProgramCache)
         self._variants: weakref.WeakKeyDictionary[MaterialKey, dict[Any, tuple[Variant, Program]]]
         self._variants = weakref.WeakKeyDictionary()
+        self._given: dict[str, object] = {}  # The inputs of the last material, within one `draw`.
 
     def look_from(
         self, view: Viewpoint, size: tuple[int, int], exposure: float, time: float
@@ -49,7 +58,7 @@ class MeshDrawer:
         self,
         scene: Scene,
         batches: Iterable[MeshBatch],
-        instances: Buffer,
+        data: Floats,
         purpose: Purpose,
         textures: SceneTextures,
         stand_in: Callable[[Mesh], Mesh] | None = None,
@@ -57,30 +66,40 @@ class MeshDrawer:
     ) -> None:
         """Of blended materials it draws what is solid or, if `late`, the rest."""
         meshes, stats, inputs = scene.graph.drawables.meshes, self.stats, textures.uniforms()
+        instances, plain = self.device.shared(_Instances), purpose.kind in ("shadow", "depth")
+        if instances.held is not data:
+            instances.write(data)
+            instances.held = data
+        ready = {} if stand_in else self._meshes.by_slot(scene.graph.drawables)
         inputs["u_late"] = late
         self.device.program = None  # So that the first program is given this pass's inputs.
-        key_id, program, bound, shown = 0, None, None, None
+        key_id, program, state, bound, shown = 0, None, None, None, None
         for batch in batches:
             if batch.key != key_id:
                 key_id, key = batch.key, TABLE.keys[batch.key]
-                blended = late and key.alpha_mode == "blend" and purpose.kind == "color"
-                self.device.alpha_to_coverage(
-                    key.alpha_mode == "mask" and purpose.coverage_steps > 1
-                )
-                if purpose.kind == "tint":
-                    self.device.mode("off", blend=True)
-                else:
-                    self.device.mode("test" if blended else "write", blended)
+                # Where only depth is drawn, most materials are alike.
+                kind = 0 if plain and key.alpha_mode == "opaque" and not key.shader else key_id
+                both = key.double_sided or purpose.kind in ("shadow", "tint")
+                if state != (state := key.alpha_mode):
+                    blended = late and state == "blend" and purpose.kind == "color"
+                    self.device.alpha_to_coverage(state == "mask" and purpose.coverage_steps > 1)
+                    if purpose.kind == "tint":
+                        self.device.mode("off", blend=True)
+                    else:
+                        self.device.mode("test" if blended else "write", blended)
+            if shown != (shown := (both, batch.mirrored)):
+                self.device.faces("both" if both else "front", batch.mirrored)
             if batch.members:
                 self._draw_pooled(scene, batch, purpose, inputs)
-                bound = shown = None
+                bound = None
                 continue
-            mesh = meshes[batch.slot]
-            assert mesh
-            mesh = mesh_at(mesh, batch.level)
-            uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(key))
-            if bound != (key_id, uploaded.layout, batch.skinning):
-                bound = key_id, uploaded.layout, batch.skinning
+            if not (uploaded := ready.get(form := (batch.slot, batch.level, key.tangent_uv_set))):
+                mesh = meshes[batch.slot]
+                assert mesh
+                mesh = mesh_at(mesh, batch.level)
+                mesh = stand_in(mesh) if stand_in else mesh.shaded_by(key)
+                uploaded = ready[form] = self._meshes.get(mesh)
+            if bound != (bound := (kind, uploaded.layout, batch.skinning)):
                 program = self._bind(key, uploaded.layout, batch.skinning, purpose, inputs)
             if uploaded.inputs and program:
                 program.use(uploaded.inputs)
@@ -88,18 +107,12 @@ class MeshDrawer:
                 self._draw_inside_first(uploaded, batch, instances)
                 shown = None
             else:
-                if shown != (key_id, batch.mirrored):
-                    shown = key_id, batch.mirrored
-                    self._choose_faces(key, purpose, batch.mirrored)
                 uploaded.geometry.draw(instances, batch.first, batch.size)
                 stats.draw_calls += 1
             stats.instances += batch.size
             stats.triangles += batch.size * uploaded.triangles
         self.device.alpha_to_coverage(False)
-
-    def _choose_faces(self, key: MaterialKey, purpose: Purpose, mirrored: bool) -> None:
-        both = key.double_sided or purpose.kind in ("shadow", "tint")
-        self.device.faces("both" if both else "front", mirrored)
+        self._given = {}
 
     def _draw_pooled(
         self, scene: Scene, batch: MeshBatch, purpose: Purpose, inputs: dict[str, object]
@@ -108,7 +121,6 @@ class MeshDrawer:
         key, pools = TABLE.keys[batch.key], self.device.shared(mesh_pools)
         if scene not in pools:
             pools[scene] = MeshPool(self.device)
-        self._choose_faces(key, purpose, batch.mirrored)
         for page, firsts, counts in pools[scene].runs(scene, batch.members, key):
             self._bind(key, page.layout, 0, purpose, inputs).use(
                 {"u_instances": page.table.texture}
@@ -177,16 +189,25 @@ class MeshDrawer:
             known[entry] = variant, self._programs.get(variant.spec, shader)
         variant, program = known[entry]
         own = self.own_inputs(key, variant)  # First, since an upload can change the program.
-        program.use({} if program is self.device.program else inputs, own)
+        if program is not self.device.program:
+            program.use(inputs, own)
+        elif key.shader or own != self._given:  # The files of a kit differ in nothing.
+            program.use(own)
+        self._given = own
         return program
 
     def own_inputs(self, key: MaterialKey, variant: Variant) -> dict[str, object]:
+        version = Pixels.edits, self.images.targets_made
+        if variant.inputs and variant.inputs[0] == version and not key.shader:
+            return variant.inputs[1]
         own = variant.uv_matrices | {"u_anisotropy": self.anisotropy}
         for name, (texture, encoding) in variant.maps.items():
             own[name] = self.images.sampled(texture, encoding, self.anisotropy)
         if variant.layers:
             own["u_more_maps"] = self.images.layered(variant.layers, self.anisotropy)
-        return own | self.images.inputs(key.shader.uniforms if key.shader else {}, self.anisotropy)
+        own |= self.images.inputs(key.shader.uniforms if key.shader else {}, self.anisotropy)
+        variant.inputs = version, own
+        return own
 
     def knows(self, key_id: int) -> bool:
         """Whether any mesh has been drawn in colour with this material key."""

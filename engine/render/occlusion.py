@@ -15,7 +15,6 @@ import math
 import numpy as np
 
 from engine.geometry.arrays import Bools, Floats, Ints
-from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.queries import Condition, LateRead
 from engine.gpu.targets import Image
@@ -45,7 +44,7 @@ class Occlusion:
     """One camera's depth pass and its test of boxes, kept from frame to frame."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self._instances = device, Buffer(device)
+        self._device = device
         self._test: _BoxTest | None = None
         self._cost = _SOFTWARE_TEST_COST if device.capabilities.software else _GPU_TEST_COST
         self._hidden: Bools = np.zeros(1, bool)  # By tree row, as last seen from `_eye`.
@@ -121,11 +120,10 @@ class Occlusion:
         levels = None if visible.levels is None else visible.levels.take(chosen)
         draws = draw_list(scene, visible.rows.take(chosen), levels=levels)
         batches = frame.budget.shown_before(draws.opaque) if frame.budget else draws.opaque
-        self._instances.write(draws.instances(scene))
         drawer.look_from(frame.view, frame.size, 1.0, scene.time)
         frame.targets.depth.clear(None)
         self._device.slope_bias(True)  # Another program will draw the same surfaces, and must pass.
-        drawer.draw(scene, batches, self._instances, Purpose("depth"), frame.textures)
+        drawer.draw(scene, batches, draws.instances(scene), Purpose("depth"), frame.textures)
         self._device.slope_bias(False)
         frame.has_depth = True
 

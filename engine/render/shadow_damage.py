@@ -48,6 +48,7 @@ class Casters:
         self.any_see_through = False  # Ever, since shaders are compiled anew when it changes.
         self._settles_at: Ints = np.zeros(0, np.int64)
         self._columns = [np.zeros(0, kind) for kind in (np.int32, np.int32, np.int32, bool)]
+        self._deformed: Ints = np.zeros(0, np.intp)
         self._seen: dict[str, int] = {}
         self._tables: dict[str, Floats | Ints] = {}
         self._image_versions: dict[int, int] = {}  # By material key.
@@ -100,13 +101,15 @@ class Casters:
             for old, new in zip(self._columns, now, strict=True):
                 changed |= old != new
                 old[:] = new
-        if "poses" in kinds and (deformers := scene.graph.deformers).meshes:
-            rows = np.fromiter(deformers.meshes, np.intp)
+        if kinds & {"poses", "structure"} and (deformers := scene.graph.deformers).meshes:
+            if "structure" in kinds:
+                self._deformed = np.fromiter(deformers.meshes, np.intp)
+                changed[self._deformed] |= self._differs("starts", deformers.starts)[self._deformed]
+            rows = self._deformed
             bones, weights = deformers.starts.take(rows, axis=0).T
             posed = self._spans_changed("bones", deformers.palette, bones)
             posed &= deformers.skinning.take(rows) > 0
             changed[rows] |= posed | self._spans_changed("weights", deformers.weights, weights)
-            changed[rows] |= self._differs("starts", deformers.starts).take(rows)
         if kinds & {"numbers", "images", "structure"}:
             self._note_materials(scene, changed)
         if self._custom:  # A user's shader can depend on anything.
@@ -136,7 +139,8 @@ class Casters:
         """Which rows of a table are not as they were at the last call."""
         old, self._tables[name] = self._tables.get(name, table[:0]), table.copy()
         shared, differs = min(len(old), len(table)), np.ones(len(table), bool)
-        differs[:shared] = (old[:shared] != table[:shared]).any(axis=tuple(range(1, table.ndim)))
+        unequal = old[:shared] != table[:shared]
+        differs[:shared] = unequal.any(axis=1) if table.ndim > 1 else unequal
         return differs
 
     def _spans_changed(self, name: str, table: Floats, starts: Ints) -> Bools:
@@ -144,4 +148,5 @@ class Casters:
         if not len(table):
             return np.zeros(len(starts), bool)
         firsts, spans = np.unique(starts, return_inverse=True)
-        return np.logical_or.reduceat(self._differs(name, table), firsts).take(spans)
+        differs = self._differs(name, table.ravel())  # Far quicker than row by row.
+        return np.logical_or.reduceat(differs, firsts * table[0].size).take(spans)

@@ -12,7 +12,6 @@ from functools import cached_property
 import numpy as np
 
 from engine.geometry.arrays import Bytes, Floats, Ints, grown
-from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.targets import Renderbuffer, Target
 from engine.gpu.textures import GpuTexture
@@ -164,12 +163,11 @@ def _draw(
 ) -> None:
     scene, drawer, device = frame.world, frame.drawer, target.device
     levels = frame.kept(Culler).detail.for_shadows(scene, rows, view, target.size[1])
-    draws, instances = draw_list(scene, rows, levels=levels), frame.kept(Buffer)
-    instances.write(draws.instances(scene))
+    draws = draw_list(scene, rows, levels=levels)
     drawer.look_from(view, target.size, 1.0, scene.time)
     target.use()
     device.slope_bias(True)
     device.clamp_depth(not view.perspective)  # A sun's casters can be any way off.
-    drawer.draw(scene, draws.opaque, instances, purpose, frame.textures, late=late)
+    drawer.draw(scene, draws.opaque, draws.instances(scene), purpose, frame.textures, late=late)
     device.slope_bias(False)
     device.clamp_depth(False)

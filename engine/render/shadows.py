@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 
-from engine.geometry.arrays import Bools, Floats, Ints
+from engine.geometry.arrays import Floats, Ints
 from engine.gpu.device import Device
 from engine.render import shadow_views
 from engine.render.batches import rows_passing, visible_rows, world_boxes
@@ -89,7 +89,7 @@ class Shadows:
                 cascades[sun, index] = x, y, -depth, 1 / view.half[0]
             if idle:
                 continue
-            margins = [2 * _FILTER_REACH * view.half[0] / size for view in views]
+            margins = np.array([2 * _FILTER_REACH * view.half[0] / size for view in views])
             for index, rows in enumerate(self._sun_casters(frame, direction, first, margins)):
                 # A cascade keeps its layer while nearer and farther ones come and go.
                 unused.remove(layer := array.maps[place * share + (first + index) % share])
@@ -99,7 +99,7 @@ class Shadows:
         return array
 
     def _sun_casters(
-        self, frame: FrameContext, direction: Floats, first: int, margins: list[float]
+        self, frame: FrameContext, direction: Floats, first: int, margins: Floats
     ) -> list[Ints]:
         """For each cascade, the casters whose shadows cross its slice of the view."""
         scene, view, visible, casters = frame.world, frame.view, frame.visible, self._casters
@@ -107,23 +107,26 @@ class Shadows:
             scene, visible.rows if visible.doubtful else visible.draws.rows, view
         )
 
-        def planes(near: float, far: float, margin: float) -> Floats:
-            ahead, here = view.axes[2], view.axes[2] @ view.eye
-            more = [(*ahead, 1, here + near), (*-ahead, 1, -here - far), (0, 1, 0, 1, lowest)]
-            found = np.concatenate([visible.planes[:4], more], dtype=np.float32)
-            found[:, 4] -= margin
-            return found
-
-        ends = [min(RATIO ** (first + index), farthest) for index in range(len(margins) - 1)]
-        starts = [view.near, *(RATIO ** (first + index - BLEND) for index in range(len(ends)))]
-        everywhere = planes(view.near, farthest, max(margins))
-        rows = rows_passing(scene, partial(_shades, everywhere, direction))
+        starts = RATIO ** (first + np.arange(len(margins)) - 1 - BLEND)
+        # Farther cascades have larger texels, so the margin is also a share of the depth.
+        least, share = margins[0], max(margins[1:] / starts[1:], default=0)
+        ahead, here = view.axes[2], view.axes[2] @ view.eye
+        more = (*ahead, 1, here + view.near), (*-ahead, 1, -here - farthest), (0, 1, 0, 1, lowest)
+        planes = np.concatenate([visible.planes[:4], more])
+        planes += (*share * ahead, share, share * here - least)
+        crossing = _crossings(planes, direction)
+        rows = rows_passing(scene, lambda spheres: np.less_equal(*crossing(spheres)))
         rows = rows[casters.flags.take(rows) > 0]
-        if not ends:
+        if len(margins) == 1:
             return [rows]
         spheres = casters.spheres.take(rows, axis=0)
-        slices = map(planes, starts, [*ends, farthest], margins)
-        return [rows[_shades(each, direction, spheres)] for each in slices]
+        depths, rate = view.depths(spheres), np.float32(ahead @ direction)
+        with np.errstate(invalid="ignore", over="ignore"):
+            near, far = crossing(spheres)[:: 1 if rate > 0 else -1]
+            near, far = depths + rate * near - spheres[:, 3], depths + rate * far + spheres[:, 3]
+        cuts = [-np.inf, *(starts[1:] - margins[1:])]
+        ends = [*(starts[1:] * RATIO**BLEND + margins[:-1]), np.inf]
+        return [rows[~((far < a) | (near > b))] for a, b in zip(cuts, ends, strict=True)]
 
     def _update_lamps(
         self, frame: FrameContext, lights: Lights, lamps: list[int], changes: Changes
@@ -160,21 +163,28 @@ def _extent(scene: Scene, rows: Ints, view: Viewpoint) -> tuple[float, float]:
         return -1e30, min(view.far, 1e30)
     spheres = scene.graph.drawables.spheres.take(rows, axis=0)
     farthest = min(float((view.depths(spheres) + spheres[:, 3]).max()), view.far)
-    low = rows[spheres[:, 1] - spheres[:, 3] <= spheres[:, 1].min()]
-    matrices, halves = world_boxes(scene, low)
-    bottoms = matrices[:, 1, 3] - np.einsum("ni,ni->n", np.abs(matrices[:, 1, :3]), halves)
-    return float(bottoms.min(initial=np.inf)), farthest
+    bottoms = spheres[:, 1] - spheres[:, 3]
+    low = bottoms.argpartition(min(8, len(rows) - 1))[:8]  # A floor's box is far tighter.
+    matrices, halves = world_boxes(scene, rows.take(low))
+    bottoms[low] = matrices[:, 1, 3] - (np.abs(matrices[:, 1, :3]) * halves).sum(axis=1)
+    return float(bottoms.min()), farthest
 
 
-def _shades(planes: Floats, direction: Floats, spheres: Floats) -> Bools:
-    """Which (n, 4) spheres, carried along the light, ever come within all the planes at once."""
-    rates = planes[:, :3] @ direction.astype(np.float32)
-    entered = rates > 1e-9
-    with np.errstate(invalid="ignore", over="ignore"):
-        times = planes[:, 4:] - planes[:, :4] @ spheres.T
-        times /= np.where(entered, rates, np.minimum(rates, -1e-9))[:, None]
-        first, last = times[entered].max(axis=0, initial=0), times[~entered].min(axis=0)
-        return np.asarray(first <= last)
+def _crossings(planes: Floats, direction: Floats) -> Callable[[Floats], tuple[Floats, Floats]]:
+    """A function of (n, 4) spheres: how far along the light each enters all planes, and leaves."""
+    rates = planes[:, :3] @ direction
+    order, leaving = rates.argsort(), np.count_nonzero(rates <= 1e-9)
+    rates = np.where(rates > 1e-9, rates, np.minimum(rates, -1e-9))
+    with np.errstate(over="ignore"):
+        scaled = (planes / -rates[:, None])[order].astype(np.float32)
+
+    def crossing(spheres: Floats) -> tuple[Floats, Floats]:
+        with np.errstate(invalid="ignore", over="ignore"):
+            times = scaled[:, :4] @ spheres.T
+            times -= scaled[:, 4:]
+        return times[leaving:].max(axis=0, initial=0), times[:leaving].min(axis=0)
+
+    return crossing
 
 
 def _lamp_views(

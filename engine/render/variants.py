@@ -61,6 +61,7 @@ class Variant:
     maps: dict[str, tuple[Texture, Encoding]]  # By sampler name.
     layers: list[Texture]  # Maps past the last unit, which share the array `u_more_maps`.
     uv_matrices: dict[str, object]
+    inputs: tuple[object, dict[str, object]] | None = None  # As of a version of all images.
 
 
 def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose) -> Variant:
@@ -152,7 +153,7 @@ def _map_code(maps: dict[str, Texture], units: int, defines: list[str], alpha_mo
     for index, (texture, encoding) in enumerate(distinct):
         uv, even = f"INNER_UV{texture.uv_set}", f"UV{texture.uv_set}"
         if texture.uv_matrix is not None:
-            matrices[f"u_uv{index}"] = texture.uv_matrix
+            matrices[f"u_uv{index}"] = texture.uv_matrix.tolist()
             lines.append(f"uniform mat3x2 u_uv{index};")
             uv, even = (f"(u_uv{index} * vec3({each}, 1.0))" for each in (uv, even))
         if index < len(own):

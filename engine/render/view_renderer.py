@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from engine.geometry.arrays import Floats
 from engine.gpu import copies
-from engine.gpu.buffers import Buffer
 from engine.model.color import Color
 from engine.render import effects
 from engine.render.batches import MeshBatch
@@ -102,7 +102,7 @@ _PASSES = (
 
 
 def _draw_batches(
-    frame: FrameContext, batches: list[MeshBatch], instances: Buffer, late: bool = False
+    frame: FrameContext, batches: list[MeshBatch], instances: Floats, late: bool = False
 ) -> None:
     shown = _SHOWN.get(frame.camera.debug or "", ())
     samples = frame.targets.samples
