@@ -37,7 +37,7 @@ class Meshes:
         self._groups: dict[Element, _Group | None] = {}
         self.materials: list[Tree] = []
         self.images: list[Tree] = []
-        self._add("", "#CCCCCC")
+        self._add("DefaultMaterial", "#CCCCCC")
         for number, color in enumerate(project.colors, 1):
             self._add(f"filament_{number}", color[:7])
 

@@ -81,7 +81,7 @@ class _Build:
         if use.get("transform"):
             matrix[:3] = numbers(use.get("transform"), 12).reshape(4, 3).T
             matrix[:3, 3] *= self.metres
-        name = setting.name or owner.get("name") or f"Object_{key[1]}"
+        name = setting.name or f"Object_{key[1]}"
         index = add_node(self.nodes, name, parent, matrix)
         self.nodes[index]["hidden"] = not setting.printed
         volumes = self.project.volumes.get(key[1], []) if key[0] == self.root else []
