@@ -185,6 +185,12 @@ def _voxels(cells: Mesh, size: Floats, stretch: glm.dmat3x3) -> rapier.SharedSha
     return rapier.SharedShape.voxels(sides.tolist(), np.where(scale < 0, -1 - grid, grid))
 
 
+def safe_with_voxels(shape: rapier.SharedShape) -> rapier.SharedShape:
+    """A ball as a capsule of no length: the solver crashes as a true one rolls off voxels."""
+    ball = shape.as_ball()
+    return rapier.SharedShape.capsule_y(1e-4 * ball.radius, ball.radius) if ball else shape
+
+
 def mass_properties(parts: Iterable[Any], mass: float) -> rapier.MassProperties:
     """`mass` spread evenly through the solver's colliders `parts`."""
     total = None
@@ -202,6 +208,15 @@ def mass_properties(parts: Iterable[Any], mass: float) -> rapier.MassProperties:
     inertia = total.principal_inertia * (mass * total.inv_mass)
     frame = total.principal_inertia_local_frame
     return rapier.MassProperties(total.local_com.coords, mass, inertia, frame)
+
+
+def box_of(shape: rapier.SharedShape) -> tuple[Any, Any]:
+    """The lowest and highest corners, in its own space. The solver's own are loose for voxels."""
+    if voxels := shape.as_voxels():
+        centres, half = voxels.centers, voxels.voxel_size / 2
+        return (centres.min(axis=0) - half).tolist(), (centres.max(axis=0) + half).tolist()
+    box = shape.compute_aabb(rapier.Isometry3())
+    return box.mins.to_tuple(), box.maxs.to_tuple()
 
 
 def span_of(shape: rapier.SharedShape) -> float:

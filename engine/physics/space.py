@@ -42,7 +42,7 @@ class Space(SolverSync):
         self.solver.set_num_threads(1)
         self._threaded = False
         self.solver.integration_parameters.normalized_max_linear_velocity = MOST
-        self._hooks = ContactHooks(self.capsules, self.owners, self.joints.apart)
+        self._hooks = ContactHooks(self.capsules, self.owners, self.faces, self.joints.apart)
         self._walked_into: dict[int, tuple[set[Any], list[Pair]]] = {}  # By character.
         self._listed_version = -1
         self._awake: list[int] | None = None  # The solver's indices, or None for all.

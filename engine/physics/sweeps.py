@@ -32,7 +32,7 @@ class SweepHit(NamedTuple):
 
 
 class Faces:
-    """The size of a solver collider's largest face, and the copies made of parts of it.
+    """What is measured of a solver collider's shape when first asked, and copies of parts of it.
 
     `SolverSync` makes one for each shape that it gives a collider, and drops it with that shape.
     """
@@ -40,7 +40,6 @@ class Faces:
     def __init__(self, shape: rapier.SharedShape) -> None:
         self.shape = shape
         self._triangles: Any = None
-        self._whole: rapier.QueryPipeline | None = None
         self._patches: dict[tuple[float, ...], rapier.QueryPipeline] = {}
 
     @functools.cached_property
@@ -48,10 +47,19 @@ class Faces:
         """In metres."""
         return shapes.span_of(self.shape)
 
+    @functools.cached_property
+    def box(self) -> tuple[Any, Any]:
+        """The shape's lowest and highest corners."""
+        return shapes.box_of(self.shape)
+
+    @functools.cached_property
+    def whole(self) -> rapier.QueryPipeline:
+        """An index of the shape alone, which can be asked even while the solver steps."""
+        return shapes.index_of(rapier.Collider.new(self.shape))
+
     def distance(self, point: rapier.Vec3) -> float:
         """From a point in its own space."""
-        self._whole = self._whole or shapes.index_of(rapier.Collider.new(self.shape))
-        found = self._whole.project_point(point, True)
+        found = self.whole.project_point(point, True)
         return (found[1].point.coords - point).norm() if found else math.inf
 
     def around(self, point: rapier.Vec3, reach: float) -> rapier.QueryPipeline:

@@ -67,7 +67,7 @@ class SolverSync:
         self._waiting: dict[int, ColliderRecord] = {}  # Of those, the ones whose model is loading.
         self._fitted_as_of = (-1, -1)
         self._actors_over: dict[int, BodyRecord | None] = {}  # By row, during a `sync`.
-        self._warned_of_distance = False
+        self._warned_of_distance = self._has_voxels = False
         self._mesh_edits = Mesh.edits
         self._bodies = scene.registry.by_entity(RigidBody)
         self._controllers = scene.registry.by_entity(CharacterController)
@@ -351,6 +351,13 @@ class SolverSync:
         if shape is None:
             self._remove_collider(part)
             return
+        if part.collider.shape == "voxels" and not self._has_voxels:
+            self._has_voxels = True
+            for other in self.parts.values():
+                if other.native and other.native.shape.as_ball():
+                    other.native.shape = shapes.safe_with_voxels(other.native.shape)
+        if self._has_voxels:
+            shape = shapes.safe_with_voxels(shape)
         pose = shapes.isometry(placed.position + placed.rotation * part.middle, placed.rotation)
         if part.native is None:
             groups = shapes.groups(*self.layers.of(part.collider))

@@ -90,7 +90,7 @@ class Walker:
         self.at.y += (height - self.height) / 2
         self.height = self.state["ducked_height"] = height
         self.shape = shapes.capsule(self.radius - self.skin, height - 2 * self.skin)
-        self.capsule.shape = shapes.capsule(self.radius, height)
+        self.capsule.shape = shapes.safe_with_voxels(shapes.capsule(self.radius, height))
         self.stand_upright()
 
     def stand_upright(self) -> None:

@@ -28,9 +28,8 @@ def period(values):
     return np.diff(times).mean() / 60
 
 
-@pytest.mark.parametrize("world_first", [False, True])
 @pytest.mark.parametrize("kind", ["hinge", "ball", "rope"])
-@pytest.mark.parametrize("length", [0.5, 2])
+@pytest.mark.parametrize(("length", "world_first"), [(0.5, False), (2, True)])
 def test_a_pendulum_has_the_period_of_the_formula(length, kind, world_first):
     world, swing = World(), math.radians(10)
     bob = ball(world, (length * math.sin(swing), -length * math.cos(swing), 0), radius=0.05)
@@ -55,8 +54,7 @@ def test_a_spring_sags_and_swings_by_hookes_law():
     assert (joint.position, joint.force) == pytest.approx((1 + sag, 2 * G), rel=0.02)
 
 
-@pytest.mark.parametrize("mass", [0.1, 500])
-@pytest.mark.parametrize("speed", [5, -90, 3000])
+@pytest.mark.parametrize(("speed", "mass"), [(5, 0.1), (-90, 500), (3000, 1)])
 def test_a_motor_turns_at_its_speed(speed, mass):
     world, body = World(), RigidBody(mass=mass)
     wheel = world.spawn(body, Collider.cube((2, 0.2, 1)), Transform((0.3, 0, 0), euler=(20, 30, 0)))

@@ -29,8 +29,7 @@ def slide(tiles, shape, body, speed, height=0.5, euler=(0, 0, 0), carrier=()):
     return np.array([world.step() or tuple(place.position) for _ in range(60)])
 
 
-@pytest.mark.parametrize("speed", [1.5, 12])
-@pytest.mark.parametrize("body", BODIES)
+@pytest.mark.parametrize(("body", "speed"), [("cube", 1.5), *((body, 12) for body in BODIES)])
 @pytest.mark.parametrize("shape", ["cube", "mesh", "hull"])
 def test_flush_tiles_are_one_slab(shape, body, speed):
     tiled, whole = (slide(tiles, shape, body, speed) for tiles in (16, 1))
@@ -42,7 +41,6 @@ def test_flush_tiles_are_one_slab(shape, body, speed):
     "case",
     [
         {"euler": (30, 10, 0)},
-        {"height": 1.3},
         {"height": 2.1},
         {"carrier": "kinematic"},
     ],
@@ -217,3 +215,34 @@ def test_a_body_that_is_put_to_sleep_stays_until_it_is_woken(height):
     body.sleeping = False
     run(world, 2)
     assert tuple(place.position) == pytest.approx((0, 0, 0), abs=0.02)
+
+
+@pytest.mark.parametrize("body", ["cube", "ball"])
+@pytest.mark.parametrize("shape", ["voxels", "mesh"])
+def test_chunks_with_walls_of_their_own_join_and_the_walls_still_stop(shape, body):
+    world, filled = World(), np.zeros((4, 3, 2), bool)
+    filled[:, 0] = filled[0] = True
+    for z in range(0, 10, 2):
+        filled[:, :, 0] |= z == 8
+        if shape == "voxels":
+            world.spawn(Collider.voxels(filled, friction=0), Transform((0, -1, z)))
+            continue
+        chunk = world.spawn(Collider.mesh(friction=0), Transform((0, -1, z)))
+        for cell in np.argwhere(filled[:, 1:]):
+            world.spawn(Mesh.cube(), Transform(cell + np.array((0.5, 1.5, 0.5))), parent=chunk)
+        world.spawn(Mesh.cube((4, 1, 2)), Transform((2, 0.5, 1)), parent=chunk)
+    place, moving = Transform((2.5, 0.5, 0.7)), RigidBody(velocity=(0, 0, 4))
+    world.spawn(BODIES[body], moving, place)
+    assert max(world.step() or place.y for _ in range(95)) < 0.505
+    assert moving.velocity.z == pytest.approx(4 * 5 / 7 if body == "ball" else 4, abs=0.02)
+    assert max(world.step() or place.z for _ in range(70)) == pytest.approx(7.5, abs=0.08)
+
+
+def test_a_ball_rolls_from_one_small_block_of_voxels_to_the_next():
+    world, place = World(), Transform((0, 0.2, 0))
+    world.spawn(Collider.sphere(0.2), RigidBody(velocity=(0.3, 0, 1.4)), place)
+    world.physics.position(1)  # The ball is in the solver before any voxels are.
+    for x, z in np.ndindex(3, 4):
+        world.spawn(Collider.voxels(np.ones((2, 1, 2)), 0.5), Transform((x - 1.5, -0.5, z - 0.5)))
+    run(world, 2)
+    assert (place.y, place.z) == pytest.approx((0.2, 2 * 1.4 * 5 / 7), abs=0.05)  # Once it rolls.

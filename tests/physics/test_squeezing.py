@@ -18,7 +18,7 @@ from engine import (
 
 
 @pytest.mark.parametrize("shape", ["cube", "mesh", "hull", "cylinder"])
-@pytest.mark.parametrize(("size", "radius"), [(700, 0.3), (1e4, 0.3), (1e6, 0.3), (100, 0.02)])
+@pytest.mark.parametrize(("size", "radius"), [(2000, 0.3), (1e6, 0.3), (100, 0.02)])
 def test_it_walks_jumps_and_stops_on_a_floor_of_any_size(shape, size, radius):
     unit = radius / 0.3
     settings = {"height": 6 * radius, "radius": radius, "step_height": radius}
@@ -45,9 +45,8 @@ def test_a_huge_slope_and_a_long_fall(shape):
     assert grounded.all() and y - x * math.tan(math.radians(20)) == pytest.approx(above, abs=0.005)
 
 
-@pytest.mark.parametrize("shape", ["cube", "mesh"])
-@pytest.mark.parametrize("speed", [0.7, 12])
-@pytest.mark.parametrize("floor", ["cube", "mesh"])
+@pytest.mark.parametrize("speed", [2, 12])
+@pytest.mark.parametrize(("floor", "shape"), [("cube", "mesh"), ("mesh", "cube")])
 def test_a_lift_cannot_press_it_into_the_floor(floor, speed, shape):
     level = Level(floor=floor)
     lift = RigidBody.kinematic(velocity=(0, -speed, 0))

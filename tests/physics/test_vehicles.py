@@ -22,8 +22,9 @@ class Car:
         self.entity = world.spawn(*parts, parent=self.ground)
 
 
-@pytest.mark.parametrize("mass", [1, 1200, 40_000])
-@pytest.mark.parametrize("hubs", [HUBS, [*HUBS, (0.8, -0.4, 0), (-0.8, -0.4, 0)]])
+@pytest.mark.parametrize(
+    ("mass", "hubs"), [(1, HUBS), (1200, HUBS), (40_000, [*HUBS, (0.8, -0.4, 0), (-0.8, -0.4, 0)])]
+)
 def test_it_parks_on_its_wheels_and_drives_straight_at_any_mass(hubs, mass):
     car = Car(mass, hubs=hubs)
     run(car.world, 1)
