@@ -31,7 +31,8 @@ _HOMES = {
     ),
     "render": "Frame FrameContext FrameStats RenderPass RenderSystem Renderer",
     "scene": (
-        "AssetSystem Camera Environment Extras Fog Hidden Hit Light ModelFailed ModelInstance "
+        "AssetSystem Camera Environment Extras Fog Hidden Hit IndirectLight "
+        "Light ModelFailed ModelInstance "
         "ModelLoaded ModelSource Morph Name Quit RenderLayer Skeleton SwitchWorld Transform "
         "TransformSystem"
     ),

@@ -19,6 +19,7 @@
 #if defined(PASS_COLOR)
 #include "lighting.glsl"
 #include "output.glsl"
+#include "probes.glsl"
 #if defined(PBR)
 #include "pbr.glsl"
 #elif !defined(UNLIT)
@@ -83,6 +84,9 @@ void main() {
 #elif defined(PASS_COLOR)
 #ifdef AMBIENT_OCCLUSION
     s.occlusion *= texelFetch(u_ambient_occlusion, ivec2(gl_FragCoord.xy), 0).x;
+#endif
+#ifdef PROBES
+    read_probes(v_offset, s.face_normal);
 #endif
     prepare(s);
     vec3 light = all_lights(s) + indirect(s) + emitted(s);

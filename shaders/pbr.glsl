@@ -80,7 +80,7 @@ vec3 reflected(Surface s, vec3 l, vec3 highlight) {
 vec3 mirrored_light(Surface s, vec3 normal, float roughness) {
     float a = roughness * roughness;
     vec3 direction = mix(normal, reflect(-s.view, normal), (1.0 - a) * (sqrt(1.0 - a) + a));
-    return environment(direction, roughness);
+    return mirrored_surroundings(direction, roughness);
 }
 
 // Fdez-Aguera, "A Multiple-Scattering Microfacet Model for Real-Time Image-Based Lighting", 2019:
@@ -91,7 +91,7 @@ vec3 rescattered(vec3 once, vec3 f0, float f90, float lost) {
 }
 
 vec3 indirect(Surface s) {
-#if defined(ENVIRONMENT) || defined(TRANSMISSION)
+#if defined(ENVIRONMENT) || defined(PROBES) || defined(TRANSMISSION)
     float nv = facing(s, s.normal);
     vec2 split = albedos(nv, s.roughness).xy;
     float lost = 1.0 - split.x - split.y;
@@ -117,7 +117,7 @@ vec3 indirect(Surface s) {
 #ifdef OCCLUDED
     open = saturate(pow(nv + s.occlusion, exp2(-16.0 * square(s.roughness) - 1.0)) - 1.0 + s.occlusion);
 #endif
-    vec3 body = irradiance(s.normal) * s.occlusion;
+    vec3 body = matt_surroundings(s.normal) * s.occlusion;
 #ifdef TRANSMISSION
     body = mix(body, transmitted(s), s.transmission);
 #endif

@@ -13,5 +13,5 @@ vec3 reflected(Surface s, vec3 l, vec3 highlight) {
     return nl > 0.0 ? (s.color * nl + s.specular * highlight * gloss) / PI : vec3(0.0);
 }
 
-vec3 indirect(Surface s) { return s.color * irradiance(s.normal) * s.occlusion; }
+vec3 indirect(Surface s) { return s.color * matt_surroundings(s.normal) * s.occlusion; }
 vec3 emitted(Surface s) { return s.emissive; }

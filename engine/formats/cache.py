@@ -80,7 +80,9 @@ def _code_version() -> bytes:
         return str(Path(sys.executable).stat().st_mtime_ns).encode()
     root = Path(__file__).parents[1]
     sources = sorted(
-        path for name in ("formats", "geometry") for path in (root / name).rglob("*.py")
+        path
+        for name in ("formats", "geometry", "render/indirect")
+        for path in (root / name).rglob("*.py")
     )
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.geometry.arrays import Bytes, Floats, Ints, grown
 from engine.geometry.simplify.surface import MOST_LEVELS
-from engine.geometry.threads import in_parallel
-from engine.render.detail_levels import MeshLevels, run_in_background
+from engine.geometry.threads import in_background, in_parallel
+from engine.render.detail_levels import MeshLevels
 from engine.render.viewpoint import Viewpoint
 from engine.scene.drawables import morph_reach
 from engine.scene.scene import Scene
@@ -144,7 +144,7 @@ class DetailChooser:
             if not self._in_window:
                 in_parallel(lambda job: job(lambda: True), jobs)
             elif jobs:
-                self._worker = run_in_background(jobs)
+                self._worker = in_background(jobs, "simplifier")
         for slot, levels in waiting.items():
             if levels.errors is not None:
                 del self._waiting[slot]

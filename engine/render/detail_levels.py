@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import threading
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from engine.geometry.arrays import Floats
 from engine.geometry.rotations import transform_points
 from engine.geometry.simplify.surface import Simplified
+from engine.geometry.threads import Task
 from engine.model.assembly import neighbours
 from engine.model.material_table import TABLE
 from engine.model.mesh import Mesh
 from engine.render.batches import keys_of
 from engine.scene.scene import Scene
-
-Job: TypeAlias = Callable[[Callable[[], bool]], None]  # It is given a way to ask whether to go on.
 
 _MOST_SHELLS = 4
 
@@ -36,7 +34,7 @@ class MeshLevels:
     def of(mesh: Mesh) -> MeshLevels:
         return mesh.derived(MeshLevels, MeshLevels)
 
-    def job(self, scene: Scene, slot: int) -> Job:
+    def job(self, scene: Scene, slot: int) -> Task:
         """Work that makes them, for any thread. The mesh's first entity stands for all."""
         from engine.formats.levels import simplified_levels
 
@@ -76,19 +74,6 @@ def mesh_at(mesh: Mesh, level: int) -> Mesh:
     if not level:
         return mesh
     return mesh.levels[level - 1][0] if mesh.levels else MeshLevels.of(mesh).mesh(level)
-
-
-def run_in_background(jobs: list[Job]) -> threading.Thread:
-    """One after another. A program that ends meanwhile waits only for a step of one."""
-
-    def work() -> None:
-        with contextlib.suppress(InterruptedError):
-            for job in jobs:
-                job(threading.main_thread().is_alive)
-
-    thread = threading.Thread(target=work, name="simplifier")
-    thread.start()
-    return thread
 
 
 def _shells(scene: Scene, row: int) -> Floats:

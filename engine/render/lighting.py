@@ -64,6 +64,11 @@ class _Lighting:
         self._block.write(block)
         self._block.serve_block(BLOCKS.index("Lighting"))
         frame.lighting = (*defines, *found.defines)
+        if scene.indirect_light:
+            from engine.render.indirect.drawing import ProbeVolume
+
+            frame.kept(ProbeVolume).prepare(frame, lambda: self._gather(scene, np.zeros(3)))
+            frame.lighting += ("PROBES",)
 
 
 def _albedo_texture(device: Device) -> GpuTexture:

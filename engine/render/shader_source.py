@@ -38,6 +38,10 @@ class SceneTextures:
     geometry: GpuTexture | None = None
     ambient_occlusion: GpuTexture | None = None
     behind: GpuTexture | None = None
+    probes: GpuTexture | None = None
+    probe_places: list[list[float]] | None = None
+    probe_shapes: list[list[float]] | None = None
+    probe_share: float = 0.0
 
     def uniforms(self) -> dict[str, object]:
         return {"u_" + name: texture for name, texture in vars(self).items() if texture}

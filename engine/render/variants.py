@@ -20,7 +20,7 @@ TEXTURE_UNITS = 16  # All that GL 3.3 promises.
 _ENGINE_TEXTURES = {
     "PBR": 1, "PANORAMA": 2, "SHADOWED_SUNS": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
     "TRANSMISSION": 1, "AMBIENT_OCCLUSION": 1, "INFLUENCES": 1, "MORPHS": 2,
-    "POOLED": 1, "SUN_TINTS": 1, "LAMP_TINTS": 1,
+    "POOLED": 1, "SUN_TINTS": 1, "LAMP_TINTS": 1, "PROBES": 1,
 }  # fmt: skip
 _WRAPPED = {
     "repeat": "{}",

@@ -21,7 +21,7 @@ from engine.scene.scene import Scene
 from engine.scene.tree import NO_PARENT
 from engine.schema import Component, Record
 
-SETTINGS = ("clock", "environment", "fog")
+SETTINGS = ("clock", "environment", "fog", "indirect_light")
 
 _CHANNELS = {"position": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _ANYWHERE = -2  # A parent row that no entity has.

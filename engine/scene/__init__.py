@@ -2,7 +2,7 @@
 
 from engine.scene.assets import AssetSystem, ModelFailed, ModelLoaded, ModelSource
 from engine.scene.camera import Camera
-from engine.scene.environment import Environment, Fog
+from engine.scene.environment import Environment, Fog, IndirectLight
 from engine.scene.graph import Hidden
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
@@ -22,6 +22,7 @@ __all__ = [
     "Fog",
     "Hidden",
     "Hit",
+    "IndirectLight",
     "Light",
     "ModelFailed",
     "ModelInstance",

@@ -78,6 +78,19 @@ class Environment(Record):
         return {name: value for name, value in self.to_state().items() if name != "source"}
 
 
+class IndirectLight(Record, eq=True):
+    """Bounced and blocked light, for `world.indirect_light`. There is nothing to place or bake."""
+
+    not_a_component = "set world.indirect_light"
+
+    spacing: float = field(
+        0.4,
+        above=0,
+        unit="m",
+        doc="The most between probes near the camera. They reach 200 times as far.",
+    )
+
+
 class Fog(Record, eq=True):
     """Haze for `world.fog`: past `start` metres, each further `distance` hides 95% of a thing."""
 

@@ -23,7 +23,7 @@ from engine.model.color import ColorLike
 from engine.scene import queries
 from engine.scene.camera import Camera
 from engine.scene.cloning import clone
-from engine.scene.environment import Environment, Fog
+from engine.scene.environment import Environment, Fog, IndirectLight
 from engine.scene.graph import Hidden, SceneGraph
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
@@ -69,6 +69,7 @@ class Scene(Strict):
         self._spawner = Spawner(self, self.graph)
         self._environment: Environment | None = Environment()
         self._fog: Fog | None = None
+        self._indirect_light: IndirectLight | None = None
 
     # Plugins and resources
 
@@ -363,6 +364,15 @@ class Scene(Strict):
     @fog.setter
     def fog(self, fog: Fog | None) -> None:
         self._fog = checks.optional(Fog)(fog, "world.fog")
+
+    @property
+    def indirect_light(self) -> IndirectLight | None:
+        """Set it to have walls block the sky and surfaces bounce light."""
+        return self._indirect_light
+
+    @indirect_light.setter
+    def indirect_light(self, light: IndirectLight | None) -> None:
+        self._indirect_light = checks.optional(IndirectLight)(light, "world.indirect_light")
 
     def triangles(self, entity: int | None = None) -> Floats:
         """(n, 3, 3) world-space corners of an entity and its descendants, or of all that shows."""

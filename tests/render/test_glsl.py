@@ -22,7 +22,7 @@ LIT = (
     "DIRECT_LIGHTS total += sunlight(s, direct_light(0), 0);"
     " total += lamplight(s, direct_light(1));",
     "SHADOWED_SUNS 1", "LAMP_SHADOWS", "LISTED_LIGHTS", "CLASSIC_LIGHTS",
-    "SUN_TINTS", "LAMP_TINTS", "ENVIRONMENT", "AMBIENT_OCCLUSION",
+    "SUN_TINTS", "LAMP_TINTS", "ENVIRONMENT", "AMBIENT_OCCLUSION", "PROBES",
 )  # fmt: skip
 
 
@@ -74,6 +74,7 @@ def other_recipes():
         ),
         ProgramSpec("outline.vert", "outline.frag"),
         *(screen("farthest.frag", kind) for kind in ("SQUARES", "SAMPLES 1")),
+        screen("sky_texels.frag", "ENVIRONMENT"),
         screen("hidden.frag", "COUNTED"),
         *(screen("bloom.frag", *on) for on in ((), ("BRIGHT", "ONTO_FRAME"))),
         *(
