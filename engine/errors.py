@@ -12,6 +12,7 @@ __all__ = ["AssetError", "ContextError", "EntityError", "MissingExtraError", "Sh
 # Each extra's modules, and the packages that they come in.
 EXTRAS = {
     "compressed": {"DracoPy": "DracoPy", "meshopt": "meshopt", "opengl_basisu": "opengl-basisu"},
+    "editor": {"imgui_bundle": "imgui-bundle"},
     "exr": {"OpenEXR": "OpenEXR"},
     "fbx": {"ufbx": "ufbx"},
     "formats": {"assimp_py": "assimp-py"},

@@ -10,8 +10,19 @@ from engine.__pyinstaller import data_files
 from engine.errors import EXTRAS
 
 # These come along only with a program that imports them.
-_ON_REQUEST = {"__main__", "__pyinstaller", "assets", "cli", "game", "pytest_plugin", "testing"}
-_EXTRAS = [name for extra in EXTRAS.keys() - {"reload", "video"} for name in EXTRAS[extra]]
+_ON_REQUEST = {
+    "__main__",
+    "__pyinstaller",
+    "assets",
+    "cli",
+    "editor",
+    "game",
+    "pytest_plugin",
+    "testing",
+}
+_EXTRAS = [
+    name for extra in EXTRAS.keys() - {"editor", "reload", "video"} for name in EXTRAS[extra]
+]
 # pyglet imports these on first use, and each of them names its back ends.
 _PYGLET = ("app", "clock", "display", "event", "gl", "image", "input", "lib", "window")
 

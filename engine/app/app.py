@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
+import pkgutil
+import sys
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.app.notices import tell
 from engine.app.runner import WorldRunner
 from engine.world import World
 
@@ -23,6 +27,7 @@ class App:
     `size` is in logical pixels. Edited models, textures and shaders `reload` by default if that
     extra is installed. `record` is a file that gets the player's input, for a test to replay.
     If drawing is slower than `min_fps`, antialiasing and then resolution are given up.
+    F12 opens the `inspector`; in a frozen game, only if that is True.
     """
 
     def __init__(
@@ -37,6 +42,7 @@ class App:
         fullscreen: bool = False,
         reload: bool | None = None,
         record: str | os.PathLike[str] | None = None,
+        inspector: bool | None = None,
     ) -> None:
         if not isinstance(world, World):
             raise TypeError(f"an App runs a World, not {world!r}")
@@ -47,6 +53,7 @@ class App:
         if min_fps is not None and not min_fps > 0:
             raise ValueError(f"min_fps must be positive, not {min_fps!r}")
         self.min_fps = min_fps
+        self.inspector = not hasattr(sys, "frozen") if inspector is None else inspector
         self.record = None if record is None else Path(record).absolute()
         self.window: Any = None  # The pyglet window, while it is open.
         self.renderer: Renderer | WindowRenderer | None = None  # While running; it has `stats`.
@@ -104,4 +111,13 @@ class App:
         renderer = cleanup.enter_context(closing(WindowRenderer(window, self.samples)))
         self.renderer = renderer
         runner = cleanup.enter_context(self._runner.running(self.record))
+        panels = cleanup.enter_context(ExitStack())
+        runner.on_inspect = partial(self._inspect, panels) if self.inspector else None
         Session(window, renderer, runner, reloader, cleanup).run(frames, self.min_fps, self.samples)
+
+    def _inspect(self, panels: ExitStack) -> None:
+        panels.close()
+        try:
+            pkgutil.resolve_name("engine.editor:inspect_game")(self, panels)
+        except ImportError as error:  # A key that was pressed by chance must not end a game.
+            tell(f"no inspector: {error}")

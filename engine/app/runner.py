@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
@@ -16,12 +16,20 @@ from engine.scene.requests import Quit, SwitchWorld
 from engine.world import World
 
 
+class Guest:
+    """A resource: another world that runs inside this one, and is heard in its place."""
+
+    def __init__(self, host: World) -> None:
+        self.world: World | None = None
+
+
 class WorldRunner:
     """Steps the world that is shown, and obeys its `Quit` and `SwitchWorld`. Each App has one."""
 
     def __init__(self, world: World) -> None:
         self.world = world
         self.quitting = False
+        self.on_inspect: Callable[[], object] | None = None  # For F12, unless the game binds it.
         self._next: World | None = None
         self._lent_camera: int | None = None
         self._attached = ExitStack()
@@ -47,6 +55,15 @@ class WorldRunner:
     def step(self, dt: float) -> None:
         self.world.step(dt)
         self.provide_camera()
+        controls = self.world.input
+        is_asked = controls.pressed("f12") and Guest not in self.world.resources
+        if is_asked and self.on_inspect and not any("f12" in b for b in controls.actions.values()):
+            self.on_inspect()
+
+    @property
+    def heard(self) -> World:
+        guest = self.world.resources.get(Guest)
+        return guest.world if guest and guest.world else self.world
 
     def switch(self) -> None:
         """Change to the world that was asked for, if one was."""

@@ -60,7 +60,7 @@ class Session:
         runner.step(min(self._dt, _LONGEST_FRAME))
         if runner.quitting or not self._window.context:  # A system can close `app.window`.
             return None
-        self._speaker.update(world)
+        self._speaker.update(runner.heard)
         if devices.visible:
             self._window.draw(self._dt)
         runner.switch()

@@ -184,6 +184,18 @@ def convert(source: Path, output: Path, **options: Any) -> None:
 
 
 @main.command()
+@click.argument("files", nargs=-1, type=_PATH)
+@_option("--game", metavar="MODULE",
+         help="A module or .py file: your components, and setup(world).")  # fmt: skip
+@_option("--size", type=_size, default="1280x720", metavar="WxH", help="Of the window.")
+def edit(files: tuple[Path, ...], game: str | None, size: tuple[int, int]) -> None:
+    """Edit a .scene, which may be new. Models that follow it, or stand alone, are brought in."""
+    from engine import editor
+
+    editor.edit(files, game, size)
+
+
+@main.command()
 def demo() -> None:
     """Play the sample game."""
     from engine import game

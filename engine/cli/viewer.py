@@ -70,7 +70,11 @@ class _Viewer:
         self._settings, self._folder, self._worker = settings, folder, worker
         self._forgiving, self._switches = forgiving, Switches(debug=settings.debug)
         self._app = App(
-            self._empty_world(), title=self._title(), size=settings.size, samples=settings.samples
+            self._empty_world(),
+            title=self._title(),
+            size=settings.size,
+            samples=settings.samples,
+            inspector=False,
         )
         self._models: Future[list[Model]] | None = None
         self._progress = 0.0, "Loading"

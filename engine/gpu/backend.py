@@ -75,7 +75,7 @@ def open_window(
         from engine.gpu.window import Window
 
         shape = {"fullscreen": True} if fullscreen else shape
-        return Window(caption=title, vsync=vsync, visible=visible, **shape)
+        return Window(caption=title, vsync=vsync, visible=visible, file_drops=True, **shape)
 
 
 def offscreen_device() -> Device:

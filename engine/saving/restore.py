@@ -87,6 +87,7 @@ class Builder:
         self._numbers: dict[tuple[int, str, int | None], int] = {}  # Of nodes and parts.
         self._orders = {m: spawn_order(m, outline) for m, outline in snapshot.outlines.items()}
         self._poses: dict[str, dict[int, Any]] = {name: {} for name in _POSE}  # By row.
+        self._instances: list[ModelInstance] = []
         self._despawned: list[int] = []  # Rows.
         self._strays: dict[int, Any] = {}  # By row: the parents of those that were moved first.
         classes = {cls: None for state in snapshot.entities.values() for cls in state.components}
@@ -148,8 +149,9 @@ class Builder:
             self._claim(entity, state)
         else:
             placed = [core.pop(Transform, None) or Transform()] if "Transform" in notes else []
-            scene.spawn(*placed, *([] if state.model else core.values()))
-            core = core if state.model else {}
+            # A root is named before its nodes, so that `find` gives it first, as it did.
+            first = [core.pop(cls) for cls in [*core] if cls is Name or not state.model]
+            scene.spawn(*placed, *first)
         if state.model:
             self._instantiate(saved, state, state.model)
         if core or state.without or state.edits:
@@ -189,6 +191,7 @@ class Builder:
         has_variant = state.variant is None or state.variant in model.variants
         instance = ModelInstance(model, state.variant if has_variant else None)
         self._scene.add(root, instance)
+        self._instances.append(instance)
         if not has_variant:
             self._lose(saved, f"the variant {state.variant!r}").variant = state.variant
         self._note_rows(saved, state, "node", self._snapshot.outlines[model].keys, instance)
@@ -269,6 +272,8 @@ class Builder:
         tree = self._graph.tree
         for row in self._despawned:
             self._graph.clear_rows(list(tree.subtree(row)))
+        for instance in self._instances if self._despawned else ():  # Those numbers are used again.
+            instance.parts = [(e if self._scene.exists(e) else -e, p) for e, p in instance.parts]
         for row, address in self._strays.items():
             above = None if address is None else self.row_at(address)
             if above is not None and row not in tree.ancestry(above):

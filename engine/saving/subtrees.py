@@ -27,16 +27,15 @@ class Subtrees:
         tree, rows = scene.graph.tree, scene.graph.rows
         above = {tree.cells.parent[rows[entity]] for entity in self.entities if entity in rows}
         outside = {tree.cells.entity[row] for row in above - {NO_PARENT}} - self.entities - {0}
-        # By parent: its children in order, as entities or, for bare bones, as rows.
-        self._siblings = {
-            parent: [(tree.cells.entity[row], row) for row in tree.children[rows[parent]]]
-            for parent in outside
-        }
+        self._places: dict[int, list[tuple[int, int]]] = {}  # By parent: index and child.
+        for parent in outside:
+            children = enumerate(tree.cells.entity[row] for row in tree.children[rows[parent]])
+            self._places[parent] = [(at, child) for at, child in children if child in self.entities]
 
     def restore(self, instead_of: Iterable[int]) -> None:
         """Despawn these entities, and bring back the ones that it has."""
         scene, esper = self._scene, self._scene.registry.esper
-        first_free = esper.next_number
+        first_free = max(esper.next_number, max(self.entities, default=0) + 1)
         with scene.registry.callbacks:
             for entity in sorted(instead_of):
                 scene.despawn(entity)
@@ -44,26 +43,32 @@ class Subtrees:
             Builder(scene, self._snapshot, Place(Path()), lambda note: None).build(
                 int, first_free, None
             )
-        for parent, order in self._siblings.items():
-            siblings = scene.graph.tree.children[scene.graph.rows[parent]]
-            for row in (scene.graph.rows.get(entity, row) for entity, row in order):
-                if row in siblings:
-                    siblings[row] = siblings.pop(row)
+        rows = scene.graph.rows
+        for parent, places in self._places.items():
+            siblings, own = scene.graph.tree.children[rows[parent]], {rows[e] for _, e in places}
+            order = [row for row in siblings if row not in own]
+            for index, child in places:
+                order.insert(index, rows[child])
+            siblings.clear()
+            siblings.update(dict.fromkeys(order))
 
 
 def _closure(scene: Scene, entities: Iterable[int]) -> set[int]:
-    """A model or a skeleton, and the entities that come with it, are spawned only together."""
-    tree, together = scene.graph.tree, dict[int, list[int]]()
+    """A model or a skeleton is spawned only with all its rows, the despawned ones included."""
+    graph, cells = scene.graph, scene.graph.tree.cells
     owners: list[tuple[int, Any]] = [*scene.query(ModelInstance), *scene.query(Skeleton)]
+    together: dict[int, list[int]] = {}  # By row.
     for root, owner in owners:
-        brought = [*tree.entity[owner.rows].tolist(), *dict(getattr(owner, "parts", ()))]
-        together.setdefault(root, []).extend(brought)
-        for entity in brought:
-            together.setdefault(entity, []).append(root)
-    found, waiting = set[int](), list(entities)
+        holders = (graph.rows.get(entity) for entity, _ in getattr(owner, "parts", ()))
+        for row in (*owner.rows.tolist(), *(row for row in holders if row is not None)):
+            together.setdefault(graph.rows[root], []).append(row)
+            together.setdefault(row, []).append(graph.rows[root])
+            if not cells.entity[row] and cells.parent[row] != NO_PARENT:
+                together[row].append(cells.parent[row])  # It has no number to be found by.
+    found = set(filter(scene.exists, entities))
+    rows, waiting = set[int](), [graph.rows[entity] for entity in found if entity in graph.rows]
     while waiting:
-        if (top := waiting.pop()) not in found and scene.exists(top):
-            below = {top, *scene.descendants(top)} - found
-            found |= below
-            waiting += [other for entity in below for other in together.get(entity, ())]
-    return found
+        if (row := waiting.pop()) not in rows:
+            rows.add(row)
+            waiting += [*graph.tree.children.get(row, ()), *together.get(row, ())]
+    return (found | {cells.entity[row] for row in rows}) - {0}

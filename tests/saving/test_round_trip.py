@@ -429,6 +429,12 @@ def test_fields_that_are_not_saved_start_afresh(reloaded):
     assert loaded.get(player, Fuse).task is None and loaded.input.captured
 
 
+def test_a_root_is_found_before_its_node_of_the_same_name(reloaded, model):
+    world = World()
+    root = world.spawn(Name("body"), model)
+    assert reloaded(world).find("body") == world.find("body") == root
+
+
 def test_a_tone_map_is_no_file(reloaded):
     world = World()
     camera = world.spawn(Camera(tone_map="aces"))
