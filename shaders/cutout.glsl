@@ -32,6 +32,9 @@ float cutout(float alpha, float factor, float mean, float cutoff) {
 #else
     width = max(min(fwidth(alpha) * (1.0 + 4.0 * busy), width), 1e-6);
     float cover = saturate(saturate((alpha - cutoff + 1e-6) / width + 0.5) - noise);
+#ifdef PASS_DEPTH
+    return step(0.999, cover);  // Only where the colour pass is sure to cover all.
+#endif
     // An edge is rounded to the nearest step, and detail finer than a pixel is dithered.
     float unresolved = busy * (1.0 - smoothstep(0.6, 1.0, fwidth(mean)));
     float steps = float(COVERAGE_STEPS);

@@ -13,7 +13,7 @@ layout(location = 3) in vec2 a_uv;
 layout(location = 4) in vec2 a_uv2;
 layout(location = 5) in vec4 a_color;
 #ifdef POOLED
-layout(location = 12) in float a_mesh;  // Its place in this table of instances.
+layout(location = 6) in float a_mesh;  // Its place in this table of instances.
 uniform sampler2D u_instances;
 vec4 a_world_x, a_world_y, a_world_z, a_instance;
 #else

@@ -11,7 +11,7 @@ from engine.gpu.linking import Library
 
 _SIGNATURES = {
     "u:": "glCreateProgram glGetError",
-    "v:": "glEndConditionalRender glFinish",
+    "v:": "glEndConditionalRender glFinish glFlush",
     "s:u": "glGetString",
     "u:u": "glCheckFramebufferStatus glCreateShader",
     "v:b": "glDepthMask",
@@ -52,6 +52,7 @@ _SIGNATURES = {
     "v:iffff": "glUniform4f",
     "v:uiuii": "glRenderbufferStorageMultisample",
     "v:uiupi": "glDrawElementsInstanced",
+    "v:uupii": "glMultiDrawElementsIndirect",
     "v:upupi": "glMultiDrawElements glMultiDrawElementsEXT",
     "v:uuuii": "glFramebufferTextureLayer",
     "v:uuuip": "glGetInternalformativ",
@@ -95,6 +96,7 @@ class _OpenGL(Library):
     GL_DEPTH_TEST = 0x0B71
     GL_DITHER = 0x0BD0
     GL_DRAW_FRAMEBUFFER = 0x8CA9
+    GL_DRAW_INDIRECT_BUFFER = 0x8F3F
     GL_ELEMENT_ARRAY_BUFFER = 0x8893
     GL_EXTENSIONS = 0x1F03
     GL_FILL = 0x1B02

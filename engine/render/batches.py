@@ -110,15 +110,11 @@ class DrawList:
     tags: Floats  # (n, 4): each one's `a_instance`.
 
     def instances(self, scene: Scene) -> Floats:
-        return instance_data(scene, self.rows, self.tags)
-
-
-def instance_data(scene: Scene, rows: Ints, tags: Floats | None = None) -> Floats:
-    """(n, 4, 4): the three rows of each world matrix, then its tags."""
-    instances = take_rows(scene.graph.tree.matrix, as_slice(rows))
-    quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
-    quads[:, 3] = (_tags(scene, rows) if tags is None else tags).view(np.complex128)[:, 0]
-    return instances
+        """(n, 4, 4): the three rows of each world matrix, then its tags."""
+        instances = take_rows(scene.graph.tree.matrix, as_slice(self.rows))
+        quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
+        quads[:, 3] = self.tags.view(np.complex128)[:, 0]
+        return instances
 
 
 def world_boxes(scene: Scene, rows: Ints) -> tuple[Floats, Floats]:
@@ -163,20 +159,18 @@ def draw_list(
         early = has_solid_parts(scene, rows, flags).nonzero()[0]
         solid = len(early)
         order = np.concatenate(
-            [early[codes[early].argsort()], late[_far_first(scene, rows[late], view)]]
+            [early[codes[early].argsort(kind="stable")], late[_far_first(scene, rows[late], view)]]
         )
         rows, codes = rows.take(order), codes.take(order)
     elif len(codes) and codes.min() != codes.max():
         order = codes.argsort(kind="stable")
         rows, codes = rows.take(order), codes.take(order)
     if len(drawables.meshes) > _MANY_MESHES:
-        rows, opaque = _pooled(scene, rows, codes[:solid])
+        rows, opaque = _pooled(scene, rows, codes[:solid], view)
     else:
         opaque = _runs(codes[:solid], 0)
-    if view and levels is not None:  # Each level's instances are about as far: near ones go first.
-        middles = rows.take([batch.first + batch.size // 2 for batch in opaque])
-        depths = view.depths(drawables.spheres.take(middles, axis=0))
-        opaque = [opaque[index] for index in depths.argsort(kind="stable").tolist()]
+    if view and levels is not None:  # The finer its level, the nearer a batch is.
+        opaque.sort(key=lambda batch: 0 if batch.members else batch.level)
     return DrawList(
         rows,
         opaque,
@@ -186,7 +180,17 @@ def draw_list(
     )
 
 
-def _pooled(scene: Scene, rows: Ints, codes: Ints) -> tuple[Ints, list[MeshBatch]]:
+def near_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:
+    """That spares the shading of what they cover, unless they are too simple to be worth a sort."""
+    drawables, sample = scene.graph.drawables, rows[:: len(rows) // 64 + 1]
+    if drawables.triangles.take(drawables.slot.take(sample)).sum() <= 50 * len(sample):
+        return rows
+    return rows.take(view.depths(drawables.spheres.take(rows, axis=0)).argsort())
+
+
+def _pooled(
+    scene: Scene, rows: Ints, codes: Ints, view: Viewpoint | None
+) -> tuple[Ints, list[MeshBatch]]:
     """Put the meshes that have few instances together. `codes` are sorted, for the first rows."""
     drawables, places = scene.graph.drawables, np.arange(len(codes))
     slots, levels = (codes & 0xFFFFFFFF) >> 7, codes >> 3 & 15
@@ -196,7 +200,8 @@ def _pooled(scene: Scene, rows: Ints, codes: Ints) -> tuple[Ints, list[MeshBatch
     # A mesh's second instance goes with the others' second ones.
     turns = places - np.maximum.accumulate(places * (np.diff(codes, prepend=-1) != 0))
     codes = np.where(pooled, codes >> 32 << 32 | turns << 3 | codes & 1, codes)
-    order = codes.argsort(kind="stable")
+    depths = view.depths(drawables.spheres.take(rows[: len(codes)], axis=0)) if view else places
+    order = np.lexsort((depths, codes))
     rows, levels = np.concatenate([rows.take(order), rows[len(codes) :]]), levels.take(order)
     batches = _runs(codes.take(order), 0)
     for index, batch in enumerate(batches):

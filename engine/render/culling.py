@@ -10,7 +10,7 @@ from engine.geometry.arrays import Bools, Bytes, Floats, Ints
 from engine.gpu.device import Device
 from engine.gpu.queries import Condition
 from engine.model.material_table import TABLE
-from engine.render.batches import DrawList, draw_list, visible_rows
+from engine.render.batches import DrawList, draw_list, near_first, visible_rows
 from engine.render.detail import DetailChooser
 from engine.render.viewpoint import Viewpoint
 from engine.scene.scene import Scene
@@ -55,6 +55,7 @@ class Culler:
         rows, self._unseen = rows if unseen is None else rows[~unseen[rows]], unseen
         if not (view.near if view.perspective else view.far < np.inf):
             view = view.fitted(drawables.spheres.take(rows, axis=0))
+        rows = near_first(scene, rows, view)
         levels = self.detail.for_camera(scene, rows, view)
         self._last = VisibleSet(asked, planes, *versions, view, rows, levels)
         return self._last

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,7 @@ class MeshDrawer:
             if shown != (shown := (both, batch.mirrored)):
                 self.device.faces("both" if both else "front", batch.mirrored)
             if batch.members:
-                self._draw_pooled(scene, batch, purpose, inputs)
+                self._draw_pooled(scene, batch, data, purpose, inputs)
                 bound = None
                 continue
             if not (uploaded := ready.get(form := (batch.slot, batch.level, key.tangent_uv_set))):
@@ -115,19 +116,22 @@ class MeshDrawer:
         self._given = {}
 
     def _draw_pooled(
-        self, scene: Scene, batch: MeshBatch, purpose: Purpose, inputs: dict[str, object]
+        self,
+        scene: Scene,
+        batch: MeshBatch,
+        data: Floats,
+        purpose: Purpose,
+        inputs: dict[str, object],
     ) -> None:
-        assert batch.members
         key, pools = TABLE.keys[batch.key], self.device.shared(mesh_pools)
         if scene not in pools:
             pools[scene] = MeshPool(self.device)
-        for page, firsts, counts in pools[scene].runs(scene, batch.members, key):
-            self._bind(key, page.layout, 0, purpose, inputs).use(
-                {"u_instances": page.table.texture}
-            )
-            page.geometry.draw(firsts, counts)
-            self.stats.draw_calls += 1
-            self.stats.triangles += int(counts.sum()) // 3
+        bind = partial(self._bind, key, skinning=0, purpose=purpose, inputs=inputs)
+        calls, triangles = pools[scene].draw(
+            scene, batch, self.device.shared(_Instances), data, bind
+        )
+        self.stats.draw_calls += calls
+        self.stats.triangles += triangles
         self.stats.instances += batch.size
 
     def draw_geometry(

@@ -1,26 +1,27 @@
 """Drawing thousands of different meshes, such as a voxel world's chunks, in a few calls.
 
-Instancing cannot help them, so they share pages of vertices. Each vertex says which of its page's
-meshes it is of, and the shader looks that mesh's instance up in a table.
+Instancing cannot help them, so they share pages of vertices. Where a driver cannot give each its
+own instance, every vertex says which of its page's meshes it is of, and the shader looks that up.
 """
 
 from __future__ import annotations
 
 import itertools
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints, grown
 from engine.geometry.simplify.surface import MOST_LEVELS
-from engine.gpu.buffers import FIRST_INSTANCE_LOCATION
+from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
+from engine.gpu.programs import Program
 from engine.gpu.shared_geometry import SharedGeometry
 from engine.gpu.textures import Table
-from engine.model.material_table import MaterialKey
+from engine.model.material_table import TABLE
 from engine.model.mesh import Mesh
-from engine.render.batches import Members, instance_data
+from engine.render.batches import MeshBatch
 from engine.render.detail_levels import mesh_at
 from engine.render.mesh_uploads import vertex_arrays
 from engine.render.variants import Layout
@@ -28,14 +29,15 @@ from engine.scene.scene import Scene
 
 _VERTICES, _CORNERS = 1 << 18, 3 << 17  # Of a page: room for several of the largest.
 _FORMS = 3 * (MOST_LEVELS + 1)  # Of a mesh: each level, plain or with tangents for either UV set.
+_MESH_LOCATION = 6  # That of joints, which these have none of.
 _PAGE, _FIRST, _COUNT, _PLACE = range(4)
 
 
-class Page:
-    """Meshes of one layout on the GPU, and the table of their instances."""
+class _Page:
+    """Meshes of one layout on the GPU, and the table of their instances if it needs one."""
 
     def __init__(self, device: Device, layout: Layout, widths: dict[int, int], least: int) -> None:
-        self.layout, self.table = layout._replace(pooled=True), Table(device)
+        self.layout, self.table = layout, Table(device) if layout.pooled else None
         self.geometry = SharedGeometry(device, widths, max(_VERTICES, least), _CORNERS)
         self.meshes = self.corners = self.wasted = 0
 
@@ -49,16 +51,22 @@ class MeshPool:
 
     def __init__(self, device: Device) -> None:
         self._device, self._numbers = device, itertools.count(1)
-        self._pages: dict[int, Page] = {}
+        self._pages: dict[int, _Page] = {}
         self._open: dict[object, int] = {}  # The page that is being filled, for each layout.
         self._entries: Ints = np.zeros((0, _FORMS, 4), np.int32)  # By slot; page 0 is none.
         self._stamps: Ints = np.zeros(0, np.int64)
 
-    def runs(
-        self, scene: Scene, members: Members, key: MaterialKey
-    ) -> Iterator[tuple[Page, Ints, Ints]]:
-        """Each page that they are on, its table filled, with their first corners and counts."""
-        drawables = scene.graph.drawables
+    def draw(
+        self,
+        scene: Scene,
+        batch: MeshBatch,
+        instances: Buffer,
+        data: Floats,
+        bind: Callable[[Layout], Program],
+    ) -> tuple[int, int]:
+        """`instances` holds `data`, and `bind` sets up a material. Returns calls and triangles."""
+        drawables, members, key = scene.graph.drawables, batch.members, TABLE.keys[batch.key]
+        assert members
         self._forget_replaced(drawables.stamps)
         slots = drawables.slot.take(members.rows)
         forms = 3 * members.levels + (0 if key.tangent_uv_set is None else 1 + key.tangent_uv_set)
@@ -67,16 +75,25 @@ class MeshPool:
             assert mesh
             mesh = mesh_at(mesh, int(members.levels[index])).shaded_by(key)
             self._entries[slots[index], forms[index]] = self._add(mesh)
-        entries, instances = self._entries[slots, forms], instance_data(scene, members.rows)
-        for number in np.unique(entries[:, _PAGE]).tolist():
+        entries = self._entries[slots, forms]
+        numbers = dict.fromkeys(entries[:, _PAGE].tolist())
+        for number in numbers:
             page, here = self._pages[number], np.flatnonzero(entries[:, _PAGE] == number)
-            table: Floats = np.zeros((page.meshes, 4, 4), np.float32)
-            table[entries[here, _PLACE]] = instances.take(here, axis=0)
-            page.table.write(table.reshape(-1, 4))
-            yield page, entries[here, _FIRST], entries[here, _COUNT]
+            _, firsts, counts, places = entries.take(here, axis=0).T
+            program = bind(page.layout)
+            if page.table:
+                table = np.zeros((page.meshes, 4, 4), np.float32)
+                table[places] = data.take(batch.first + here, axis=0)
+                page.table.write(table.reshape(-1, 4))
+                program.use({"u_instances": page.table.texture})
+                page.geometry.draw(firsts, counts)
+            else:
+                page.geometry.draw_instances(firsts, counts, instances, batch.first + here)
+        return len(numbers), int(entries[:, _COUNT].sum()) // 3
 
     def _add(self, mesh: Mesh) -> tuple[int, int, int, int]:
         attributes, layout = vertex_arrays(mesh)
+        layout = layout._replace(pooled=not self._device.capabilities.indirect_draws)
         widths = {at: array.shape[1] for at, array in attributes.items()}
         form, count = (layout, *widths.items()), len(mesh.positions)
         while True:
@@ -86,8 +103,8 @@ class MeshPool:
                     page.meshes, page.corners = page.meshes + 1, page.corners + mesh.indices.size
                     return number, first, mesh.indices.size, page.meshes - 1
             number = self._open[form] = next(self._numbers)
-            own = widths | {FIRST_INSTANCE_LOCATION: 1}
-            self._pages[number] = Page(self._device, layout, own, count)
+            own = widths | {_MESH_LOCATION: 1}
+            self._pages[number] = _Page(self._device, layout, own, count)
 
     def _forget_replaced(self, stamps: Ints) -> None:
         """Drop the pages that are mostly of meshes since edited or gone; others come anew."""

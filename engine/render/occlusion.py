@@ -21,7 +21,6 @@ from engine.gpu.targets import Image
 from engine.gpu.textures import GpuTexture, Sampler, Table
 from engine.render.batches import (
     CUSTOM,
-    CUTOUT,
     SEE_THROUGH,
     draw_list,
     key_flags,
@@ -105,7 +104,7 @@ class Occlusion:
         sizes = radii / away / view.half[1]
         chosen = np.flatnonzero((sizes > _SMALLEST_OCCLUDER) & (costs > 0) & (costs <= budget))
         large = rows.take(chosen)
-        fit = key_flags(keys_of(scene, large)) & (CUTOUT | CUSTOM | SEE_THROUGH) == 0
+        fit = key_flags(keys_of(scene, large)) & (CUSTOM | SEE_THROUGH) == 0
         fit &= scene.graph.deformers.skinning.take(large) == 0
         if advised:
             step = math.dist(self._eye, view.eye)  # After a cut, what was hidden says nothing.
@@ -123,7 +122,8 @@ class Occlusion:
         drawer.look_from(frame.view, frame.size, 1.0, scene.time)
         frame.targets.depth.clear(None)
         self._device.slope_bias(True)  # Another program will draw the same surfaces, and must pass.
-        drawer.draw(scene, batches, draws.instances(scene), Purpose("depth"), frame.textures)
+        purpose = Purpose("depth", samples=frame.targets.samples)
+        drawer.draw(scene, batches, draws.instances(scene), purpose, frame.textures)
         self._device.slope_bias(False)
         frame.has_depth = True
 

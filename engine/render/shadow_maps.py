@@ -24,7 +24,7 @@ from engine.render.variants import Purpose
 
 # How much of a caster is in a map.
 _NONE, _SOME, _ALL, _MOVING = range(4)
-_MOST_BOXES = 8  # More casters than this are erased with one box around them all.
+_MOST_BOXES = 4  # More casters than this are erased with one box around them all.
 
 
 class ShadowMaps:
@@ -78,7 +78,8 @@ class ShadowMap:
         stale = self._held.take(changes.rows)
         if not stayed or stale.any() or self._held.take(solid).min(initial=_ALL) < _ALL:
             erased = changes.before[(stale == _SOME) | (stale == _ALL)]
-            self._keep_still_casters(view, casters, changes.rows, erased)
+            if boxes := self._keep_still_casters(view, changes.rows, erased):
+                self._fill(frame, view, boxes, solid, casters)
             moving = casters.moving(solid)
             if len(new := solid[~moving & (self._held.take(solid) < _ALL)]):
                 _draw(frame, view, self.target, new, Purpose("shadow"))
@@ -97,9 +98,9 @@ class ShadowMap:
             self._backed_up = True
 
     def _keep_still_casters(
-        self, view: ShadowView, casters: Casters, changed: Ints, erased: Floats
-    ) -> None:
-        """Leave in the map only what has not changed, where the new view has it."""
+        self, view: ShadowView, changed: Ints, erased: Floats
+    ) -> list[list[int]]:
+        """Leave what has not changed, where the new view has it. Returns the gaps, as boxes."""
         old, size = self.view or view, self.target.size[0]
         x, y = ((a - b) * size // STEPS for a, b in zip(old.cell, view.cell, strict=True))
         movers, self._movers = self._movers, self._movers[:0]
@@ -107,30 +108,44 @@ class ShadowMap:
         if not self.view or old.key != view.key or max(abs(x), abs(y)) >= size or whole:
             self.target.clear(None)
             self._held[:], self._backed_up = _NONE, False
-            return
+            return []
         self._held[movers] = self._held[changed] = _NONE
         if x or y:
             self._back_up()
             self.target.clear(None)
         if x or y or len(movers):
             self._backup.copy_depth_to(self.target, (x, y))
-        if not (x or y or len(erased)):
-            return
-        boxes = view.texel_boxes(erased, size).clip(0, size)
+        gaps = [[(size + x) * (x < 0), 0, x if x > 0 else size, size]] * bool(x)
+        gaps += [[0, (size + y) * (y < 0), size, y if y > 0 else size]] * bool(y)
+        if not len(erased):
+            return gaps
+        boxes = view.texel_boxes(erased, size).clip(0, size).astype(int)
         if len(boxes) > _MOST_BOXES:
             boxes = np.hstack([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])[None]
-        for left, top, right, bottom in boxes.astype(int).tolist():
-            self.target.device.scissor((left, top, right - left, bottom - top))
+        return [*gaps, *boxes.tolist()]
+
+    def _fill(
+        self,
+        frame: FrameContext,
+        view: ShadowView,
+        gaps: list[list[int]],
+        wanted: Ints,
+        casters: Casters,
+    ) -> None:
+        """Clear these boxes, and draw in them again those of the map's casters that are wanted."""
+        held, device = (self._held == _ALL).nonzero()[0], self.target.device
+        spans = view.texel_boxes(casters.spheres.take(held, axis=0), self.target.size[0]).T
+        is_wanted, self._backed_up = np.zeros(len(self._held), bool), False
+        is_wanted[wanted] = True
+        for left, top, right, bottom in gaps:
+            rows = held[
+                (spans[0] < right) & (spans[1] < bottom) & (spans[2] > left) & (spans[3] > top)
+            ]
+            self._held[rows[~is_wanted[rows]]] = _SOME
+            device.scissor((left, top, right - left, bottom - top))
             self.target.clear(None)
-        self.target.device.scissor(None)
-        held = (self._held == _ALL).nonzero()[0]
-        spans = view.texel_boxes(casters.spheres.take(held, axis=0), size).clip(0, size)
-        lost = (spans[:, :2] < (x, y)).any(axis=1) | (spans[:, 2:] > (size + x, size + y)).any(
-            axis=1
-        )
-        for box in boxes:
-            lost |= (spans[:, :2] < box[2:]).all(axis=1) & (spans[:, 2:] > box[:2]).all(axis=1)
-        self._held[held[lost]], self._backed_up = _SOME, False
+            _draw(frame, view, self.target, rows[is_wanted[rows]], Purpose("shadow"))
+        device.scissor(None)
 
     def _update_glass(
         self, frame: FrameContext, view: ShadowView, rows: Ints, changes: Changes, stayed: bool

@@ -40,7 +40,7 @@ class Layout(NamedTuple):
     influences: int = 0
     morph_texels: int = 0
     linear_share: bool = False
-    pooled: bool = False  # Whether it shares its vertex array: see mesh_pool.py.
+    pooled: bool = False  # Whether its instance comes from a table: see mesh_pool.py.
 
 
 class Purpose(NamedTuple):
@@ -159,7 +159,9 @@ def _map_code(maps: dict[str, Texture], units: int, defines: list[str], alpha_mo
         if index < len(own):
             lines.append(f"uniform sampler2D u_map{index};")
             function = (
-                "anisotropic" if encoding != "linear" and sharpened(texture) else "plain_lookup"
+                "anisotropic"
+                if encoding != "linear" and sharpened(texture) and "PASS_SHADOW" not in defines
+                else "plain_lookup"
             )
             lookup = f"{function}(u_map{index}, {uv}, {even})"
             lookup = f"straightened({lookup})" if encoding == "premultiplied" else lookup

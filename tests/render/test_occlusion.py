@@ -113,7 +113,12 @@ def test_it_stands_aside_where_nothing_is_hidden(answers):
     assert counts.count(unculled(world)[1]) > 30
 
 
-def test_hundreds_of_different_meshes_take_few_calls_and_follow_edits(monkeypatch):
+@pytest.mark.parametrize("lacking", [set(), {"GL_ARB_multi_draw_indirect"}], ids=str)
+def test_hundreds_of_different_meshes_take_few_calls_and_follow_edits(monkeypatch, lacking):
+    can = offscreen_device().capabilities
+    monkeypatch.setattr(
+        offscreen_device(), "capabilities", replace(can, extensions=can.extensions - lacking)
+    )
     monkeypatch.setattr(mesh_pool, "_VERTICES", 4096)
     monkeypatch.setattr(mesh_pool, "_CORNERS", 6144)
     random, world = np.random.default_rng(0), stage((0, 14, 14))
