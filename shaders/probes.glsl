@@ -22,7 +22,9 @@ void add_probes(vec3 place, vec4 shape, float softness, vec3 normal, float share
     int first = int(shape.w) + (corner.x * size.y + corner.y) * size.z + corner.z;
     vec3 part = place - vec3(corner);
     vec4 a = vec4(0.0), b = a, c = a, d = a, e = a;
-    float total = 0.0;
+    // Where walls hide every probe, a buried one counts least. Of the rest the dimmest has the say,
+    // unless the cells are so large that it is only a recess which hides them.
+    float total = 0.0, dim_first = softness < 5.0 ? 0.125 : 0.0;
     for (int i = 0; i < 8; i++) {
         ivec3 next = ivec3(i >> 2, i >> 1 & 1, i & 1);
         ivec2 at = table_place(2 * (first + (next.x * size.y + next.y) * size.z + next.z));
@@ -31,9 +33,8 @@ void add_probes(vec3 place, vec4 shape, float softness, vec3 normal, float share
         offset += 0.1 * normal;
         float past = max(past_wall(rest.y, offset), max(past_wall(rest.z, offset), past_wall(rest.w, offset)));
         vec4 last = bytes(rest.x);
-        // Where walls hide every probe, the dimmest has the say.
-        float weight = nearness.x * nearness.y * nearness.z
-            * exp2(-square(saturate(past * softness)) * (14.0 + last.z / 8.0));
+        float hidden = square(saturate(past * softness)) * (32.0 + dim_first * (last.z - 144.0));
+        float weight = nearness.x * nearness.y * nearness.z * exp2(-hidden - 30.0 * step(1.95, past));
         float scale = weight * exp2(last.z / 16.0 - 10.0);
         a += scale * bytes(light.x);
         b += scale * bytes(light.y);
