@@ -6,18 +6,32 @@ WGL or CGL) and put back what we found.
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from typing import NamedTuple
 
 from engine.gpu.linking import Library, exported
 
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
 _EGL, _APPLE_GL = "libEGL.so.1", "/System/Library/Frameworks/OpenGL.framework/OpenGL"
-_GLX = ("libGLX.so.0", "libGL.so.1")
-_ONLY_IF_LOADED = 0x5  # RTLD_NOLOAD | RTLD_LAZY
-_loaded: set[str] = set()
-_process = Library(partial(exported, None), {"p:si": "dlopen"})
+
+
+@cache
+def _has_egl() -> bool:
+    with suppress(OSError):
+        return bool(exported(_EGL, "eglGetCurrentContext"))
+    return False
+
+
+@cache
+def _glx_library() -> str:
+    """Empty if there is none."""
+    for library in ("libGLX.so.0", "libGL.so.1"):
+        with suppress(OSError):
+            if exported(library, "glXGetCurrentContext"):
+                return library
+    return ""
+
 
 egl: Library = Library(
     lambda name: exported(_EGL, name) or egl.eglGetProcAddress(name.encode()),
@@ -40,7 +54,7 @@ egl: Library = Library(
     },
 )
 glx = Library(
-    lambda name: exported(next(filter(_is_loaded, _GLX)), name),
+    lambda name: exported(_glx_library(), name),
     {
         "p:": "glXGetCurrentContext glXGetCurrentDisplay glXGetCurrentDrawable"
         " glXGetCurrentReadDrawable",
@@ -112,10 +126,10 @@ def current_context() -> NativeContext | None:
         return wgl_context(wgl.wglGetCurrentDC(), handle) if handle else None
     if sys.platform == "darwin":
         return cgl_context(handle) if (handle := cgl.CGLGetCurrentContext()) else None
-    if _is_loaded(_EGL) and (handle := egl.eglGetCurrentContext()):
+    if _has_egl() and (handle := egl.eglGetCurrentContext()):
         surfaces = map(egl.eglGetCurrentSurface, (_EGL_DRAW, _EGL_READ))
         return egl_context(egl.eglGetCurrentDisplay(), handle, *(each or 0 for each in surfaces))
-    if any(map(_is_loaded, _GLX)) and (handle := glx.glXGetCurrentContext()):
+    if _glx_library() and (handle := glx.glXGetCurrentContext()):
         make = partial(glx.glXMakeContextCurrent, glx.glXGetCurrentDisplay())
         bind = partial(make, glx.glXGetCurrentDrawable(), glx.glXGetCurrentReadDrawable(), handle)
         return NativeContext("GLX", handle, bind, partial(make, 0, 0, 0))
@@ -154,10 +168,3 @@ def gl_function_address(name: str) -> int | None:
     context = current_context()
     locate = glx.glXGetProcAddressARB if context and context.api == "GLX" else egl.eglGetProcAddress
     return int(locate(name.encode()) or 0)
-
-
-def _is_loaded(library: str) -> bool:
-    """A library that nobody has loaded has no context, and need not be installed."""
-    if library not in _loaded and _process.dlopen(library.encode(), _ONLY_IF_LOADED):
-        _loaded.add(library)
-    return library in _loaded

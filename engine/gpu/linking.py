@@ -39,8 +39,8 @@ class Library:
         return function
 
 
-def exported(library: str | None, name: str) -> int | None:
-    """A function's address in a shared library, or in the process. No library raises `OSError`."""
+def exported(library: str, name: str) -> int | None:
+    """A function's address in a shared library. Raises `OSError` if there is no such library."""
     return ctypes.cast(getattr(_load(library), name, 0), ctypes.c_void_p).value
 
 
@@ -50,5 +50,5 @@ def integers(*values: int) -> ctypes.Array[ctypes.c_int]:
 
 
 @cache
-def _load(library: str | None) -> ctypes.CDLL:
+def _load(library: str) -> ctypes.CDLL:
     return ctypes.CDLL(library)

@@ -18,8 +18,10 @@ from engine.scene.scene import Scene
 # Simplifying pays for a mesh that is often drawn with tiny triangles, once they fill a picture.
 _FEWEST_TRIANGLES = 48
 _TINY = 16  # Square pixels of the mesh's sphere for each triangle.
-_OFTEN = 16  # Instances, over all the pictures drawn so far.
 _FULL = 100_000  # Tiny triangles in one picture.
+_MANY = 16  # Instances in one picture; or pictures that an edited mesh must rest for.
+_OFTEN = 128  # Instances over all pictures. Simplifying costs about as much as so many drawings.
+_AT_ONCE = 8  # Meshes that come due in one picture for having been drawn often.
 _SHADOW_TEXELS = 2  # For each pixel of error. A shadow is blurred over three.
 
 
@@ -37,15 +39,11 @@ class DetailChooser:
         self._worker: threading.Thread | None = None
         self._waiting: dict[int, None] = {}  # The slots whose levels are due, in order.
         # By slot of the scene's meshes:
-        self._known: list[MeshLevels | None] = []
-        self._errors: Floats = np.zeros(
-            (0, MOST_LEVELS), np.float32
-        )  # In radii; inf past the last.
-        self._candidates: Floats = np.zeros(
-            0, np.float32
-        )  # Triangles, if it may yet be simplified.
+        self._stamps: Ints = np.zeros(0, np.int64)  # As the drawables' were.
+        self._errors: Floats = np.zeros((0, MOST_LEVELS), np.float32)  # In radii, then inf.
+        self._candidates: Floats = np.zeros(0, np.float32)  # Triangles, if it may get levels.
         self._draws: Floats = np.zeros(0, np.float32)
-        self._edited = np.zeros(0, bool)
+        self._rests: Ints = np.zeros(0, np.int64)  # Pictures that it must yet stay unedited for.
         self._deepest, self._any_candidates = 0, False
 
     @property
@@ -93,22 +91,21 @@ class DetailChooser:
 
     def _follow(self, scene: Scene) -> None:
         """Forget what was known of slots whose meshes have been replaced or edited."""
-        meshes = scene.graph.drawables.meshes
-        now = [MeshLevels.of(mesh) if mesh else None for mesh in meshes]
-        if now == self._known:
-            return
-        if len(now) > len(self._draws):
-            for name in ("_errors", "_candidates", "_draws", "_edited"):
-                setattr(self, name, grown(getattr(self, name), 2 * len(now)))
-        before, self._known = self._known, now
-        for slot, mesh in enumerate(meshes):
-            if slot >= len(before) or now[slot] is not before[slot]:
-                self._waiting.pop(slot, None)
-                self._errors[slot], self._candidates[slot], self._draws[slot] = np.inf, 0, 0
-                if mesh and mesh.levels is not None:
-                    self._adopt(scene, slot, [error for _, error in mesh.levels])
-                elif mesh and len(mesh.triangles) >= _FEWEST_TRIANGLES:
-                    self._candidates[slot], self._edited[slot] = len(mesh.triangles), mesh.version
+        drawables = scene.graph.drawables
+        if len(drawables.stamps) > len(self._stamps):
+            for name in ("_stamps", "_errors", "_candidates", "_draws", "_rests"):
+                setattr(self, name, grown(getattr(self, name), len(drawables.stamps)))
+        changed = np.flatnonzero(self._stamps != drawables.stamps)
+        self._stamps[changed], self._errors[changed] = drawables.stamps[changed], np.inf
+        self._candidates[changed] = self._draws[changed] = 0
+        for slot in changed.tolist():
+            self._waiting.pop(slot, None)
+            mesh = drawables.meshes[slot]
+            if mesh and mesh.levels is not None:
+                self._adopt(scene, slot, [error for _, error in mesh.levels])
+            elif mesh and len(mesh.triangles) >= _FEWEST_TRIANGLES:
+                self._candidates[slot] = len(mesh.triangles)
+                self._rests[slot] = _MANY * (mesh.version > 0)
         self._any_candidates = bool(self._candidates.any())
 
     def _adopt(self, scene: Scene, slot: int, errors: list[float]) -> None:
@@ -126,20 +123,24 @@ class DetailChooser:
             return
         self.stale |= self._in_window  # There, a still picture counts each time that it is shown.
         counts = np.bincount(slots[tiny], minlength=len(self._draws))
-        # A mesh that has been edited may be again, so it must first stay as it is for a while.
-        self._draws += np.where(self._edited, counts > 0, counts)
-        if len(due := np.flatnonzero(self._draws >= _OFTEN)):
+        self._draws += counts
+        self._rests -= counts > 0
+        ready = (counts > 0) & (self._rests <= 0)
+        often = np.flatnonzero(ready & (self._draws >= (_MANY if self._in_window else _OFTEN)))
+        if len(due := np.union1d(np.flatnonzero(ready & (counts >= _MANY)), often[:_AT_ONCE])):
             self._candidates[due] = self._draws[due] = 0
             self._any_candidates = bool(self._candidates.any())
             self._waiting.update(dict.fromkeys(due.tolist()))
             self._simplify_waiting(scene)
 
     def _simplify_waiting(self, scene: Scene) -> None:
-        waiting = {slot: levels for slot in self._waiting if (levels := self._known[slot])}
+        meshes = scene.graph.drawables.meshes
+        waiting = {slot: MeshLevels.of(mesh) for slot in self._waiting if (mesh := meshes[slot])}
         if not (self._worker and self._worker.is_alive()):
             unmade = [slot for slot, levels in waiting.items() if levels.errors is None]
             jobs = [
-                waiting[slot].job(scene, slot) for slot in unmade[: 8 if self._in_window else None]
+                waiting[slot].job(scene, slot)
+                for slot in unmade[: _AT_ONCE if self._in_window else None]
             ]
             if not self._in_window:
                 in_parallel(lambda job: job(lambda: True), jobs)
