@@ -24,6 +24,7 @@ _HOMES = {
         "Bounds CameraData Clip Color ColorField Effect LightData Material Mesh Model MorphTarget"
         " Node Part Shader Skin Texture TextureField Track register_format"
     ),
+    "navigation": "NavAgent Navigation",
     "particles": "ParticleEmitter ParticleSystem",
     "physics": (
         "CharacterController Collider CollisionEnded CollisionStarted Contact Joint JointBroke "
@@ -58,6 +59,7 @@ if TYPE_CHECKING:  # A test keeps each package's `__all__` equal to its row abov
     from engine.highlights import *
     from engine.input import *
     from engine.model import *
+    from engine.navigation import *
     from engine.particles import *
     from engine.physics import *
     from engine.render import *

@@ -19,6 +19,7 @@ from engine.scene.scene import Scene
 if TYPE_CHECKING:
     from engine.audio import Audio
     from engine.model import Model
+    from engine.navigation import Navigation
     from engine.physics import Physics
     from engine.tasks import Script, Task
     from engine.tasks.easing import Ease
@@ -54,6 +55,13 @@ class World(Scene):
         from engine.physics import Physics
 
         return self.resource(Physics)
+
+    @property
+    def navigation(self) -> Navigation:
+        """Paths on foot over the colliders."""
+        from engine.navigation import Navigation
+
+        return self.resource(Navigation)
 
     def _scheduler(self, real_time: bool) -> Scheduler:
         from engine.tasks.scheduler import RealTimeScheduler, Scheduler

@@ -16,6 +16,7 @@ BUILT_IN = (
     "audio",
     "cameras",
     "highlights",
+    "navigation",
     "particles",
     "physics",
     "sprites",

@@ -28,6 +28,7 @@ from engine.schema.vectors import Rotation, Vec3, Vector, xyzw
 
 if TYPE_CHECKING:
     from engine.physics.queries import Query
+    from engine.physics.solids import SolidWatcher
     from engine.physics.space import Space
 
 Entities: TypeAlias = int | Iterable[int] | None
@@ -164,6 +165,13 @@ class Physics(Record):
         from engine.physics.ragdoll_builder import make_ragdoll
 
         return make_ragdoll(self.world, entity, mass)
+
+    def watch_solids(self) -> SolidWatcher:
+        """Internal: a new listener for the triangles of the colliders that no force moves."""
+        space = self._running()
+        from engine.physics.solids import SolidWatcher
+
+        return SolidWatcher(space)
 
     def state(self) -> dict[str, Any]:
         """Internal: what a saved scene holds of the physics, besides fields."""

@@ -229,14 +229,16 @@ def span_of(shape: rapier.SharedShape) -> float:
     return 0.0
 
 
-def triangles_of(shape: rapier.SharedShape) -> Floats:
-    """The (n, 3, 3) corners of a mesh's, a hull's or a cylinder's surface."""
+def triangles_of(shape: rapier.SharedShape, segments: int = 1024) -> Floats:
+    """The (n, 3, 3) corners of the surface of any shape but a box or a compound."""
     if mesh := shape.as_trimesh():
         points, faces = mesh.vertices, mesh.indices
     elif cylinder := shape.as_cylinder():
-        points, faces = cylinder.to_trimesh(1024)
+        points, faces = cylinder.to_trimesh(segments)
+    elif rounded := shape.as_ball() or shape.as_capsule():
+        points, faces = rounded.to_trimesh(segments, segments // 2)
     else:
-        points, faces = cast(Any, shape.as_convex_polyhedron()).to_trimesh()
+        points, faces = cast(Any, shape.as_convex_polyhedron() or shape.as_voxels()).to_trimesh()
     return np.asarray(points[faces])
 
 

@@ -56,6 +56,7 @@ class SolverSync:
         self.removed_handles: list[Any] = []  # Handles whose last events are still to come.
         self.kinematic_starts: dict[int, Any] = {}  # Their poses as the last step ended.
         self.saved_fits: dict[int, Mesh] = {}  # From `outdated_fits`, for the next fitting.
+        self.part_watchers: list[set[int]] = []  # Each gains the entities whose parts change.
         self.in_fixed = False
         self.disturbed = True  # Whether the next step has work even if everything sleeps.
         self.index_stale = True  # Whether queries would miss a change.
@@ -330,7 +331,12 @@ class SolverSync:
         self._place_part(part)
         return part
 
+    def _tell_watchers(self, entities: Iterable[int]) -> None:
+        for watcher in self.part_watchers:
+            watcher.update(entities)
+
     def _place_part(self, part: ColliderRecord) -> None:
+        self._tell_watchers([part.entity])
         row = self.scene.graph.row(part.entity)
         placed, old = self.poses.placement(row), part.placed
         self.check_distance(part.entity, placed.position)
@@ -379,6 +385,7 @@ class SolverSync:
             self.faces[part.handle] = Faces(shape)
 
     def _update_mass(self, actor: BodyRecord, body: RigidBody) -> None:
+        self._tell_watchers(actor.parts)  # Its kind may have changed.
         parts = actor.parts.values()
         solid = {p.handle: p.native for p in parts if p.native and not p.collider.trigger}
         actor.native.set_additional_mass_properties(
@@ -407,6 +414,7 @@ class SolverSync:
 
     def _drop_part(self, entity: int) -> None:
         if part := self.parts.pop(entity, None):
+            self._tell_watchers([entity])
             self._unfitted.pop(entity, None)
             self._waiting.pop(entity, None)
             self._remove_collider(part)
