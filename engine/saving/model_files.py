@@ -13,6 +13,7 @@ from engine.model.origin import ORIGINS, RECORDS, LoadRecord, Origin, members_of
 from engine.saving.model_edits import UNAPPLIED, Use, uses
 from engine.saving.outline import given_name, outline_of
 from engine.saving.placeholders import placeholder
+from engine.saving.version_1 import is_stand_in, node_names
 
 Warn = Callable[[str], None]
 
@@ -21,6 +22,7 @@ class ModelFile:
     """A model's file as it is today, for the length of one scene's load.
 
     A file that cannot be read gives the scene's `copy` of it, or else a model with no nodes.
+    `version` is the format of the scene.
     """
 
     def __init__(
@@ -30,6 +32,7 @@ class ModelFile:
         options: dict[str, Any] | None = None,
         outline: dict[str, list[str]] | None = None,
         copy: Model | None = None,
+        version: int = 2,
     ) -> None:
         self._warn, options = warn, dict(options or {})
         if not isinstance(path, Path) or options.keys() & {"cache", "progress"}:
@@ -45,7 +48,8 @@ class ModelFile:
             if copy is None:
                 warn(f"{error}: a placeholder stands in for the model")
         self.record, self._members = RECORDS[self.model], members_of(self.model)
-        self.outline = outline_of(self.record, outline)
+        names = node_names(self.model) if version == 1 else ()
+        self.outline = outline_of(self.record, outline, names)
         self.nodes = dict(zip(self.outline.keys, self.model.nodes, strict=True))
         self._placeholders: dict[str, Any] = {}
         self._used_at: dict[tuple[str, int], list[Use]] = {}
@@ -91,9 +95,9 @@ class ModelFile:
             return next(same, next(own, None))
         of_group = [n for n, member in enumerate(members) if member.group == group]
         placed = of_group[index : index + 1] if index is not None and index >= 0 else []
-        if not given_name(name):
-            return next(iter(placed), None)
         named = [n for n in of_group if members[n].name == name]
+        if not given_name(name) or (not named and is_stand_in(name)):
+            return next(iter(placed), None)
         return next((n for n in named if n in placed or len(named) == 1), None)
 
     def part(self, key: str, number: int) -> Part | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from engine.model import Model
@@ -46,13 +46,19 @@ def plain_outline(model: Model) -> Outline:
     return Outline(distinct(node.name for node in model.nodes), parts, {})
 
 
-def outline_of(record: LoadRecord, saved: dict[str, list[str]] | None = None) -> Outline:
-    """A loaded file's outline. The first call decides it, keeping the keys of `saved`."""
+def outline_of(
+    record: LoadRecord, saved: dict[str, list[str]] | None = None, names: Sequence[str] = ()
+) -> Outline:
+    """A loaded file's outline. The first call decides it, keeping the keys of `saved`.
+
+    Other keys come from the nodes' names, or from `names` in their place.
+    """
     if record.outline is None:
         now, traits = _traits(record), dict(saved or {})
         found = _match({key: old[0] for key, old in traits.items()}, [new[0] for new in now])
-        names = (node["name"] for index, node in enumerate(record.nodes) if index not in found)
-        fresh = iter(distinct(names, taken=traits))
+        names = names or [node["name"] for node in record.nodes]
+        unmatched = (name for index, name in enumerate(names) if index not in found)
+        fresh = iter(distinct(unmatched, taken=traits))
         keys = [found[index] if index in found else next(fresh) for index in range(len(now))]
         parts = []
         for key, (own, *new) in zip(keys, now, strict=True):

@@ -31,7 +31,7 @@ def read_positions(document: Document, geometry: Element) -> Floats:
 
 def read_geometry(document: Document, geometry: Element) -> tuple[Tree, list[Slot]]:
     """A mesh as `description.polygons` takes it."""
-    name = geometry.get("name") or geometry.get("id", "")
+    name = geometry.get("id") or geometry.get("name", "")
     positions = read_positions(document, geometry)
     slots, corners, sizes, layers = [], [np.zeros(0, int)], list[Ints](), list[Tree]()
     for group in (each for each in geometry.iterfind("mesh/*") if each.tag in _GROUPS):

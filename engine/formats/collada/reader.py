@@ -73,6 +73,7 @@ class _Scene:
             "materials": self.materials.described,
             "images": self.materials.images,
             "warnings": document.warnings,
+            "edges_apart": True,
         }
 
     def _visual_scene(self) -> Element:
@@ -99,7 +100,7 @@ class _Scene:
         return children
 
     def _attach(self, use: Element, index: int) -> None:
-        """Give a node the mesh that an instance names, or a child for it if it has one already."""
+        """Give a node the mesh that an instance names, or a child for it if they deform apart."""
         document, url, skin = self.document, use.get("url", ""), None
         for _ in range(2 if use.tag == "instance_controller" else 0):  # A skin may hold a morph.
             controller = document.find("controller", url)
@@ -110,9 +111,16 @@ class _Scene:
         if geometry is None or geometry.find("mesh") is None:
             document.warnings.append(f"geometry {url[:80]!r} is not a mesh in this file")
             return
-        if "mesh" in self.nodes[index]:
-            index = add_node(self.nodes, f"{self.nodes[index]['name']}_part", index, np.eye(4))
         node = self.nodes[index]
+        if "mesh" in node:
+            rigid = skin is None and geometry not in self.morphs
+            if rigid and not node.keys() & {"skin", "weights"}:
+                mesh, slots, _ = self.mesh(geometry, None)
+                materials = [self._material(use, slot, geometry) for slot in slots]
+                node.setdefault("more_meshes", []).append((mesh, materials))
+                return
+            index = add_node(self.nodes, f"{node['name']}_part", index, np.eye(4))
+            node = self.nodes[index]
         if skin is not None:
             names, binds = read_joints(document, skin)
             known = self.joints_under(tuple(each.text for each in use.findall("skeleton")))

@@ -30,8 +30,9 @@ _DEFAULTS: Tree = {
 def split_meshes(scene: Tree, keep_order: bool = False) -> Tree:
     """Finish a description whose nodes each name a `mesh` of polygons and its `materials`.
 
-    With `keep_order` no vertex is split or dropped. If the description is `sided_by_shape`, its
-    materials are double-sided unless the meshes make a solid.
+    A node's `more_meshes` are further pairs of those. With `keep_order` no vertex is split or
+    dropped. If the description is `sided_by_shape`, its materials are double-sided unless the
+    meshes make a solid. With `edges_apart`, the lines of a rigid surface go to a child node.
     """
     meshes: list[Tree] = []
     slots: dict[int, list[tuple[int, int]]] = {}  # For each source: our meshes and their slots.
@@ -40,28 +41,45 @@ def split_meshes(scene: Tree, keep_order: bool = False) -> Tree:
         node["parts"] = []
         if "mesh" not in node:
             continue
-        source, materials = node.pop("mesh"), node.pop("materials")
-        if source not in slots:
-            polygons, slots[source] = _DEFAULTS | scene["meshes"][source], []
-            rigid = not (polygons["influences"] or polygons["morphs"])
-            if rigid and (origin := local_origin(polygons["positions"])) is not None:
-                origins[source], polygons["positions"] = origin, polygons["positions"] - origin
-            for slot, mesh in _split(polygons, keep_order):
-                slots[source].append((len(meshes), slot))
-                meshes.append(mesh)
-        if source in origins:
-            name, position = f"{node['name']}_geometry", origins[source].tolist()
-            node = {"name": name, "parent": place, "position": position, "parts": []}
-            scene["nodes"].append(node)
-        for index, slot in slots[source]:
-            node["parts"].append((index, materials[slot] if slot < len(materials) else -1))
-        if "skin" in node:
-            _drop_spare_joint(node["skin"], [meshes[index] for index, _ in slots[source]])
+        sources = [(node.pop("mesh"), node.pop("materials")), *node.pop("more_meshes", ())]
+        for source, materials in sources:
+            if source not in slots:
+                polygons, slots[source] = _DEFAULTS | scene["meshes"][source], []
+                rigid = not (polygons["influences"] or polygons["morphs"])
+                if rigid and (origin := local_origin(polygons["positions"])) is not None:
+                    origins[source], polygons["positions"] = origin, polygons["positions"] - origin
+                for slot, mesh in _split(polygons, keep_order):
+                    slots[source].append((len(meshes), slot))
+                    meshes.append(mesh)
+            holder = node
+            if source in origins:
+                holder = _add_child(scene["nodes"], place, "geometry")
+                holder["position"] = origins[source].tolist()
+            for index, slot in slots[source]:
+                holder["parts"].append((index, materials[slot] if slot < len(materials) else -1))
+            if "skin" in holder:
+                _drop_spare_joint(holder["skin"], [meshes[index] for index, _ in slots[source]])
+    if scene.get("edges_apart"):
+        _move_edges(scene["nodes"], meshes)
     faces = ((m["positions"], m["indices"]) for m in meshes if m["topology"] == "triangles")
     if scene.get("sided_by_shape") and not is_solid(faces):
         for material in scene["materials"]:
             material["settings"]["double_sided"] = True
     return scene | {"meshes": meshes}
+
+
+def _add_child(nodes: list[Tree], parent: int, suffix: str) -> Tree:
+    nodes.append({"name": f"{nodes[parent]['name']}_{suffix}", "parent": parent, "parts": []})
+    return nodes[-1]
+
+
+def _move_edges(nodes: list[Tree], meshes: list[Tree]) -> None:
+    """So that a node's parts are its surfaces, whether or not their edges were exported."""
+    for place, node in enumerate(list(nodes)):
+        edges = [part for part in node["parts"] if meshes[part[0]]["topology"] == "lines"]
+        if edges and not node.keys() & {"skin", "weights"}:
+            node["parts"] = [part for part in node["parts"] if part not in edges]
+            _add_child(nodes, place, "edges")["parts"] = edges
 
 
 def _drop_spare_joint(skin: Tree, meshes: list[Tree]) -> None:

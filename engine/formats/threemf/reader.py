@@ -83,7 +83,7 @@ class _Build:
             matrix[:3, 3] *= self.metres
         name = setting.name or f"Object_{key[1]}"
         index = add_node(self.nodes, name, parent, matrix)
-        self.nodes[index]["hidden"] = not setting.printed
+        self.nodes[index] |= {"hidden": not setting.printed, "extras": {"id": key[1]}}
         volumes = self.project.volumes.get(key[1], []) if key[0] == self.root else []
         if owner.find("mesh") is not None and not volumes:
             self.nodes[index]["mesh"] = self.mesh(key, None, None, setting.filament)
