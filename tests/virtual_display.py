@@ -83,7 +83,9 @@ class Program:
     def finish(self):
         """The exit status, and the lines that were left."""
         status = self.process.wait(PATIENCE)
-        return status, list(iter(self._lines.get, None))
+        self.reader.join(PATIENCE)
+        left = (self._lines.get() for _ in range(self._lines.qsize()))
+        return status, [line for line in left if line is not None]
 
 
 class Display:
@@ -121,6 +123,10 @@ class Display:
             program = Program(process)
             try:
                 yield program
+            except AssertionError as error:
+                process.kill()
+                error.add_note("It went on to print:\n" + "\n".join(program.finish()[1][-40:]))
+                raise
             finally:
                 process.kill()
                 program.reader.join(PATIENCE)

@@ -3,7 +3,7 @@
 import ctypes
 import msvcrt
 import tempfile
-import time
+import uuid
 from contextlib import contextmanager, suppress
 from ctypes import byref, wintypes
 from pathlib import Path
@@ -89,9 +89,9 @@ class WindowsDesktop(Display):
 
     def grab(self, width, height):
         """From the program itself: under Wine, a grab of an OpenGL window is black."""
-        request = self._folder / f"{time.monotonic_ns()}.wanted"
+        request = self._folder / f"{uuid.uuid4()}.wanted"
         request.touch()
-        eventually(lambda: not request.exists())
+        eventually(request.with_suffix(".done").exists)
         pixels = np.load(request.with_suffix(".npy"))[:height, :width].astype(int)
         return np.pad(pixels, ((0, height - len(pixels)), (0, width - pixels.shape[1]), (0, 0)))
 

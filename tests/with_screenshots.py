@@ -1,6 +1,6 @@
 """Runs `-c CODE`, `-m MODULE` or a script as Python would, saving its window's pixels on request.
 
-A file NAME.wanted in SCREENSHOT_FOLDER is replaced by NAME.npy, the next frame that is shown.
+For a file NAME.wanted in SCREENSHOT_FOLDER it writes the next frame to NAME.npy, then NAME.done.
 """
 
 import os
@@ -18,16 +18,14 @@ def draw_and_save(renderer, world, draw=WindowRenderer.draw):
 
     draw(renderer, world)
     for request in Path(os.environ["SCREENSHOT_FOLDER"]).glob("*.wanted"):
+        if request.with_suffix(".done").exists():
+            continue
         width, height = renderer.device.surface.get_framebuffer_size()
         pixels = np.empty((height, width, 4), np.uint8)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
         gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         np.save(request.with_suffix(".npy"), pixels[::-1, :, :3])
-        while request.exists():
-            try:
-                request.unlink()
-            except PermissionError:  # The test has not closed it yet.
-                continue
+        request.with_suffix(".done").touch()
 
 
 if __name__ == "__main__":

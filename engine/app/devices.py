@@ -86,6 +86,9 @@ class Devices:
 
     def on_resize(self, width: int, height: int) -> None:
         self._measure()
+        if self._captured:  # On X11, pyglet would go on centring the cursor as for the old size.
+            self._window.set_exclusive_mouse(False)
+            self._window.set_exclusive_mouse(True)
 
     def on_show(self) -> None:
         self.visible = True

@@ -1,6 +1,7 @@
 """A window goes on while new materials get ready, and on a slow machine."""
 
 import json
+import sys
 
 from virtual_display import python, virtual_display
 
@@ -44,7 +45,8 @@ def test_a_mesh_keeps_its_old_look_until_the_new_one_is_ready():
     assert result.returncode == 0, result.stderr
     (first, *between, last), at_half_size, offscreen_alpha = json.loads(result.stdout)
     assert first == [255, 0, 0] and last == at_half_size == [0, 0, 255]
-    assert between and all(pixel == [255, 255, 255] for pixel in between)  # The new numbers.
+    assert between or sys.platform != "linux"  # Only there do shaders compile on another thread.
+    assert all(pixel == [255, 255, 255] for pixel in between)  # The new numbers.
     assert offscreen_alpha == 255
 
 

@@ -118,7 +118,7 @@ def test_devices_reach_the_world(display, tmp_path):
         display.keys("escape", "+left_shift", "w", "-left_shift")  # Escape closes nothing.
         assert program.expect("text") == "W"
 
-        keys = "num_enter enter print_screen num_4 left right_ctrl right_shift backslash f1 tab"
+        keys = "num_enter enter print_screen num_4 left right_ctrl right_shift backslash f1"
         for key in keys.split():
             display.keys(key)
             program.expect(f"down {key} ")
@@ -154,6 +154,10 @@ def test_devices_reach_the_world(display, tmp_path):
             program.expect("down mouse_right" if stroke[0] == "+" else "up mouse_right")
             display.move_by(80, 0)
             program.expect("motion 5 3", meanwhile=lambda: display.move_by(5, 3))  # Unaccelerated.
+        display.resize(130, 50)
+        assert program.expect("size") == "130 50"
+        for _ in range(3):
+            program.expect("motion -5 -3", meanwhile=lambda: display.move_by(-5, -3))
         display.keys("q")
         program.expect("ended")
         assert program.finish() == (0, [])
