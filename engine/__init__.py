@@ -25,14 +25,15 @@ _HOMES = {
         " Node Part Shader Skin Texture TextureField Track register_format"
     ),
     "navigation": "NavAgent Navigation",
+    "notebook": "live_view",
     "particles": "ParticleEmitter ParticleSystem",
     "physics": (
         "CharacterController Collider CollisionEnded CollisionStarted Contact Joint JointBroke "
         "Physics PhysicsSystem Ragdoll RigidBody TriggerEntered TriggerExited Vehicle"
     ),
-    "render": "Frame FrameContext FrameStats RenderPass RenderSystem Renderer",
+    "render": "Frame FrameContext FrameStats RenderPass RenderSystem Renderer render_views",
     "scene": (
-        "AssetSystem Camera Environment Extras Fog Hidden Hit IndirectLight "
+        "AssetSystem Camera Environment Extras Fog Hidden Hit Hits IndirectLight "
         "Light ModelFailed ModelInstance "
         "ModelLoaded ModelSource Morph Name Quit RenderLayer Skeleton SwitchWorld Transform "
         "TransformSystem"
@@ -60,6 +61,7 @@ if TYPE_CHECKING:  # A test keeps each package's `__all__` equal to its row abov
     from engine.input import *
     from engine.model import *
     from engine.navigation import *
+    from engine.notebook import *
     from engine.particles import *
     from engine.physics import *
     from engine.render import *

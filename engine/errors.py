@@ -16,6 +16,7 @@ EXTRAS = {
     "exr": {"OpenEXR": "OpenEXR"},
     "fbx": {"ufbx": "ufbx"},
     "formats": {"assimp_py": "assimp-py"},
+    "notebook": {"jupyter_rfb": "jupyter-rfb"},
     "physics": {"rapier3d": "rapier3d"},
     "reload": {"watchfiles": "watchfiles"},
     "video": {"imageio_ffmpeg": "imageio-ffmpeg"},

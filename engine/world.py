@@ -192,6 +192,13 @@ class World(Scene):
         load_world(world, path, components, unknown)
         return world
 
+    def _repr_png_(self) -> bytes:
+        from engine.render import Renderer
+
+        self.wait_for_assets()
+        with Renderer((640, 360)) as renderer:
+            return renderer.render(self).encoded()
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle or a deep copy has what a scene has, and a subclass's own attributes."""
         from engine.saving.pickling import state_of_world

@@ -52,8 +52,8 @@ bool may_show(int box) {
     vec3 size = mat3(abs(axes[0]), abs(axes[1]), abs(axes[2])) * halves + rounding;
     vec2 depths = mix(vec2(1.0), max(centre.z + vec2(-size.z, size.z), 1e-12), u_perspective);
     vec2 half_view = vec2(u_half_width, u_half_height), middle = vec2(centre.x, -centre.y);
-    vec2 least = min((middle - size.xy) / depths.x, (middle - size.xy) / depths.y) / half_view;
-    vec2 most = max((middle + size.xy) / depths.x, (middle + size.xy) / depths.y) / half_view;
+    vec2 least = min((middle - size.xy) / depths.x, (middle - size.xy) / depths.y) / half_view + u_shift;
+    vec2 most = max((middle + size.xy) / depths.x, (middle + size.xy) / depths.y) / half_view + u_shift;
     vec2 squares = 0.5 / (u_pixel * float(u_fine_span));
     ivec2 first = ivec2((clamp(least, -1.0, 1.0) + 1.0) * squares);
     ivec2 last = min(ivec2((clamp(most, -1.0, 1.0) + 1.0) * squares), textureSize(u_fine, 0) - 1);

@@ -31,7 +31,7 @@
 #elif defined(PASS_TINT)
 layout(location = 0) out vec4 o_tint;  // The share of light that gets through.
 #elif defined(PASS_GEOMETRY)
-layout(location = 0) out uvec2 o_geometry;  // Bare ES 3.0 cannot draw on 32-bit floats.
+layout(location = 0) out uvec4 o_geometry;  // Bare ES 3.0 cannot draw on 32-bit floats.
 #endif
 
 #ifdef AMBIENT_OCCLUSION
@@ -65,7 +65,11 @@ void main() {
 #endif
 
 #if defined(PASS_GEOMETRY)
-    o_geometry = uvec2(floatBitsToUint(dot(v_offset, u_forward)), v_rows.y + 1.0);
+    o_geometry = uvec4(floatBitsToUint(dot(v_offset, u_forward)), v_rows.y + 1.0, 0u, 0u);
+#ifdef SHOW_NORMALS
+    uvec3 normal = uvec3(ivec3(round(s.face_normal * 32767.0))) & 0xFFFFu;
+    o_geometry.zw = uvec2(normal.x | normal.y << 16, normal.z);
+#endif
 #elif defined(PASS_TINT) && defined(TRANSMISSION)
     o_tint = vec4(mix(vec3(1.0), let_through(s), alpha), 1.0);
 #elif defined(PASS_TINT)

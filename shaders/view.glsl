@@ -11,6 +11,7 @@ layout(std140) uniform View {
     float u_perspective;  // 1 or 0.
     vec2 u_pixel;         // One over the target's size.
     float u_exposure;
+    vec2 u_shift;         // Of the view axis, in clip space.
 };
 
 // The clip-space position of a point in the world.
@@ -22,5 +23,5 @@ float path_length(vec3 offset) { return mix(dot(offset, u_forward), length(offse
 // The offset from the view axis of a place on the target, at a depth.
 vec2 view_offset(vec2 uv, float depth) {
     vec2 extent = vec2(u_half_width, -u_half_height) * mix(1.0, depth, u_perspective);
-    return (2.0 * uv - 1.0) * extent;
+    return (2.0 * uv - 1.0 - u_shift) * extent;
 }

@@ -21,7 +21,9 @@ _ON_REQUEST = {
     "testing",
 }
 _EXTRAS = [
-    name for extra in EXTRAS.keys() - {"editor", "reload", "video"} for name in EXTRAS[extra]
+    name
+    for extra in EXTRAS.keys() - {"editor", "notebook", "reload", "video"}
+    for name in EXTRAS[extra]
 ]
 # pyglet imports these on first use, and each of them names its back ends.
 _PYGLET = ("app", "clock", "display", "event", "gl", "image", "input", "lib", "window")

@@ -13,6 +13,7 @@ from engine.ecs.callbacks import CallbackQueue
 from engine.ecs.component_info import Callback, ComponentInfo
 from engine.ecs.esper_context import EsperContext
 from engine.ecs.packed import Packed, Table
+from engine.ecs.redefining import converted, require_convertible, superseded_by
 from engine.ecs.selection import Selection
 from engine.errors import EntityError
 from engine.schema.record import Component, get_entity, set_entity
@@ -60,8 +61,26 @@ class Registry:
                 raise TypeError(f"expected a component class, not the instance {cls!r}")
             family = self._family_of(cls)  # It may add a plugin, which asks for this type too.
             if cls not in self.infos:
+                older = [self.infos[old] for old in superseded_by(cls, self.infos)]
+                for component in (each for info in older for each in info.components.values()):
+                    require_convertible(component, cls)
                 self.infos[cls] = self._new_info(cls, family)
+                for info in dict.fromkeys(older):
+                    self._take_over(info, self.infos[cls])
         return self.infos[cls]
+
+    def _take_over(self, old: ComponentInfo, new: ComponentInfo) -> None:
+        """For a class that was defined again. Watchers carry on, and the old class still works."""
+        with self.callbacks:
+            for entity, component in list(old.components.items()):
+                self.drop(entity, old.family, replacing=True)
+                given = {new.family: converted(component, new.type)}
+                self.insert(entity, self.archetype(given, self.held_by(entity)), (*given.values(),))
+        new.watch_added, new.watch_removed = old.watch_added, old.watch_removed
+        self.infos.update({cls: new for cls, info in self.infos.items() if info is old})
+        self._archetypes.clear()
+        for key in [key for key in self._selections if new in map(self.info, sum(key, ()))]:
+            del self._selections[key]
 
     def _new_info(self, cls: type, family: type) -> ComponentInfo:
         owned = issubclass(cls, Component)
@@ -76,7 +95,9 @@ class Registry:
 
     def families(self) -> list[ComponentInfo]:
         """The types that components are kept under, in the order to remove them."""
-        return sorted((i for i in self.infos.values() if i.family is i), key=_removal_rank)
+        return sorted(
+            (i for cls, i in self.infos.items() if i.family.type is cls), key=_removal_rank
+        )
 
     def by_entity(self, cls: type[T]) -> Mapping[int, T]:
         """Every component of a type, in a mapping that stays current."""

@@ -1,5 +1,7 @@
 """Rays against triangles, through a tree of boxes that is wide enough to walk in numpy."""
 
+from functools import cached_property
+
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
@@ -43,6 +45,12 @@ class Bvh:
                 np.fmin(low, groups[:, member, 0], out=low)
                 np.fmax(high, groups[:, member, 1], out=high)
             self._levels.insert(0, np.ascontiguousarray(groups.transpose(0, 2, 3, 1)))
+
+    @cached_property
+    def flat(self) -> tuple[Floats, Ints, Ints]:
+        """For a kernel: all levels' groups, where each level starts, and the last's triangles."""
+        starts = np.cumsum([0, *map(len, self._levels[:-1])], dtype=np.int64)
+        return np.concatenate(self._levels), starts, self._order.astype(np.int64)
 
     def candidates(self, origin: Floats, direction: Floats, limit: float) -> Ints:
         """The triangles whose boxes a ray meets within `limit` lengths of `direction`."""

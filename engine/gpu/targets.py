@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.gpu.api import gl
+from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device, Rectangle, Resource
 from engine.gpu.linking import integers
 from engine.gpu.textures import FORMATS, GpuTexture, MultisampledTexture, stored_format
@@ -123,15 +126,58 @@ class Target(Resource):
 
     def read(self) -> NDArray[Any]:
         """The first attachment as (height, width, channels), top row first."""
-        _, layout, kind = FORMATS[self.attachments[0].format]
-        channels = read = _CHANNELS.get(layout, 4)
-        if self.device.capabilities.es:  # It promises to read only all four.
-            layout, read = gl.GL_RGBA_INTEGER if kind == gl.GL_UNSIGNED_INT else gl.GL_RGBA, 4
-        pixels = np.empty((self.size[1], self.size[0], read), _DTYPES[kind])
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.name)
+        return Readback(self).pixels()
+
+    @cached_property
+    def _copies(self) -> Iterator[Buffer]:
+        return itertools.cycle([Buffer(self.device), Buffer(self.device)])
+
+
+class Readback:
+    """A target's first attachment, on its way to an array. Use it with the context current.
+
+    Call `settle` before the target is drawn on again. With `early`, a GPU copies it to one of two
+    buffers as it goes on, so that one more frame can be drawn before `pixels` waits for this one.
+    """
+
+    def __init__(self, target: Target, early: bool = False) -> None:
+        can = target.device.capabilities
+        _, layout, self._kind = FORMATS[target.attachments[0].format]
+        self._channels = read = _CHANNELS.get(layout, 4)
+        if can.es:  # It promises to read only all four.
+            layout, read = gl.GL_RGBA_INTEGER if self._kind == gl.GL_UNSIGNED_INT else gl.GL_RGBA, 4
+        self._target, self._layout, self._arrived = target, layout, False
+        self._pixels = np.empty((target.size[1], target.size[0], read), _DTYPES[self._kind])
+        self._buffer = None
+        if early and not (can.software or can.es):  # A software driver would wait here.
+            self._buffer = next(target._copies)
+            gl.glBindBuffer(gl.GL_PIXEL_PACK_BUFFER, self._buffer.name)
+            gl.glBufferData(gl.GL_PIXEL_PACK_BUFFER, self._pixels.nbytes, None, gl.GL_STREAM_READ)
+            self._read_to(None)
+            gl.glBindBuffer(gl.GL_PIXEL_PACK_BUFFER, 0)
+        if early:
+            gl.glFlush()
+
+    def _read_to(self, address: int | None) -> None:
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._target.name)
         gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0)
-        gl.glReadPixels(0, 0, *self.size, layout, kind, pixels.ctypes.data)
-        return np.ascontiguousarray(pixels[..., :channels])
+        gl.glReadPixels(0, 0, *self._target.size, self._layout, self._kind, address)
+
+    def settle(self) -> None:
+        if not self._buffer:
+            self.pixels()
+
+    def pixels(self) -> NDArray[Any]:
+        """(height, width, channels), top row first."""
+        if not self._arrived:
+            pixels, self._arrived = self._pixels, True
+            if self._buffer:
+                gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self._buffer.name)
+                gl.glGetBufferSubData(gl.GL_COPY_WRITE_BUFFER, 0, pixels.nbytes, pixels.ctypes.data)
+            else:
+                self._read_to(pixels.ctypes.data)
+            self._pixels = np.ascontiguousarray(pixels[..., : self._channels])
+        return self._pixels
 
 
 class Image(Target):

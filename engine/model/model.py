@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import pkgutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -178,6 +179,9 @@ class Model(Strict):
     def was_read_from(self, path: Path) -> bool:
         """Whether `path` is one of `sources`, under any name."""
         return _identity(path) in set(map(_identity, self.sources)) - {None}
+
+    def _repr_png_(self) -> bytes:
+        return bytes(pkgutil.resolve_name("engine.notebook:picture")(self))  # A layer above.
 
     def __repr__(self) -> str:
         counts = f"{len(self.nodes)} nodes, {len(self.meshes)} meshes, {len(self.clips)} clips"

@@ -6,5 +6,14 @@ from engine.render.passes import RenderPass
 from engine.render.renderer import Renderer, RenderSystem
 from engine.render.renderer import WindowRenderer as WindowRenderer
 from engine.render.stats import FrameStats
+from engine.render.views import render_views
 
-__all__ = ["Frame", "FrameContext", "FrameStats", "RenderPass", "RenderSystem", "Renderer"]
+__all__ = [
+    "Frame",
+    "FrameContext",
+    "FrameStats",
+    "RenderPass",
+    "RenderSystem",
+    "Renderer",
+    "render_views",
+]

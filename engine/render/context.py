@@ -53,6 +53,7 @@ class FrameContext:
     budget: UploadBudget | None
     memory: dict[object, object]
     exact: bool = False  # Whether depth or ids are wanted, so that every mesh is drawn whole.
+    linear: bool = False  # Whether the light before tone mapping is wanted.
     textures: SceneTextures = field(default_factory=SceneTextures)
     defines: tuple[str, ...] = ()  # For every shader: the tone curve, fog and the targets in use.
     lighting: tuple[str, ...] = ()  # For lit shaders: the lights, shadows and environment.

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import time
 import weakref
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-import numpy as np
-
-from engine.geometry.arrays import Floats, Ints
+from engine.errors import ContextError
 from engine.gpu.copies import blending_in_srgb, make_mipmaps
 from engine.gpu.device import Device, Rectangle
-from engine.gpu.targets import Image
+from engine.gpu.targets import Image, Readback
 from engine.render import debug_views
 from engine.render.context import FrameContext
+from engine.render.labels import GEOMETRY, ViewLabels, settle
 from engine.render.mesh_drawer import MeshDrawer
 from engine.render.passes import RenderPass
 from engine.render.render_targets import RenderTargets
@@ -35,8 +35,7 @@ class DrawnFrame:
     """A finished frame, still on the GPU. Its picture is drawn over by the next."""
 
     picture: Image
-    depth: Floats | None = None
-    ids: Ints | None = None
+    labels: list[ViewLabels]
 
 
 @dataclass
@@ -60,7 +59,8 @@ class FrameRenderer:
         self.scale = 1.0  # The share of the width and height at which cameras draw.
         self._size, self._pixel_ratio = (1, 1), 1.0
         self._cameras: list[int | None] = []
-        self._exact = False
+        self._wanted = frozenset[str]()
+        self.streaming = False  # Whether the next frame is drawn before this one is read.
         self._own_view: tuple[Camera, Transform] | None = None  # One that is on no entity.
 
     def draw(
@@ -69,15 +69,15 @@ class FrameRenderer:
         size: tuple[int, int],
         camera: CameraLike = None,
         pixel_ratio: float = 1.0,
-        geometry: bool = False,
+        wanted: Iterable[str] = (),
     ) -> DrawnFrame:
-        """Through one camera's entity, or all. `geometry` asks for depth and ids as well."""
+        """Through one camera's entity, or all. `wanted` are the labels, as `Frame` names them."""
         started = time.perf_counter()
         self._size, self._pixel_ratio, self.drawer.stats = size, pixel_ratio, FrameStats()
-        self._unused, self._targets, self._exact = self._targets, {}, geometry
+        self._unused, self._targets, self._wanted = self._targets, {}, frozenset(wanted)
         self._own_view = camera if isinstance(camera, tuple) else None
         try:
-            return self._draw(scene, None if isinstance(camera, tuple) else camera, geometry)
+            return self._draw(scene, None if isinstance(camera, tuple) else camera)
         except BaseException:  # A pass left half done must not show in the next frame.
             self._worlds.pop(scene, None)
             self.device.reset_state()
@@ -86,7 +86,7 @@ class FrameRenderer:
             self._unused = {}
             self.drawer.stats.cpu_ms = 1000 * (time.perf_counter() - started)
 
-    def _draw(self, scene: Scene, camera: int | None, geometry: bool) -> DrawnFrame:
+    def _draw(self, scene: Scene, camera: int | None) -> DrawnFrame:
         plugins = tuple(scene.plugins)
         for plugin in plugins:
             if plugin.before_view and not self._own_view:
@@ -108,7 +108,7 @@ class FrameRenderer:
                 image = self.drawer.images.target_for(lens.target.image)
                 self._draw_view(scene, entity, image.size).target.copy_to(image)
                 make_mipmaps(image.texture)
-        frame, drawn = self._composite(scene, geometry)
+        frame, drawn = self._composite(scene)
         if last_passes := views[main].per_frame:
             # Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept.
             linear = bool((plain := background_color(scene)) and plain.a < 1)
@@ -118,7 +118,7 @@ class FrameRenderer:
                 self._run(last_passes, frame)
         return drawn
 
-    def _composite(self, scene: Scene, geometry: bool) -> tuple[FrameContext, DrawnFrame]:
+    def _composite(self, scene: Scene) -> tuple[FrameContext, DrawnFrame]:
         """Draw each camera in its viewport. Returns the first one's context too."""
         size, cameras, frames = self._size, self._cameras, []
         boxes = [_box(None if e is None else scene.get(e, Camera).viewport, size) for e in cameras]
@@ -127,22 +127,34 @@ class FrameRenderer:
             if self._mosaic is None or self._mosaic.size != size:
                 self._mosaic = Image(self.device, size, "srgba8")
             self._mosaic.clear((0, 0, 0, 1))
-        found = np.zeros((size[1], size[0], 2) if geometry else 0, np.uint32)
+        labels: list[ViewLabels] = []
         for entity, (x, y, width, height) in zip(cameras, boxes, strict=True):
             scaled = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
             frames.append(frame := self._draw_view(scene, entity, scaled))
             if not alone and self._mosaic:
                 frame.target.copy_to(self._mosaic, (x, y, width, height), smooth=self.scale != 1)
-            if geometry:
-                frame.targets.geometry.clear()
-                self.drawer.draw_geometry(scene, frame.visible, frame.textures)
-                found[y : y + height, x : x + width] = frame.targets.geometry.read()
-        drawn = DrawnFrame(frame.targets.picture if alone or not self._mosaic else self._mosaic)
-        if geometry:
-            rows = found[..., 1].astype(np.intp) - 1
-            drawn.depth = np.where(rows >= 0, found[..., 0].view(np.float32), np.float32(np.inf))
-            drawn.ids = scene.graph.tree.entity.take(rows, mode="clip") * (rows >= 0)
-        return frames[0], drawn
+            if self._wanted:
+                labels.append(self._label(frame, (x, y, width, height), len(cameras) == 1))
+        picture = frame.targets.picture if alone or not self._mosaic else self._mosaic
+        return frames[0], DrawnFrame(picture, labels)
+
+    def _label(self, frame: FrameContext, box: Rectangle, only: bool) -> ViewLabels:
+        targets, geometry, radiance = frame.targets, None, None
+        if self._wanted & GEOMETRY:
+            normals = "normals" in self._wanted
+            image = targets.labels_with_normals if normals else targets.labels
+            image.clear()
+            self.drawer.draw_geometry(frame.world, frame.visible, frame.textures, normals=normals)
+            geometry = Readback(image, only and self.streaming)
+        if "linear" in self._wanted:
+            if not self.device.capabilities.half_float_targets:
+                raise ContextError("linear colour needs a GPU that can draw on floats")
+            targets.scene_with_radiance.copy_to(targets.radiance, attachment=1)
+            radiance = Readback(targets.radiance, only and self.streaming)
+        labels = ViewLabels(box, frame.view, geometry, radiance)
+        if not only:  # The next camera may draw on the same targets.
+            settle(labels)
+        return labels
 
     def _draw_view(self, scene: Scene, entity: int | None, size: tuple[int, int]) -> FrameContext:
         memory, form = self._worlds[scene], (size, self.samples)
@@ -163,7 +175,8 @@ class FrameRenderer:
         view = memory.views[entity]
         frame = FrameContext(
             scene, entity, lens, transform, self._cameras, size, self._size, self._pixel_ratio,
-            targets, self.drawer, self.budget, view.memory, self._exact,
+            targets, self.drawer, self.budget, view.memory,
+            self.streaming or bool(self._wanted & GEOMETRY), "linear" in self._wanted,
         )  # fmt: skip
         self._run(view.per_camera, frame)
         return frame

@@ -152,8 +152,8 @@ def listed(
     x, y, depth = view.axes @ records[:, PLACE, :3].T
     edges = np.linspace(-1, 1, CELLS + 1)[:, None]
     touched = []
-    for along, half in ((x, view.half[0]), (-y, view.half[1])):
-        slope = edges * half
+    for along, half, shift in zip((x, -y), view.half, view.centre, strict=True):
+        slope = (edges - shift) * half
         past = (along - slope * depth) / np.hypot(1, slope) if view.perspective else along - slope
         touched.append((past[:-1] > -radii) & (past[1:] < radii))
     far = float(np.clip((depth + radii).max(), 1e-3, min(max(depth.max(), 1e-3) * 4, view.far)))

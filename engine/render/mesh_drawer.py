@@ -135,10 +135,15 @@ class MeshDrawer:
         self.stats.instances += batch.size
 
     def draw_geometry(
-        self, scene: Scene, visible: VisibleSet, textures: SceneTextures, solid_only: bool = False
+        self,
+        scene: Scene,
+        visible: VisibleSet,
+        textures: SceneTextures,
+        solid_only: bool = False,
+        normals: bool = False,
     ) -> None:
         """Depths and tree rows, in place of colours."""
-        draws, purpose = visible.draws, Purpose("geometry")
+        draws, purpose = visible.draws, Purpose("geometry", ("SHOW_NORMALS",) * normals)
         self.draw(scene, draws.opaque, visible.instances, purpose, textures)
         if visible.doubtful:
             with visible.doubtful[2].required():

@@ -53,14 +53,26 @@ class RenderTargets:
     @cached_property
     def geometry(self) -> Image:
         """The bits of each depth along the view axis, and the tree row plus one. One sample."""
-        depth = Renderbuffer(self.device, self.size, "depth")
-        return Image(self.device, self.size, "rg32ui", depth, smooth=False)
+        return self._geometry("rg32ui")
 
     @cached_property
     def chosen_geometry(self) -> Image:
         """As `geometry`, for the few meshes that a pass picks out."""
+        return self._geometry("rg32ui")
+
+    @cached_property
+    def labels(self) -> Image:
+        """As `geometry`, for a frame's depth and ids."""
+        return self._geometry("rg32ui")
+
+    @cached_property
+    def labels_with_normals(self) -> Image:
+        """As `labels`, then each normal as three 16-bit numbers."""
+        return self._geometry("rgba32ui")
+
+    def _geometry(self, format: str) -> Image:
         depth = Renderbuffer(self.device, self.size, "depth")
-        return Image(self.device, self.size, "rg32ui", depth, smooth=False)
+        return Image(self.device, self.size, format, depth, smooth=False)
 
     @cached_property
     def occlusion(self) -> tuple[Image, Image]:

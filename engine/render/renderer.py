@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, TypeAlias
 
 from engine.ecs.schedule import EngineSystem
 from engine.gpu import offscreen_device
 from engine.gpu.copies import show
 from engine.gpu.device import Device
-from engine.render.frame import Frame, straighten
+from engine.gpu.targets import Readback
+from engine.render.frame import Frame
 from engine.render.frame_renderer import CameraLike, FrameRenderer
+from engine.render.labels import GEOMETRY, UnreadFrame
 from engine.render.program_cache import ProgramCache
 from engine.render.stats import FrameStats
 from engine.render.upload_budget import UploadBudget
 from engine.render.view_renderer import background_color
 from engine.scene import Camera, Transform
 from engine.scene.scene import Scene
+
+View: TypeAlias = tuple[Camera, Transform]
 
 
 class _RendererBase:
@@ -65,27 +71,68 @@ class Renderer(_RendererBase):
         super().__init__(offscreen_device(), samples, anisotropy)
 
     def render(
-        self, world: Scene, camera: CameraLike = None, depth: bool = False, ids: bool = False
+        self,
+        world: Scene,
+        camera: CameraLike = None,
+        depth: bool = False,
+        ids: bool = False,
+        *,
+        normals: bool = False,
+        linear: bool = False,
     ) -> Frame:
         """Draw through a camera's entity, or the first that was spawned, or one that frames all.
 
         With no camera given, others that have a `viewport` are drawn on top. `camera` can also be a
         `(Camera, Transform)` that is on no entity, which leaves the world's own cameras unmoved.
+        The other arguments each ask for that array of the `Frame`.
         """
-        is_view = isinstance(camera, tuple) and [*map(isinstance, camera, (Camera, Transform))] == [
-            True,
-            True,
-        ]
-        is_camera = camera is None or is_view or hasattr(camera, "__index__")
-        if not (isinstance(world, Scene) and is_camera):
+        if not isinstance(world, Scene):
             raise TypeError("render takes a World and, if anything, the entity that has the Camera")
+        if camera is not None and not hasattr(camera, "__index__"):
+            camera = require_view(camera)
+        labels = {"depth": depth, "ids": ids, "normals": normals, "linear": linear}
         with self.device.active():
-            drawn = self._open_frames.draw(world, self.size, camera, geometry=depth or ids)
-            color, self.stats = drawn.picture.read(), self._open_frames.drawer.stats
+            frame = self._draw(world, camera, [name for name, on in labels.items() if on], False)
+            frame.read()
             self.device.check()
-        if (background := background_color(world)) and background.a < 1:
-            straighten(color)
-        return Frame(color, drawn.depth if depth else None, drawn.ids if ids else None)
+        return frame.decode()
+
+    def render_each(
+        self, world: Scene, views: Iterable[View], wanted: list[str]
+    ) -> Iterator[Frame]:
+        """Internal: the frames of `render_views`. Each is drawn while the last is handed over."""
+        last = None
+        for view in itertools.chain(map(require_view, views), [None]):
+            with self.device.active():
+                if last:
+                    last.settle()
+                drawn = view and self._draw(world, view, wanted, True)
+                if last:
+                    last.read()
+                self.device.check()
+            if last:
+                yield last.decode()
+            last = drawn
+
+    def _draw(
+        self, world: Scene, camera: CameraLike, wanted: list[str], streaming: bool
+    ) -> UnreadFrame:
+        frames, tree = self._open_frames, world.graph.tree
+        frames.streaming = streaming
+        drawn = frames.draw(world, self.size, camera, wanted=wanted)
+        self.stats = frames.drawer.stats
+        transparent = bool((background := background_color(world)) and background.a < 1)
+        frame = UnreadFrame(Readback(drawn.picture, streaming), wanted, transparent, drawn.labels)
+        if GEOMETRY.intersection(wanted):
+            frame.tree = tree.entity[: tree.count].copy(), tree.parent[: tree.count].copy()
+        return frame
+
+
+def require_view(view: Any) -> View:
+    match view:
+        case (Camera() as camera, Transform() as transform):
+            return camera, transform
+    raise TypeError(f"expected the entity that has the Camera, or a (Camera, Transform): {view!r}")
 
 
 class WindowRenderer(_RendererBase):

@@ -65,7 +65,7 @@ def cascades(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) -> tuple[
     spheres = scene.graph.drawables.spheres.take(rows, axis=0)
     depths, radii = view.depths(spheres), spheres[:, 3]
     far = min(float((depths + radii).max()), view.far)
-    spread = math.hypot(*view.half)
+    spread = math.hypot(*view.reach)
     if not view.perspective:
         fronts, backs = depths - radii, depths + radii
         large = (radii > 2 * spread).nonzero()[0]
@@ -106,7 +106,7 @@ def _depths_in_view(scene: Scene, row: int, view: Viewpoint) -> tuple[float, flo
         return -math.inf, math.inf
     to_local, (low, high) = np.linalg.inv(matrix[:3, :3].astype(float)), mesh.bounds
     eye, (right, up, forward) = to_local @ (view.eye - matrix[:3, 3]), view.axes @ to_local.T
-    slack = np.abs(right) * view.half[0] + np.abs(up) * view.half[1]
+    slack = np.abs(right) * view.reach[0] + np.abs(up) * view.reach[1]
     ends = (np.array([low, high]) + np.outer((-1, 1), slack) - eye) / np.where(
         forward == 0, 1e-20, forward
     )

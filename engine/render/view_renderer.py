@@ -50,7 +50,7 @@ def cull(frame: FrameContext) -> None:
 
 def draw_opaque(frame: FrameContext) -> None:
     camera, targets = frame.camera, frame.targets
-    radiance = bool(frame.visible.draws.refracts or camera.bloom)
+    radiance = bool(frame.visible.draws.refracts or camera.bloom or frame.linear)
     frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
     frame.defines += ("FOG",) * bool(frame.world.fog)
     frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -25,6 +25,7 @@ class Viewpoint:
     perspective: bool
     near: float
     far: float
+    centre: tuple[float, float] = field(default=(0, 0), kw_only=True)  # The axis, in clip space.
 
     @staticmethod
     def of(camera: Camera, transform: Transform, aspect: float) -> Viewpoint:
@@ -36,7 +37,23 @@ class Viewpoint:
             camera.near or 0,
             camera.far or math.inf,
         )
-        return _view_from(transform.world_matrix.to_tuple(), *lens)
+        return _view_from(transform.world_matrix.to_tuple(), camera.shift, *lens)
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        """As `half`, out to the sides that are further from the view axis."""
+        return self.half[0] * (1 + abs(self.centre[0])), self.half[1] * (1 + abs(self.centre[1]))
+
+    def points(self, depth: Floats) -> Floats:
+        """The world positions of a picture's (height, width) depths; NaN where one is infinite."""
+        across, down = (
+            ((np.arange(count) * 2 + 1) / count - 1 - shift) * half
+            for count, shift, half in zip(depth.shape[::-1], self.centre, self.half, strict=True)
+        )
+        offsets = across[:, None] * self.axes[0] - down[:, None, None] * self.axes[1]
+        ahead = np.where(np.isfinite(depth), depth, np.nan)[..., None]
+        spread = ahead if self.perspective else 1
+        return np.asarray(self.eye + offsets * spread + ahead * self.axes[2], np.float32)
 
     def depths(self, spheres: Floats) -> Floats:
         """Of the centres of (n, 4) spheres."""
@@ -56,7 +73,8 @@ class Viewpoint:
 
     def planes(self, box: tuple[float, ...] = (-1, -1, 1, 1), front: bool = True) -> Floats:
         """(k, 5): x, y, z, 1 and a limit, for the part of the view in a box of clip space."""
-        (width, height), (left, top, right, bottom) = self.half, box
+        (width, height), (x, y) = self.half, self.centre
+        left, top, right, bottom = box[0] - x, box[1] - y, box[2] - x, box[3] - y
         sides = [
             (1, 0, -left * width),
             (-1, 0, right * width),
@@ -83,16 +101,17 @@ class Viewpoint:
             shift = -near * (scale + 1)
         else:
             scale, shift = 2 / (far - near), -(far + near) / (far - near)
-        numbers = []
+        numbers, (x, y), flat = [], self.centre, not self.perspective
         for r, u, f in zip(right, up, forward, strict=True):
-            numbers += [r / width, -u / height, f * scale, f * self.perspective]
-        numbers += [0, 0, shift, not self.perspective, *self.eye, time, *right, width, *up, height]
-        numbers += [*forward, self.perspective, 1 / size[0], 1 / size[1], exposure, 0]
+            w = f * self.perspective
+            numbers += [r / width + x * w, y * w - u / height, f * scale, w]
+        numbers += [x * flat, y * flat, shift, flat, *self.eye, time, *right, width, *up, height]
+        numbers += [*forward, self.perspective, 1 / size[0], 1 / size[1], exposure, 0, x, y, 0, 0]
         return np.array(numbers, np.float32)
 
 
 @lru_cache(maxsize=16)
-def _view_from(columns: Any, *lens: Any) -> Viewpoint:
+def _view_from(columns: Any, shift: tuple[float, float], *lens: Any) -> Viewpoint:
     """The same object for as long as a camera stands still. Its scale plays no part."""
     _, up, back, eye = (glm.dvec3(column[:3]) for column in columns)
     right = glm.cross(up, back)
@@ -100,7 +119,7 @@ def _view_from(columns: Any, *lens: Any) -> Viewpoint:
         raise ValueError("a camera cannot see with a scale of zero")
     right, forward = glm.normalize(right), -glm.normalize(back)
     axes = np.array([*right, *glm.cross(right, forward), *forward]).reshape(3, 3)
-    return Viewpoint(np.array([*eye]), axes, *lens)
+    return Viewpoint(np.array([*eye]), axes, *lens, centre=(2 * shift[0], 2 * shift[1]))
 
 
 def inside(planes: Floats, spheres: Floats) -> Bools:

@@ -9,6 +9,7 @@ from engine.scene.instance import Extras, ModelInstance
 from engine.scene.layers import RenderLayer
 from engine.scene.light import Light
 from engine.scene.queries import Hit
+from engine.scene.rays import Hits
 from engine.scene.requests import Quit, SwitchWorld
 from engine.scene.scene import TransformSystem
 from engine.scene.skeleton import Morph, Skeleton
@@ -22,6 +23,7 @@ __all__ = [
     "Fog",
     "Hidden",
     "Hit",
+    "Hits",
     "IndirectLight",
     "Light",
     "ModelFailed",

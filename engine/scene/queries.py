@@ -35,7 +35,7 @@ class Hit:
     distance: float
 
 
-def _posed(graph: SceneGraph, rows: Iterable[int]) -> Iterator[tuple[int, Mesh, Floats]]:
+def posed(graph: SceneGraph, rows: Iterable[int]) -> Iterator[tuple[int, Mesh, Floats]]:
     """Each row that has a mesh, with its positions in world space."""
     for row in rows:
         if mesh := graph.drawables.meshes[graph.drawables.slot[row]]:
@@ -56,7 +56,7 @@ def rows_under(graph: SceneGraph, entity: int | None) -> Iterable[int]:
 
 def triangles(graph: SceneGraph, rows: Iterable[int]) -> Floats:
     parts = [np.zeros((0, 3, 3), np.float32)]
-    for row, mesh, positions in _posed(graph, rows):
+    for row, mesh, positions in posed(graph, rows):
         order = [0, 2, 1] if graph.drawables.mirrored[row] else slice(None)
         parts.append(positions.take(mesh.triangles[:, order], axis=0))
     return np.concatenate(parts)
@@ -90,7 +90,7 @@ def _extent(graph: SceneGraph, rows: list[int]) -> Floats:
             alike.setdefault(mesh, []).append(row)
     for mesh, members in alike.items():
         if members[0] in graph.deformers.meshes:
-            batches = (positions[mesh.used] for _, _, positions in _posed(graph, members))
+            batches = (positions[mesh.used] for _, _, positions in posed(graph, members))
         else:
             points, size = mesh.positions[mesh.used], max(2**18 // len(mesh.positions), 1)
             matrices = graph.tree.matrix[members]

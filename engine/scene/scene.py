@@ -30,6 +30,7 @@ from engine.scene.instance import Extras, ModelInstance
 from engine.scene.layers import LayerMasks, RenderLayer
 from engine.scene.light import Light
 from engine.scene.queries import Hit
+from engine.scene.rays import Hits, raycast_many
 from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.spawning import Spawner
 from engine.scene.transform import Transform
@@ -397,6 +398,16 @@ class Scene(Strict):
     ) -> Hit | None:
         """The nearest triangle along a ray, as posed now. `ignore` skips descendants too."""
         return queries.raycast(self.graph, origin, direction, max_distance, ignore)
+
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: float = math.inf,
+        ignore: int | Iterable[int] | None = None,
+    ) -> Hits:
+        """As `raycast`, for (..., 3) arrays that broadcast together. The first call compiles."""
+        return raycast_many(self.graph, origins, directions, max_distance, ignore)
 
     def main_camera(self) -> int | None:
         """The first active camera that draws to the frame, or None."""

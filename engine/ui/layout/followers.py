@@ -45,7 +45,8 @@ class Followers:
         as_of: tuple[object, ...] = (
             scene.graph.drawables.version,
             screen,
-            lens.fov,
+            lens.half_extent(1),
+            lens.shift,
             lens.height,
             lens.viewport,
         )
@@ -64,7 +65,8 @@ class Followers:
         seen = (points - tuple(eye.world_position)) @ axes.T  # (n, 3): right, down, ahead.
         depth = seen[:, 2]
         spread = np.maximum(depth, 1e-9)[:, None] if lens.height is None else 1.0
-        across = seen[:, :2] / spread / lens.half_extent(aspect)  # From -1 to 1.
+        across = seen[:, :2] / spread / lens.half_extent(aspect)
+        across += np.multiply(lens.shift, 2)  # From -1 to 1.
         shown = np.flatnonzero(
             (depth > 0)
             & (np.abs(across).max(axis=1) <= 2)  # Part of it may still show.
