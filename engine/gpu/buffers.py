@@ -70,8 +70,7 @@ class Geometry(Resource):
         as_edges = self.device.emulation == "wireframe" and self._mode == gl.GL_TRIANGLES
         base = first if self._has_base_instance else 0  # Without that, the attributes move instead.
         if instances and self._instances != (instances, first - base):
-            point_at_instances(instances, first - base, self._instances is None)
-            self._instances = instances, first - base
+            self._point_at(instances, first - base)
         if as_edges:
             self._draw_edges(count)
         elif base:
@@ -81,6 +80,16 @@ class Geometry(Resource):
         else:
             gl.glDrawElementsInstanced(self._mode, self._count, gl.GL_UNSIGNED_INT, None, count)
 
+    def _point_at(self, instances: Buffer, first: int) -> None:
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)
+        for part in range(4):
+            location, offset = FIRST_INSTANCE_LOCATION + part, first * INSTANCE_BYTES + 16 * part
+            gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, INSTANCE_BYTES, offset)
+            if self._instances is None:
+                gl.glEnableVertexAttribArray(location)
+                gl.glVertexAttribDivisor(location, 1)
+        self._instances = instances, first
+
     def _draw_edges(self, count: int) -> None:
         if self._edges is None:
             self._edges = Buffer(self.device)
@@ -89,17 +98,6 @@ class Geometry(Resource):
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._edges.name)
         gl.glDrawElementsInstanced(gl.GL_LINES, 2 * self._count, gl.GL_UNSIGNED_INT, None, count)
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
-
-
-def point_at_instances(instances: Buffer, first: int, enable: bool) -> None:
-    """Have the bound vertex array read its instances from here on."""
-    gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)
-    for part in range(4):
-        location, offset = FIRST_INSTANCE_LOCATION + part, first * INSTANCE_BYTES + 16 * part
-        gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, INSTANCE_BYTES, offset)
-        if enable:
-            gl.glEnableVertexAttribArray(location)
-            gl.glVertexAttribDivisor(location, 1)
 
 
 def screen_triangle(device: Device) -> Geometry:

@@ -40,11 +40,6 @@ class Capabilities:
         return not self.es or "GL_EXT_depth_clamp" in self.extensions
 
     @property
-    def indirect_draws(self) -> bool:
-        """Whether one call can draw many runs of corners, each with an instance of its own."""
-        return {"GL_ARB_multi_draw_indirect", "GL_ARB_base_instance"} <= self.extensions
-
-    @property
     def float_targets(self) -> bool:
         """Whether 32-bit floats can be drawn on."""
         return not self.es or "GL_EXT_color_buffer_float" in self.extensions

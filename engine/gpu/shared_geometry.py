@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.gpu.api import gl
-from engine.gpu.buffers import Buffer, point_at_instances
+from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device, Resource
 
 
@@ -20,7 +20,6 @@ class SharedGeometry(Resource):
         super().__init__(device, "VertexArray")
         self._room, self._used = np.array([vertices, corners]), np.zeros(2, int)
         self._vertices, self._indices = Buffer(device), Buffer(device)
-        self._commands, self._instances = Buffer(device), 0
         self._stride, offset = 4 * sum(widths.values()), 0
         gl.glBindVertexArray(self.name)
         for target, buffer, size in (
@@ -56,22 +55,8 @@ class SharedGeometry(Resource):
             gl.glBufferSubData(target, start, array.nbytes, array.ctypes.data)
         return int(corner)
 
-    def draw_instances(
-        self, firsts: NDArray[Any], counts: NDArray[Any], instances: Buffer, places: NDArray[Any]
-    ) -> None:
-        """Draw each run of corners with its own place in `instances`. It needs `indirect_draws`."""
-        commands = np.zeros((len(firsts), 5), np.uint32)
-        commands[:, 0], commands[:, 1], commands[:, 2], commands[:, 4] = counts, 1, firsts, places
-        self._commands.write(commands)
-        gl.glBindVertexArray(self.name)
-        if self._instances != instances.name:
-            point_at_instances(instances, 0, enable=True)
-            self._instances = instances.name
-        gl.glBindBuffer(gl.GL_DRAW_INDIRECT_BUFFER, self._commands.name)
-        gl.glMultiDrawElementsIndirect(gl.GL_TRIANGLES, gl.GL_UNSIGNED_INT, None, len(firsts), 0)
-
     def draw(self, firsts: NDArray[Any], counts: NDArray[Any]) -> None:
-        """Draw these runs of corners, with no instances."""
+        """Draw these runs of corners."""
         starts, counts = 4 * firsts.astype(np.intp), counts.astype(np.int32)
         gl.glBindVertexArray(self.name)
         if not self.device.capabilities.es:

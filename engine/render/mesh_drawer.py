@@ -17,6 +17,7 @@ from engine.gpu.programs import BLOCKS, Program
 from engine.model.material_table import TABLE, MaterialKey
 from engine.model.mesh import Mesh
 from engine.model.pixels import Pixels
+from engine.render import mesh_pieces
 from engine.render.batches import MeshBatch
 from engine.render.culling import VisibleSet
 from engine.render.detail_levels import mesh_at
@@ -37,11 +38,21 @@ class _Instances(Buffer):
     held: Floats | None = None
 
 
+def _may_be_cut(key: MaterialKey, mesh: Mesh | None) -> bool:
+    """Pieces must stay where they are, and may be drawn in any order."""
+    displaced = key.shader and key.shader.vertex
+    return bool(
+        mesh
+        and not (mesh.deforms or mesh.levels is not None or displaced or key.alpha_mode == "blend")
+    )
+
+
 class MeshDrawer:
     """Issues one renderer's draw calls with the right programs and textures, and counts them."""
 
     def __init__(self, device: Device, anisotropy: int) -> None:
         self.device, self.anisotropy, self._instances = device, anisotropy, Buffer(device)
+        self.pieces = mesh_pieces.PieceChooser()
         self.stats, self._view = FrameStats(), Buffer(device)
         self._meshes, self.images = device.shared(MeshUploads), device.shared(ImageUploads)
         self._programs = device.shared(ProgramCache)
@@ -52,6 +63,7 @@ class MeshDrawer:
     def look_from(
         self, view: Viewpoint, size: tuple[int, int], exposure: float, time: float
     ) -> None:
+        self._looking = view, size[1]
         self._view.write(view.block(size, exposure, time))
         self._view.serve_block(BLOCKS.index("View"))
 
@@ -72,6 +84,7 @@ class MeshDrawer:
             instances.write(data)
             instances.held = data
         ready = {} if stand_in else self._meshes.by_slot(scene.graph.drawables)
+        huge = (scene.graph.drawables.triangles >= mesh_pieces.HUGE).data
         inputs["u_late"] = late
         self.device.program = None  # So that the first program is given this pass's inputs.
         key_id, program, state, bound, shown = 0, None, None, None, None
@@ -92,6 +105,14 @@ class MeshDrawer:
                 self.device.faces("both" if both else "front", batch.mirrored)
             if batch.members:
                 self._draw_pooled(scene, batch, data, purpose, inputs)
+                bound = None
+                continue
+            if (
+                huge[batch.slot]
+                and not (batch.level or stand_in)
+                and _may_be_cut(key, meshes[batch.slot])
+            ):
+                self._draw_pieces(scene, batch, data, purpose, inputs)
                 bound = None
                 continue
             if not (uploaded := ready.get(form := (batch.slot, batch.level, key.tangent_uv_set))):
@@ -115,6 +136,25 @@ class MeshDrawer:
         self.device.alpha_to_coverage(False)
         self._given = {}
 
+    def _draw_pieces(
+        self,
+        scene: Scene,
+        batch: MeshBatch,
+        data: Floats,
+        purpose: Purpose,
+        inputs: dict[str, object],
+    ) -> None:
+        key, mesh = TABLE.keys[batch.key], scene.graph.drawables.meshes[batch.slot]
+        assert mesh
+        for index in range(batch.first, batch.first + batch.size):
+            for piece in self.pieces.choose(mesh.shaded_by(key), data[index], *self._looking):
+                uploaded = self._meshes.get(piece)
+                self._bind(key, uploaded.layout, 0, purpose, inputs)
+                uploaded.geometry.draw(self.device.shared(_Instances), index)
+                self.stats.draw_calls += 1
+                self.stats.triangles += uploaded.triangles
+        self.stats.instances += batch.size
+
     def _draw_pooled(
         self,
         scene: Scene,
@@ -127,9 +167,7 @@ class MeshDrawer:
         if scene not in pools:
             pools[scene] = MeshPool(self.device)
         bind = partial(self._bind, key, skinning=0, purpose=purpose, inputs=inputs)
-        calls, triangles = pools[scene].draw(
-            scene, batch, self.device.shared(_Instances), data, bind
-        )
+        calls, triangles = pools[scene].draw(scene, batch, data, bind)
         self.stats.draw_calls += calls
         self.stats.triangles += triangles
         self.stats.instances += batch.size

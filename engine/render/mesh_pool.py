@@ -1,7 +1,7 @@
 """Drawing thousands of different meshes, such as a voxel world's chunks, in a few calls.
 
-Instancing cannot help them, so they share pages of vertices. Where a driver cannot give each its
-own instance, every vertex says which of its page's meshes it is of, and the shader looks that up.
+Instancing cannot help them, so they share pages of vertices. Each vertex says which of its page's
+meshes it is of, and the shader looks that mesh's instance up in a table.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ import numpy as np
 
 from engine.geometry.arrays import Floats, Ints, grown
 from engine.geometry.simplify.surface import MOST_LEVELS
-from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.programs import Program
 from engine.gpu.shared_geometry import SharedGeometry
@@ -34,10 +33,10 @@ _PAGE, _FIRST, _COUNT, _PLACE = range(4)
 
 
 class _Page:
-    """Meshes of one layout on the GPU, and the table of their instances if it needs one."""
+    """Meshes of one layout on the GPU, and the table of their instances."""
 
     def __init__(self, device: Device, layout: Layout, widths: dict[int, int], least: int) -> None:
-        self.layout, self.table = layout, Table(device) if layout.pooled else None
+        self.layout, self.table = layout._replace(pooled=True), Table(device)
         self.geometry = SharedGeometry(device, widths, max(_VERTICES, least), _CORNERS)
         self.meshes = self.corners = self.wasted = 0
 
@@ -60,11 +59,10 @@ class MeshPool:
         self,
         scene: Scene,
         batch: MeshBatch,
-        instances: Buffer,
         data: Floats,
         bind: Callable[[Layout], Program],
     ) -> tuple[int, int]:
-        """`instances` holds `data`, and `bind` sets up a material. Returns calls and triangles."""
+        """Draw a batch of `members` from its list's instances. Returns the calls and triangles."""
         drawables, members, key = scene.graph.drawables, batch.members, TABLE.keys[batch.key]
         assert members
         self._forget_replaced(drawables.stamps)
@@ -80,20 +78,15 @@ class MeshPool:
         for number in numbers:
             page, here = self._pages[number], np.flatnonzero(entries[:, _PAGE] == number)
             _, firsts, counts, places = entries.take(here, axis=0).T
-            program = bind(page.layout)
-            if page.table:
-                table = np.zeros((page.meshes, 4, 4), np.float32)
-                table[places] = data.take(batch.first + here, axis=0)
-                page.table.write(table.reshape(-1, 4))
-                program.use({"u_instances": page.table.texture})
-                page.geometry.draw(firsts, counts)
-            else:
-                page.geometry.draw_instances(firsts, counts, instances, batch.first + here)
+            table = np.zeros((page.meshes, 4, 4), np.float32)
+            table[places] = data.take(batch.first + here, axis=0)
+            page.table.write(table.reshape(-1, 4))
+            bind(page.layout).use({"u_instances": page.table.texture})
+            page.geometry.draw(firsts, counts)
         return len(numbers), int(entries[:, _COUNT].sum()) // 3
 
     def _add(self, mesh: Mesh) -> tuple[int, int, int, int]:
         attributes, layout = vertex_arrays(mesh)
-        layout = layout._replace(pooled=not self._device.capabilities.indirect_draws)
         widths = {at: array.shape[1] for at, array in attributes.items()}
         form, count = (layout, *widths.items()), len(mesh.positions)
         while True:

@@ -45,6 +45,7 @@ def cull(frame: FrameContext) -> None:
     culler.detail.begin(scene, error, size[1], in_window=frame.budget is not None)
     frame.visible = culler.cull(scene, asked, scene.unseen_by(camera))
     frame.view = frame.visible.view
+    frame.drawer.pieces.begin(frame.view, error, in_window=frame.budget is not None)
     culler.batch(scene, *frame.kept(Occlusion).draw_and_test(frame))
 
 

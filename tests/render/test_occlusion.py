@@ -8,7 +8,7 @@ from optics import stage, wall
 
 from engine import Environment, Hidden, Light, Material, Mesh, Renderer, Transform
 from engine.gpu import offscreen_device
-from engine.render import batches, culling, mesh_pool, occlusion
+from engine.render import batches, culling, mesh_pieces, mesh_pool, occlusion
 
 SIZE = (96, 64)
 
@@ -113,12 +113,7 @@ def test_it_stands_aside_where_nothing_is_hidden(answers):
     assert counts.count(unculled(world)[1]) > 30
 
 
-@pytest.mark.parametrize("lacking", [set(), {"GL_ARB_multi_draw_indirect"}], ids=str)
-def test_hundreds_of_different_meshes_take_few_calls_and_follow_edits(monkeypatch, lacking):
-    can = offscreen_device().capabilities
-    monkeypatch.setattr(
-        offscreen_device(), "capabilities", replace(can, extensions=can.extensions - lacking)
-    )
+def test_hundreds_of_different_meshes_take_few_calls_and_follow_edits(monkeypatch):
     monkeypatch.setattr(mesh_pool, "_VERTICES", 4096)
     monkeypatch.setattr(mesh_pool, "_CORNERS", 6144)
     random, world = np.random.default_rng(0), stage((0, 14, 14))
@@ -145,3 +140,23 @@ def test_hundreds_of_different_meshes_take_few_calls_and_follow_edits(monkeypatc
         assert renderer.stats.draw_calls > 600
     np.testing.assert_array_equal(pooled.ids, apart.ids)
     assert np.abs(pooled.color.astype(int) - apart.color).max() <= 1
+
+
+def test_a_huge_mesh_seen_from_close_by_is_drawn_in_pieces_with_no_cracks(monkeypatch):
+    for name, value in {"HUGE": 5000, "_PIECE": 900, "_DUE": (2, 4)}.items():
+        monkeypatch.setattr(mesh_pieces, name, value)
+    x, z = np.mgrid[-20:20:81j, -20:20:81j]
+    grid = np.arange(81 * 81).reshape(81, 81)[:-1, :-1].reshape(-1, 1)
+    hills = np.column_stack([x.ravel(), (0.3 * np.sin(x / 3) * np.cos(z / 4)).ravel(), z.ravel()])
+    world = stage((0, 6, 18), (0, 0, 8), fov=30)
+    ground = Mesh(hills, (grid + np.array([0, 1, 81, 1, 82, 81])).reshape(-1, 3))
+    world.spawn(ground, Material("white", shading="unlit"), Transform(scale=2, euler=(20, 0, 0)))
+    eye, counts = world.get(world.main_camera(), Transform), []
+    with Renderer(SIZE, 4) as renderer:
+        for _ in range(4):
+            eye.x += 0.01
+            assert renderer.render(world).color.min() == 255
+            counts.append(renderer.stats.triangles)
+        depth = renderer.render(world, depth=True).depth
+    assert counts[0] == 12_800 > counts[1] == counts[2] > 2 * counts[3]
+    np.testing.assert_allclose(depth, Renderer(SIZE, 4).render(world, depth=True).depth, rtol=1e-5)
