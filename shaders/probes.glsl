@@ -12,46 +12,64 @@ float probe_share;    // What no grid covers is lit by the environment alone.
 
 vec4 bytes(uint word) { return vec4(ivec4(uvec4(word, word >> 8, word >> 16, word >> 24) & 255u)); }
 
-float past_wall(uint wall, vec3 offset) {
-    return dot(bytes(wall) - 127.0, vec4(offset / 127.0, -1.0 / 63.0));
+// Straight between whole powers, which is quicker than exp2.
+float rough_exp2(float x) { return intBitsToFloat(int((x + 127.0) * 8388608.0)); }
+
+// A point's place among the probes of one grid, and the sums over those read so far.
+struct Cell {
+    int first;
+    ivec3 strides;
+    vec3 part, lifted;  // In cells, from the first probe; the second is off the surface.
+    float softness, dim_first;
+    vec4 a, b, c, d, e;
+    float total;
+};
+
+void add_probe(inout Cell s, ivec3 next) {
+    ivec2 at = table_place(s.first + next.x * s.strides.x + next.y * s.strides.y + next.z * 2);
+    uvec4 light = texelFetch(u_probes, at, 0), rest = texelFetch(u_probes, at + ivec2(1, 0), 0);
+    vec4 offset = vec4((s.lifted - vec3(next)) / 127.0, -1.0 / 63.0), last = bytes(rest.x);
+    vec3 walls = offset * mat3x4(bytes(rest.y), bytes(rest.z), bytes(rest.w));
+    float past = largest(walls) - dot(offset, vec4(127.0));
+    // Where walls hide every probe, a buried one counts least. Of the rest the dimmest has the say,
+    // unless the cells are so large that it is only a recess which hides them.
+    float hidden = square(saturate(past * s.softness)) * (32.0 + s.dim_first * (last.z - 144.0));
+    vec3 nearness = 1.001 - abs(s.part - vec3(next));
+    float weight = nearness.x * nearness.y * nearness.z * rough_exp2(past > 1.95 ? -70.0 : -hidden);
+    float scale = weight * rough_exp2(last.z / 16.0 - 10.0), below = floor(last.w / 16.0);
+    s.a += scale * bytes(light.x);
+    s.b += scale * bytes(light.y);
+    s.c += scale * bytes(light.z);
+    s.d += scale * bytes(light.w);
+    s.e += vec4(scale * last.xy, weight * vec2(last.w - 16.0 * below, below));
+    s.total += weight;
 }
 
 // Adds a share of the eight probes around a place, which is in cells.
 void add_probes(vec3 place, vec4 shape, float softness, vec3 normal, float share) {
-    ivec3 corner = ivec3(place), size = ivec3(shape.xyz);
-    int first = int(shape.w) + (corner.x * size.y + corner.y) * size.z + corner.z;
+    ivec3 corner = ivec3(place), strides = 2 * ivec3(shape.y * shape.z, shape.z, 1);
+    int first = 2 * int(shape.w) + corner.x * strides.x + corner.y * strides.y + corner.z * 2;
     vec3 part = place - vec3(corner);
-    vec4 a = vec4(0.0), b = a, c = a, d = a, e = a;
-    // Where walls hide every probe, a buried one counts least. Of the rest the dimmest has the say,
-    // unless the cells are so large that it is only a recess which hides them.
-    float total = 0.0, dim_first = softness < 5.0 ? 0.125 : 0.0;
-    for (int i = 0; i < 8; i++) {
-        ivec3 next = ivec3(i >> 2, i >> 1 & 1, i & 1);
-        ivec2 at = table_place(2 * (first + (next.x * size.y + next.y) * size.z + next.z));
-        uvec4 light = texelFetch(u_probes, at, 0), rest = texelFetch(u_probes, at + ivec2(1, 0), 0);
-        vec3 offset = part - vec3(next), nearness = 1.001 - abs(offset);
-        offset += 0.1 * normal;
-        float past = max(past_wall(rest.y, offset), max(past_wall(rest.z, offset), past_wall(rest.w, offset)));
-        vec4 last = bytes(rest.x);
-        float hidden = square(saturate(past * softness)) * (32.0 + dim_first * (last.z - 144.0));
-        float weight = nearness.x * nearness.y * nearness.z * exp2(-hidden - 30.0 * step(1.95, past));
-        float scale = weight * exp2(last.z / 16.0 - 10.0);
-        a += scale * bytes(light.x);
-        b += scale * bytes(light.y);
-        c += scale * bytes(light.z);
-        d += scale * bytes(light.w);
-        float below = floor(last.w / 16.0);
-        e += vec4(scale * last.xy, weight * vec2(last.w - 16.0 * below, below));
-        total += weight;
-    }
-    float unit_root = share / (255.0 * total);
-    probe_faces[0] += unit_root * a.xyz;
-    probe_faces[1] += unit_root * vec3(a.w, b.xy);
-    probe_faces[2] += unit_root * vec3(b.zw, c.x);
-    probe_faces[3] += unit_root * c.yzw;
-    probe_faces[4] += unit_root * d.xyz;
-    probe_faces[5] += unit_root * vec3(d.w, e.xy);
-    probe_openness += e.zw * (share / (15.0 * total));
+    vec4 zero = vec4(0.0);
+    Cell s = Cell(first, strides, part, part + 0.1 * normal, softness, softness < 5.0 ? 0.125 : 0.0,
+                  zero, zero, zero, zero, zero, 0.0);
+    // Drivers do not all unroll a loop this large.
+    add_probe(s, ivec3(0, 0, 0));
+    add_probe(s, ivec3(0, 0, 1));
+    add_probe(s, ivec3(0, 1, 0));
+    add_probe(s, ivec3(0, 1, 1));
+    add_probe(s, ivec3(1, 0, 0));
+    add_probe(s, ivec3(1, 0, 1));
+    add_probe(s, ivec3(1, 1, 0));
+    add_probe(s, ivec3(1, 1, 1));
+    float unit_root = share / (255.0 * s.total);
+    probe_faces[0] += unit_root * s.a.xyz;
+    probe_faces[1] += unit_root * vec3(s.a.w, s.b.xy);
+    probe_faces[2] += unit_root * vec3(s.b.zw, s.c.x);
+    probe_faces[3] += unit_root * s.c.yzw;
+    probe_faces[4] += unit_root * s.d.xyz;
+    probe_faces[5] += unit_root * vec3(s.d.w, s.e.xy);
+    probe_openness += s.e.zw * (share / (15.0 * s.total));
 }
 
 // How much say a grid has at a point: it fades out in its outermost cell.
@@ -75,10 +93,11 @@ void read_probes(vec3 offset, vec3 normal) {
         }
     }
     probe_share = share + next_share;
-    while (share > 0.0) {
-        add_probes((offset - grid.xyz) * grid.w, shape, 1.0 / max(0.11 * grid.w, 0.1), normal, share / probe_share);
+    do {
+        float softness = 1.0 / max(0.11 * grid.w, 0.1), part = share / max(probe_share, 1e-9);
+        add_probes((offset - grid.xyz) * grid.w, shape, softness, normal, part);
         grid = next_grid, shape = next_shape, share = next_share, next_share = 0.0;
-    }
+    } while (share > 0.0);
     for (int i = 0; i < 6; i++) probe_faces[i] *= probe_faces[i];
     probe_share *= u_probe_share;
 }

@@ -95,6 +95,7 @@ _showing = _together(
     _option("--samples", type=click.IntRange(0, 32), default=4, metavar="N", show_default=True,
             help="Antialiasing samples per pixel."),
     _option("--environment", metavar="FILE", help="A .hdr or .exr panorama, or none."),
+    _option("--indirect-light", is_flag=True, help="Bounce light, and let walls block the sky."),
     _option("--background", type=_background, metavar="COLOUR",
             help="sky, transparent, or a colour's name or hex."),
     _option("--camera", metavar="NAME", help="A camera in the file, by name or index."),

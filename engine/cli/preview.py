@@ -20,7 +20,7 @@ from engine.errors import nearest, printable
 from engine.formats.placement import rescale
 from engine.geometry.arrays import Floats
 from engine.model import Bounds, Clip, Model
-from engine.scene import Camera, Environment, Light, ModelInstance, Name, Transform
+from engine.scene import Camera, Environment, IndirectLight, Light, ModelInstance, Name, Transform
 from engine.scene.framing import framing
 from engine.world import World
 
@@ -200,6 +200,8 @@ def _world_for(settings: Settings) -> World:
 
 
 def _set_environment(world: World, settings: Settings) -> None:
+    if settings.indirect_light:
+        world.indirect_light = world.indirect_light or IndirectLight()
     if settings.environment == "none":  # A black panorama, where a background is still wanted.
         world.environment = Environment(intensity=0) if settings.background else None
     elif settings.environment is not None:

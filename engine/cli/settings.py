@@ -34,6 +34,7 @@ class Settings:
     size: tuple[int, int] = (1280, 720)
     samples: int = 4
     environment: str | None = None  # A panorama's path, or "none".
+    indirect_light: bool = False
     background: str | None = None
     camera: str | None = None
     angle: tuple[float, float] | None = None  # As `parse_angle` gives it.

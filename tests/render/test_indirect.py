@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from PIL import Image
 from virtual_display import python, virtual_display
 
 from engine import (
@@ -17,6 +19,7 @@ from engine import (
     Transform,
     World,
 )  # fmt: skip
+from engine.cli.commands import main
 from engine.model.color import to_linear
 from engine.render.indirect import grids
 
@@ -178,3 +181,15 @@ def test_a_window_fades_it_in_without_waiting_and_the_next_program_finds_it_cach
     seen = json.loads(result.stdout)
     assert seen[0] > 100 and seen[-1] <= 5 and seen == sorted(seen, reverse=True)
     assert python("-c", BOX + OFFSCREEN).stdout.split() == ["0", "False"]
+
+
+def test_the_commands_have_a_switch_for_it(tmp_path):
+    world = lit_world()
+    room(world, Material("white"))
+    world.indirect_light = None
+    world.save(scene := tmp_path / "room.scene")
+    for switch, dark in (([], False), (["--indirect-light"], True)):
+        words = ["render", str(scene), "-o", str(tmp_path / "room.png"), "--size", "32", *switch]
+        assert CliRunner().invoke(main, words).exit_code == 0
+        with Image.open(tmp_path / "room.png") as picture:
+            assert (np.percentile(np.asarray(picture)[..., :3], 95) < 10) == dark

@@ -12,6 +12,7 @@ from engine.render.indirect.stage import Stage, digest_of
 from engine.render.lights import POWER, Lights
 
 SKY_SIZE = 32, 16  # Texels of equal area: around Y, and down from the zenith.
+_SCALES = np.ldexp(1 + np.arange(256) % 16 / 16, np.arange(256) // 16 - 10)  # See `rough_exp2`.
 
 
 class Problem(NamedTuple):
@@ -58,11 +59,12 @@ class Field(NamedTuple):
     def texels(self) -> Ints:
         """(2 * probes, 4) uint32: 18 bytes of roots of light, their scale, openness, 3 walls."""
         faces, packed = (
-            self.faces.reshape(-1, 18).clip(0, 4000),
+            self.faces.reshape(-1, 18).clip(0, 3800),
             np.zeros((len(self.faces), 32), np.uint8),
         )
-        scales = np.ceil(160 + 8 * np.log2(faces.max(axis=1, keepdims=True).clip(2**-20)))
-        packed[:, :18] = np.rint(255 * np.sqrt(faces / np.exp2((scales - 160) / 8)).clip(max=1))
+        roots = np.sqrt(faces)
+        scales = np.searchsorted(_SCALES, roots.max(axis=1, keepdims=True))
+        packed[:, :18] = np.rint(255 * roots / _SCALES[scales])
         packed[:, 18:19] = scales
         packed[:, 19] = np.rint(15 * self.openness.clip(0, 1)) @ (1, 16)
         packed[:, 20:] = (
