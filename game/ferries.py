@@ -10,8 +10,8 @@ from engine.game.scenery import place
 
 
 def spawn(world: World, ferry: Ferry, parent: int | None = None) -> int:
-    body = RigidBody.kinematic()
-    return place(world, "floor.obj", ferry.start, ferry, Collider(), body, parent=parent)
+    body = Collider(layer="ferry"), RigidBody.kinematic()
+    return place(world, "floor.obj", ferry.start, ferry, *body, parent=parent)
 
 
 def sail(world: World, dt: float) -> None:

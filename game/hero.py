@@ -4,7 +4,7 @@ import math
 
 from pyglm import glm
 
-from engine import Animator, CharacterController, Follow, Hidden, Name, Transform, World
+from engine import Animator, CharacterController, Follow, Name, Tint, Transform, World
 from engine.game.components import Checkpoint, Hero, Phase
 from engine.game.events import Ended, Hurt, Jumped
 from engine.game.scenery import Point, place
@@ -17,8 +17,8 @@ ABYSS = -9.0  # The height at which a fall ends.
 
 
 def spawn(world: World, at: Point, parent: int | None = None) -> int:
-    body = CharacterController(1.25, 0.3, gravity_scale=2.2, layer="hero")
-    return place(world, "fox.glb", at, Name("hero"), Hero(at), body, yaw=180, parent=parent)
+    body = CharacterController(1.25, 0.3, gravity_scale=2.2, layer="hero"), Tint()
+    return place(world, "fox.glb", at, Name("hero"), Hero(at), *body, yaw=180, parent=parent)
 
 
 def steer(world: World, dt: float) -> None:
@@ -68,8 +68,7 @@ def animate(world: World, dt: float) -> None:
         way = body.move_velocity
         speed = glm.length(way)
         if speed > 0.3:
-            heading = glm.angleAxis(math.atan2(way.x, way.z), glm.vec3(0, 1, 0))
-            transform.rotation = glm.slerp(heading, transform.rotation, math.exp(-14 * dt))
+            transform.turn_toward(transform.world_position + way, 800 * dt)
         if hero.airborne_for >= FORGIVENESS:
             animator.play("jump", loop=False, fade=0.1)
         elif speed > 0.3:
@@ -79,12 +78,9 @@ def animate(world: World, dt: float) -> None:
 
 
 def blink(world: World, dt: float) -> None:
-    """Flicker for as long as the hero cannot be hurt."""
-    for entity, hero in world.query(Hero):
-        if hero.safe_for % 0.25 < 0.17 or world.paused:
-            world.try_remove(entity, Hidden)
-        else:
-            world.add(entity, Hidden())
+    """Flash for as long as the hero cannot be hurt."""
+    for _, (hero, tint) in world.query(Hero, Tint):
+        tint.flash = 0.8 * (hero.safe_for % 0.25 > 0.15)
 
 
 def retire(world: World, dt: float) -> None:
@@ -92,7 +88,7 @@ def retire(world: World, dt: float) -> None:
     for ended in world.events(Ended):
         for entity, (_, body, animator) in world.query(Hero, CharacterController, Animator):
             world.remove(entity, Hero)
-            world.try_remove(entity, Hidden)
+            world.get(entity, Tint).flash = 0
             body.move((0, 0, 0))
             won = ended.phase is Phase.WON
             animator.play("cheer" if won else "faint", loop=won, fade=0.15)

@@ -51,7 +51,7 @@ def hint(attempt: Round) -> str:
     if attempt.phase is not Phase.PLAYING:
         return ""
     if attempt.found == attempt.total:
-        return "The portal is open. Go through the arch!"
+        return "The gate is open. Go through the arch!"
     if attempt.seconds < HINT_SECONDS:
-        return f"Find every gem to open the portal\n{CONTROLS}"
+        return f"Find every gem to open the gate\n{CONTROLS}"
     return ""

@@ -2,7 +2,7 @@
 
 from engine import Camera, Collider, Follow, Name, SoundSource, Transform, World
 from engine.game import ferries, hero, library, scenery, slimes, treasure
-from engine.game.components import Checkpoint, Ferry, Gate, Round
+from engine.game.components import Checkpoint, Ferry, Round
 from engine.game.scenery import place
 
 START = (0.0, 0.0, 2.5)
@@ -46,8 +46,7 @@ def start_round(world: World) -> None:
     for post, reach in SLIMES:
         slimes.spawn(world, post, reach, root)
     ferries.spawn(world, Ferry((2, 1.5, -35), (2, 1.5, -42), period=8), root)
-    x, y, z = GATE
-    world.spawn(Gate(), Transform((x, y + 1.5, z)), parent=root)
+    treasure.spawn_gate(world, GATE, root)
     world.paused = False
 
 

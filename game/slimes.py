@@ -4,40 +4,33 @@ import math
 
 from pyglm import glm
 
-from engine import Animator, CharacterController, Transform, World
+from engine import Animator, CharacterController, NavAgent, Transform, World
 from engine.game.components import Hero, Slime
 from engine.game.events import Hurt, Stomped
 from engine.game.scenery import Point, place
 
-PATROL_SPEED, CHASE_SPEED = 1.1, 2.6  # Metres a second.
+PATROL_SPEED, CHASE_SPEED = 1.3, 2.6  # Metres a second.
+PATROL_TURN = 0.55  # Radians a second, round its post.
 TOUCH = 0.8  # Metres between a slime and a hero, across and up alike.
 BOUNCE_HEIGHT = 1.2
 KNOCKBACK = 9.0  # Metres a second.
 
 
 def spawn(world: World, post: Point, reach: float = 4.0, parent: int | None = None) -> int:
-    body = CharacterController(0.9, 0.45, ignores="hero")
-    slime = place(world, "slime.glb", post, Slime(post, reach), body, parent=parent)
+    body = CharacterController(0.9, 0.45, ignores=("hero", "ferry"))
+    slime = place(world, "slime.glb", post, Slime(post, reach), body, NavAgent(), parent=parent)
     world.get(slime, Animator).play("hop", start=abs(post[0]) % 0.7)  # Out of step with the rest.
     return slime
 
 
 def prowl(world: World, dt: float) -> None:
+    """Say where to go. The agent finds the way there, round walls and other slimes."""
     heroes = [transform.position for _, (_, transform) in world.query(Hero, Transform)]
-    for _, (slime, body, transform) in world.query(Slime, CharacterController, Transform):
-        post = glm.vec3(slime.post)
+    for _, (slime, agent) in world.query(Slime, NavAgent):
+        post, angle = glm.vec3(slime.post), world.time * PATROL_TURN + slime.post[0]
+        beat = post + glm.vec3(math.sin(angle), 0, math.cos(angle)) * slime.reach / 2
         near = [hero for hero in heroes if glm.distance(hero, post) < slime.reach]
-        way = (near[0] if near else post) - transform.position
-        if not near:  # Around the post, and in or out toward a circle of half the reach.
-            off_course = glm.length(way) - slime.reach / 2
-            angle = math.atan2(way.x, way.z) + math.pi / 2 - math.atan(off_course)
-            way = glm.vec3(math.sin(angle), 0, math.cos(angle))
-        way.y = 0
-        if glm.length(way) < 0.1:
-            body.move((0, 0, 0))
-        else:
-            body.move(glm.normalize(way) * (CHASE_SPEED if near else PATROL_SPEED))
-            transform.face(transform.position + way)
+        agent.target, agent.speed = (near[0], CHASE_SPEED) if near else (beat, PATROL_SPEED)
 
 
 def fight(world: World, dt: float) -> None:
@@ -59,7 +52,7 @@ def fight(world: World, dt: float) -> None:
 
 
 def _squash(world: World, slime: int) -> None:
-    world.remove(slime, Slime)
-    world.remove(slime, CharacterController)
+    for role in (Slime, NavAgent, CharacterController):
+        world.remove(slime, role)
     world.get(slime, Animator).play("squash", loop=False)
     world.after(0.5, world.despawn, slime)

@@ -46,4 +46,6 @@ def build() -> World:
 
 def main() -> None:
     """Play in a window."""
-    App(build(), title="Sky Ruins", size=(960, 540), min_fps=20).run()
+    world = build()
+    world.step()  # Builds the slimes' navigation mesh before there is a window to freeze.
+    App(world, title="Sky Ruins", size=(960, 540), min_fps=20).run()

@@ -3,7 +3,7 @@
 import pytest
 from pyglm import glm
 
-from engine import Animator, CharacterController, Collider, Stage, Transform
+from engine import Animator, CharacterController, Collider, Joint, Stage, Transform
 from engine.game import ferries, hero, hud, rules, slimes, treasure
 from engine.game.components import Checkpoint, Ferry, Gate, Phase, Portal, Round
 from engine.game.events import Collected, Ended, Hurt, Jumped, Stomped
@@ -83,6 +83,26 @@ def test_a_slime_chases_only_within_its_reach(world, fox, post, chases):
         assert glm.length(transform.position) < 0.2
     else:
         assert glm.distance(transform.position, (post, 0, 0)) == pytest.approx(2, abs=0.1)
+
+
+def test_a_slime_finds_its_way_round_a_wall(world, fox):
+    use(world, slimes.prowl)
+    world.spawn(Collider.cube((0.4, 4, 5)), Transform((1.5, 0, 0)))
+    transform = world.get(slimes.spawn(world, (3, 0, 0), reach=4), Transform)
+    assert 2.4 < run_until(world, lambda: glm.length(transform.position) < 0.2) < 3.2
+
+
+def test_the_gate_bars_the_way_until_every_gem_is_found(world, fox):
+    use(world, hero.steer, treasure.open_portal)
+    world.spawn(attempt := Round(total=1))
+    treasure.spawn_gate(world, (0, 0, -4))
+    transform = world.get(fox, Transform)
+    hold(world, "w", seconds=2)
+    assert transform.z == pytest.approx(-3, abs=0.1)
+    attempt.found = 1
+    hold(world, "w", seconds=3)
+    assert transform.z < -5
+    assert [round(hinge.position) for _, hinge in world.query(Joint)] == [105, 105]
 
 
 def test_a_slime_takes_one_heart_and_then_another_after_a_while(world, fox):
