@@ -25,12 +25,13 @@ def settle_cutouts(model: Model) -> None:
     """Let such alpha cut cards and not bodies, and add a warning that names each guess."""
     verdicts: dict[Material, dict[bool | None, list[Part]]] = {}
     judged: dict[object, list[bool | None]] = {}  # For instances.
-    for node in model.nodes:
-        if any(_is_unasked(part.material) for part in node.parts):
+    unasked = set(filter(_is_unasked, model.materials))
+    for node in model.nodes if unasked else ():
+        if any(part.material in unasked for part in node.parts):
             key = tuple((part.mesh, part.material) for part in node.parts)
             judged[key] = judged.get(key) or _judge(node)
             for part, cut in zip(node.parts, judged[key], strict=True):
-                if _is_unasked(part.material):
+                if part.material in unasked:
                     verdicts.setdefault(part.material, {}).setdefault(cut, []).append(part)
     for material, parts in verdicts.items():
         whole = material.replace() if True in parts else material

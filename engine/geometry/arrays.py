@@ -13,6 +13,11 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
+def all_finite(array: Floats) -> bool:
+    """For small arrays, counting takes a third of the time of `all`."""
+    return bool(np.count_nonzero(np.isfinite(array)) == array.size)
+
+
 def normalized(vectors: Floats, fallback: tuple[float, ...] = (0.0, 1.0, 0.0)) -> Floats:
     """Unit vectors along the last axis; those of no length become `fallback`."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]

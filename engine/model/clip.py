@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.model.body_rig import Rigged
-from engine.model.retarget import retarget_tracks
 from engine.model.track import Track
 from engine.schema import Strict
+
+if TYPE_CHECKING:
+    from engine.model.body_rig import Rigged
 
 
 class Clip(Strict):
@@ -38,6 +40,8 @@ class Clip(Strict):
         Humanoids' bones are matched without help. `bones` maps names in the source to names in the
         target, to correct that or for other rigs. Tracks of anything but those bones are left out.
         """
+        from engine.model.retarget import retarget_tracks
+
         tracks = retarget_tracks(self.tracks, self.duration, source, target, bones or {})
         return Clip(self.name, tracks, self.duration, self.marks)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.normals import smooth_normals
 from engine.geometry.simplify.surface import MOST_LEVELS
-from engine.model import primitives, trimesh_conversion
+from engine.model import primitives
 from engine.model.bounds import Bounds
 from engine.model.material import Material
 from engine.model.material_table import MaterialKey
@@ -47,6 +47,17 @@ class Mesh(Strict):
     shared = True
     edits: ClassVar[int] = 0  # Of all meshes, so that a still frame need look at none of them.
 
+    name: str
+    version: int
+    deforms: bool
+    _topology: Topology
+    _flat: bool
+    _linear_colors: bool
+    _arrays: dict[str, NDArray[Any]]
+    _morphs: tuple[MorphTarget, ...]
+    _levels: tuple[tuple[Mesh, float], ...] | None
+    _derived: dict[object, Any]
+
     def __init__(
         self,
         positions: ArrayLike,
@@ -69,17 +80,17 @@ class Mesh(Strict):
         copy: bool = True,
     ) -> None:
         require_choice("topology", topology, tuple(CORNERS))
-        self._topology, self._flat, self._linear_colors = topology, flat, linear_colors
-        self.name, self.version = name, 0
         given = {
             "positions": positions, "indices": indices, "normals": normals, "uvs": uvs,
             "colors": colors, "joints": joints, "weights": weights, "tangents": tangents,
             "uvs2": uvs2, "linear_share": linear_share,
         }  # fmt: skip
-        self._arrays, self._morphs = checked_arrays({}, given, morphs, topology, copy)
-        self._levels = _checked_levels(levels, self._arrays, self._morphs, topology)
-        self._derived: dict[object, Any] = {}
-        self.deforms = bool(self._morphs) or "joints" in self._arrays
+        arrays, morphs = checked_arrays({}, given, morphs, topology, copy)
+        vars(self).update(  # Past `Strict`, since a file can hold thousands of meshes.
+            name=name, version=0, deforms=bool(morphs) or "joints" in arrays,
+            _topology=topology, _flat=flat, _linear_colors=linear_colors, _arrays=arrays,
+            _morphs=morphs, _levels=_checked_levels(levels, arrays, morphs, topology), _derived={},
+        )  # fmt: skip
 
     def update(self, positions: ArrayLike | None = None, **arrays: Any) -> None:
         """Replace arrays, named as in the constructor; None removes one. All or nothing.
@@ -282,12 +293,16 @@ class Mesh(Strict):
 
     def to_trimesh(self, material: Material | None = None) -> Any:
         """A Trimesh with the vertices in this order, and their colours or UVs and material."""
-        return trimesh_conversion.make_trimesh(self, material)
+        from engine.model.trimesh_conversion import make_trimesh
+
+        return make_trimesh(self, material)
 
     @staticmethod
     def from_trimesh(shape: Any) -> Mesh:
         """From a Trimesh or a PointCloud, with its vertices' order, colours and UVs."""
-        return Mesh(**trimesh_conversion.mesh_arguments(shape))
+        from engine.model.trimesh_conversion import mesh_arguments
+
+        return Mesh(**mesh_arguments(shape))
 
     @staticmethod
     def cube(size: float | Sequence[float] = 1.0) -> Mesh:

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import nearest
-from engine.geometry.arrays import Floats, Ints, normalized
+from engine.geometry.arrays import Floats, Ints, all_finite, normalized
 
+_NONE = np.zeros(0)
 CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 _WIDTHS = {
     "positions": (3,), "normals": (3,), "tangents": (4,), "uvs": (2,), "uvs2": (2,),
@@ -57,12 +58,13 @@ def checked_arrays(
             arrays.pop(name, None)
         else:
             arrays[name] = _convert(name, value, topology, copy)
-            arrays[name].flags.writeable = False
+            arrays[name].setflags(write=False)
     if "positions" not in arrays:
         raise TypeError("a Mesh needs positions")
     count = len(arrays["positions"])
     lengths = [(name, len(array)) for name, array in arrays.items() if name != "indices"]
-    lengths += [(f"morph {m.name!r}", len(a)) for m in morphs for a in m.arrays.values()]
+    for morph in morphs:
+        lengths += [(f"morph {morph.name!r}", len(array)) for array in morph.arrays.values()]
     for name, length in lengths:
         if length != count:
             raise ValueError(f"{name} has {length} rows, but there are {count} positions")
@@ -71,7 +73,8 @@ def checked_arrays(
             raise ValueError(f"{count} positions with no indices are not whole {topology}")
     elif arrays["indices"].size and arrays["indices"].max() >= count:
         raise ValueError(f"index {arrays['indices'].max()} is past the {count} positions")
-    if np.shape(arrays.get("joints", ())) != np.shape(arrays.get("weights", ())):
+    joints, weights = arrays.get("joints", _NONE), arrays.get("weights", _NONE)
+    if joints.shape != weights.shape:
         raise ValueError("joints and weights come together, in the same shape")
     return arrays, tuple(morphs)
 
@@ -93,7 +96,7 @@ def _convert(name: str, value: Any, topology: str, copy: bool) -> NDArray[Any]:
             raise ValueError("colors run from 0 to 1; for 0 to 255, give a uint8 array")
     if name == "normals":
         squares = np.einsum("ij,ij->i", array, array)
-        if squares.size and not 0.9999 < squares.min() <= squares.max() < 1.0001:
+        if np.count_nonzero(np.abs(squares - 1) >= 1e-4):
             return normalized(array.astype(np.float64)).astype(np.float32)
     if name == "weights":
         if array.size and array.min() < 0:
@@ -115,12 +118,15 @@ def _whole_numbers(name: str, value: Any, copy: bool) -> Ints:
 
 
 def _floats(name: str, value: Any, widths: Sequence[int], copy: bool) -> Floats:
-    with np.errstate(over="ignore", invalid="ignore"):
-        array = _shaped(name, np.array(value, np.float32, order="C", copy=copy or None), widths)
-    if not np.isfinite(array).all():
+    if not (isinstance(value, np.ndarray) and value.dtype == np.float32):
+        with np.errstate(over="ignore", invalid="ignore"):
+            value = np.array(value, np.float32, order="C", copy=copy or None)
+        copy = False
+    array = _shaped(name, np.array(value, order="C", copy=copy or None), widths)
+    if not all_finite(array):
         row = int(np.isfinite(array).all(axis=1).argmin())
         raise ValueError(f"{name} must be finite, but row {row} is {array[row].tolist()}")
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

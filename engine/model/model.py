@@ -14,7 +14,6 @@ import numpy as np
 from engine.errors import AssetError
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY, compose, decompose, transform_points
-from engine.model import trimesh_conversion
 from engine.model.bounds import Bounds
 from engine.model.clip import Clip
 from engine.model.deform import morphed, skinned
@@ -162,7 +161,9 @@ class Model(Strict):
     def from_trimesh(source: Any) -> Model:
         """From a trimesh Scene, Trimesh or PointCloud, with its materials and textures."""
         shapes = getattr(source, "geometry", {"mesh": source})
-        made = trimesh_conversion.material_of
+        from engine.model.trimesh_conversion import material_of
+
+        made = material_of
         parts = {key: Part(Mesh.from_trimesh(shape), made(shape)) for key, shape in shapes.items()}
         graph = getattr(source, "graph", None)
         placed = (

@@ -78,7 +78,7 @@ class LoadRecord:
         return vars(self) | {"model": type(None)}  # Called, as the reference is, it gives None.
 
 
-@dataclass
+@dataclass(slots=True)
 class Origin:
     """Which member of a loaded model something is, and its `state_of` at that time.
 
@@ -127,14 +127,16 @@ def members_of(model: Model) -> list[Any]:
 
 def state_of(item: Model | Node | Mesh | Material | Pixels | Clip) -> dict[str, Any]:
     """What a program can change of it, in a form that can be kept and compared."""
-    if isinstance(item, Node | Clip):
-        state = {k: v for k, v in vars(item).items() if k not in ("parts", "skin")}
+    if isinstance(item, (Mesh, Pixels)):
+        return {"version": item.version, "name": getattr(item, "name", "")}
+    if isinstance(item, (Node, Clip)):
+        state = vars(item).copy()
+        state.pop("parts", None)
+        state.pop("skin", None)
     elif isinstance(item, Material):
         state = {k: v for k, v in item.settings.items() if v != item.fields[k].default}
-    elif isinstance(item, Model):
-        state = {"name": item.name, "extras": item.extras}
     else:
-        state = {"version": item.version, "name": getattr(item, "name", "")}
+        state = {"name": item.name, "extras": item.extras}
     for name in _CHANGED_IN_PLACE:
         if state.get(name) is not None:
             state[name] = repr(state[name])

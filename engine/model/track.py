@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import nearest
-from engine.geometry.arrays import Floats, normalized
+from engine.geometry.arrays import Floats, all_finite, normalized
 from engine.geometry.rotations import IDENTITY
 from engine.model.color import Color
 from engine.model.material import Material
@@ -20,6 +20,7 @@ from engine.schema.vectors import QUATS, xyzw
 
 Interpolation: TypeAlias = Literal["linear", "step", "cubic"]
 
+_INTERPOLATIONS = get_args(Interpolation)
 _WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "visible": 1, "light.color": 3}
 _WIDTHS |= {f"light.{name}": 1 for name in ("intensity", "range", "inner_angle", "outer_angle")}
 _WIDTHS |= {f"camera.{name}": 1 for name in ("fov", "near", "far", "height")}
@@ -81,37 +82,47 @@ class Track(Strict):
             known = ["weights", *_WIDTHS, *(f"material.{name}" for name in dir(Material))]
             hint = nearest(property, filter(width_of, known))
             raise ValueError(f"a track has no property {property!r}{hint}")
-        require_choice("interpolation", interpolation, get_args(Interpolation))
+        require_choice("interpolation", interpolation, _INTERPOLATIONS)
         if not isinstance(values, np.ndarray):
             values = [_numbers(value, width) for value in values]
-        vars(self).update(  # Unchecked, since a character's file holds thousands of tracks.
-            target=target, property=property, interpolation=interpolation, node=node,
-            times=np.array(times, np.float32).reshape(-1), values=np.array(values, np.float32),
-        )  # fmt: skip
-        if width <= 1 and self.values.ndim == 1:
-            self.values = self.values[:, None]
-        self._check()
+        times, values = np.array(times, np.float32).reshape(-1), np.array(values, np.float32)
+        if width <= 1 and values.ndim == 1:
+            values = values[:, None]
+        key_shape = (width,) if width else values.shape[-1:]
+        if flaw := _flaw(times, values, (3, *key_shape) if interpolation == "cubic" else key_shape):
+            raise ValueError(f"the {property} track of {target!r} {flaw}")
         if property == "visible":
-            keys = self.values[:, 1] if interpolation == "cubic" else self.values
-            self.values, self.interpolation = (keys != 0).astype(np.float32), "step"
+            keys = values[:, 1] if interpolation == "cubic" else values
+            values, interpolation = (keys != 0).astype(np.float32), "step"
         if property == "rotation" and interpolation != "cubic":
-            # Those that are unit already keep their last bits, so that a saved clip plays the same.
-            off = np.abs(np.linalg.norm(self.values.astype(np.float64), axis=1) - 1) > 1e-6
-            self.values[off] = normalized(self.values[off].astype(np.float64), IDENTITY)
-        self.times.flags.writeable = self.values.flags.writeable = False
+            _make_unit(values)
+        times.setflags(write=False)
+        values.setflags(write=False)
+        vars(self).update(  # Past `Strict`, since a character's file holds thousands of tracks.
+            target=target, property=property, interpolation=interpolation, node=node,
+            times=times, values=values,
+        )  # fmt: skip
 
-    def _check(self) -> None:
-        what = f"the {self.property} track of {self.target!r}"
-        if not len(self.times):
-            raise ValueError(f"{what} has no keys")
-        width = (width_of(self.property),) if self.property != "weights" else self.values.shape[-1:]
-        shape = (len(self.times), *[3] * (self.interpolation == "cubic"), *width)
-        if self.values.shape != shape:
-            raise ValueError(f"{what} needs values of shape {shape}, not {self.values.shape}")
-        if not (np.isfinite(self.times).all() and np.isfinite(self.values).all()):
-            raise ValueError(f"{what} has a key that is not finite")
-        if self.times[0] < 0 or (self.times[1:] < self.times[:-1]).any():
-            raise ValueError(f"{what} needs times that ascend from 0 or later")
+
+def _flaw(times: Floats, values: Floats, key_shape: tuple[int, ...]) -> str:
+    """What is wrong with these keys, if anything."""
+    if not len(times):
+        return "has no keys"
+    if values.shape != (shape := (len(times), *key_shape)):
+        return f"needs values of shape {shape}, not {values.shape}"
+    if not (all_finite(times) and all_finite(values)):
+        return "has a key that is not finite"
+    if times[0] < 0 or np.count_nonzero(times[1:] < times[:-1]):
+        return "needs times that ascend from 0 or later"
+    return ""
+
+
+def _make_unit(rotations: Floats) -> None:
+    """Those that are unit already keep their last bits, so that a saved clip plays the same."""
+    exact = rotations.astype(np.float64)
+    off = np.abs(np.einsum("ij,ij->i", exact, exact) - 1) > 2e-6
+    if np.count_nonzero(off):
+        rotations[off] = normalized(exact[off], IDENTITY)
 
 
 def _numbers(value: Any, width: int) -> Any:

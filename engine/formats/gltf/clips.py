@@ -47,6 +47,7 @@ class _ClipReader:
     ) -> None:
         self._document, self._accessors, self._tree = document, accessors, tree
         self._materials = materials
+        self._of_node: dict[tuple[int | None, str], list[_Target]] = {}  # Clips repeat these.
 
     def tracks(self, animation: schema.Animation, at: str) -> Iterator[Track]:
         document = self._document
@@ -59,7 +60,14 @@ class _ClipReader:
                 except ValueError as error:
                     raise document.error(place, str(error)) from error
 
-    def _targets(self, target: schema.ChannelTarget, at: str, place: str) -> Iterator[_Target]:
+    def _targets(self, target: schema.ChannelTarget, at: str, place: str) -> list[_Target]:
+        if target.extensions:
+            return list(self._find_targets(target, at, place))
+        if not self._of_node.get(key := (target.node, target.path)):
+            self._of_node[key] = list(self._find_targets(target, at, place))
+        return self._of_node[key]
+
+    def _find_targets(self, target: schema.ChannelTarget, at: str, place: str) -> Iterator[_Target]:
         document, pointer = self._document, f"/nodes/{target.node}/{target.path}"
         if given := document.extension(target, pointers.NAME, pointers.Pointer, place):
             pointer = given.pointer
@@ -115,5 +123,7 @@ class _ClipReader:
         if values.size != len(times) * width * (3 if interpolation == "cubic" else 1):
             raise ValueError(f"{values.size} numbers do not make {len(times)} keys")
         self._document.spend(_TRACK_BYTES + times.nbytes + values.nbytes, place)
-        values = values.reshape(len(times), *shape) * target.factor
+        values = values.reshape(len(times), *shape)
+        if target.factor != 1:
+            values = values * target.factor
         return Track(target.name, target.property, times, values, interpolation, target.place)

@@ -43,22 +43,23 @@ def lettering(
         for glyph in line.glyphs
     ]
     layers = [(max(round(size / 14), 1), _contrast(color))] if outline else []
-    quads = np.empty((len(layers) + 1, len(placed), 12), np.float32)
-    if placed:
-        for layer, (radius, tint) in zip(quads, [*layers, (0, color)], strict=True):
-            layer[:, :9] = [
-                atlas.regions.get(key := (glyph.font, glyph.id, size, phase / phases, radius))
-                or atlas.add(key, partial(Font.rasterise, *key))
-                for glyph, _, phase, _ in placed
-            ]
-            layer[:, 8:] = np.where(
-                layer[:, 8:9], (1, 1, 1, tint.a), tint
-            )  # Emoji keep their hues.
-        quads[..., :4] += [(x, y + round(glyph.y * pitch)) * 2 for glyph, x, _, y in placed]
-        quads[..., :4] *= stretch
+    numbers: list[float] = []  # Plain floats: for a short text, numpy's calls cost more.
+    for radius, tint in [*layers, (0, color)]:
+        plain, emoji = tuple(tint), (1.0, 1.0, 1.0, tint.a)  # Emoji keep their hues.
+        for glyph, x, phase, baseline in placed:
+            key = glyph.font, glyph.id, size, phase / phases, radius
+            region = atlas.regions.get(key) or atlas.add(key, partial(Font.rasterise, *key))
+            left, top, right, bottom, u0, v0, u1, v1, has_colors = region
+            if left < right:
+                y = baseline + round(glyph.y * pitch)
+                numbers += left + x, top + y, right + x, bottom + y, u0, v0, u1, v1
+                numbers += emoji if has_colors else plain
+    quads = np.array(numbers, np.float32).reshape(-1, 12)
+    if stretch != 1:
+        quads[:, :4] *= stretch
     extent = widest * em, max(len(lines), 1) * LINE_HEIGHT * em
     side = bool(lines and lines[0].right_to_left) if align is None else align
-    return quads[quads[..., 0] < quads[..., 2]], extent, side
+    return quads, extent, side
 
 
 def _contrast(color: Color) -> Color:

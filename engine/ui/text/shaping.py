@@ -81,8 +81,8 @@ class Paragraph:
         found = fallback.font_for(letter, self._language)
         return found or fallback.font_for(letter[0], self._language) or usual
 
-    def shape(self, run: Run) -> list[Glyph]:
-        """A run's glyphs from left to right, each placed relative to its own pen."""
+    def shape(self, run: Run, pen: float) -> tuple[list[Glyph], float]:
+        """A run's glyphs from left to right, starting at `pen`, and where the pen is then."""
         around = max(run.start - 5, 0)  # Letters join across runs; HarfBuzz looks five each way.
         buffer = hb.Buffer()
         context = self._code_points[around : run.end + 5]
@@ -103,10 +103,10 @@ class Paragraph:
                     if glyphs and glyphs[-1].source == index:
                         continue
                     advance = font.shaper.get_glyph_h_advance(glyph) / em
-            glyphs.append(
-                Glyph(font, glyph, index, place.x_offset / em, -place.y_offset / em, advance)
-            )
-        return glyphs
+            x, y = pen + place.x_offset / em, -place.y_offset / em
+            glyphs.append(Glyph(font, glyph, index, x, y, advance))
+            pen += advance
+        return glyphs, pen
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from engine.ui.text import bidi
 from engine.ui.text.breaks import graphemes, line_breaks
 from engine.ui.text.fonts import Font, default_font, load_font
-from engine.ui.text.shaping import Glyph, Paragraph
+from engine.ui.text.shaping import Glyph, Paragraph, Run
 
 LINE_HEIGHT = 1.25
 BASELINE = 0.98  # Below a line's top; it centres capitals.
@@ -59,14 +59,13 @@ def set_line(paragraph: Paragraph, start: int, end: int) -> Line:
     first = bisect.bisect_right(paragraph.runs, start, key=lambda run: run.end)
     last = bisect.bisect_left(paragraph.runs, end, key=lambda run: run.start)
     runs = [
-        run._replace(start=max(run.start, start), end=min(run.end, end))
+        Run(max(run.start, start), min(run.end, end), run.level, run.script, run.font)
         for run in paragraph.runs[first:last]
     ]
     glyphs, pen = [], 0.0
     for place in bidi.visual_order([run.level for run in runs]):
-        for font, glyph, index, x, y, advance in paragraph.shape(runs[place]):
-            glyphs.append(Glyph(font, glyph, index, pen + x, y, advance))
-            pen += advance
+        shaped, pen = paragraph.shape(runs[place], pen)
+        glyphs += shaped
     return Line(glyphs, pen, paragraph.level == 1)
 
 
