@@ -69,7 +69,7 @@ class TreePanel:
         self._rows: list[Row] = []
         self._listed: tuple[Any, Any] = None, None  # What the user did, and what a game did.
         self._next_listing, self._shown, self._renaming = 0.0, 0, 0
-        self._starts_renaming = False
+        self._starts_renaming, self._version = False, 0
 
     def rename(self, entity: int) -> None:
         self._renaming, self._starts_renaming, self._shown = entity, True, 0
@@ -104,20 +104,14 @@ class TreePanel:
 
     def _list(self, document: Document) -> None:
         world, started = document.world, time.perf_counter()
-        asked = document, document.history.version, self._search, frozenset(self._expanded)
-        changed = (
-            world.graph.tree.links,
-            world.registry.esper.next_number,
-            len(world.registry.alive),
-        )
-        if asked != self._listed[0] or (
-            changed != self._listed[1] and started > self._next_listing
-        ):
-            self._rows, self._listed = (
-                list_rows(world, self._expanded, self._search),
-                (asked, changed),
-            )
+        version, esper = document.history.version, world.registry.esper
+        asked = document, self._search, self._search and version, frozenset(self._expanded)
+        made = world.graph.tree.links, esper.next_number, len(world.registry.alive)
+        is_due = started > self._next_listing or version != self._version
+        if asked != self._listed[0] or (made != self._listed[1] and is_due):
+            self._rows, self._listed = list_rows(world, self._expanded, self._search), (asked, made)
             self._next_listing = started + (time.perf_counter() - started) / _SHARE_OF_TIME
+        self._version = version
 
     def _row(self, document: Document, index: int, chosen: set[int], reveal: int) -> None:
         (entity, depth, has_children), world = self._rows[index], document.world

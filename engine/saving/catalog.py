@@ -66,7 +66,7 @@ class Catalog:
                 raise TypeError(f"components is a list of classes, and {cls!r} is not one")
         self._add([*self.components])
         self._first = set(self._given)  # These go before a plugin's of the same name.
-        for plugin in list(PLUGINS.values()):
+        for plugin in [each for name, each in PLUGINS.items() if name not in BUILT_IN]:
             self._add([*plugin.components, *plugin.resources])
 
     def _add(self, pending: list[Any]) -> None:

@@ -137,6 +137,8 @@ class Builder:
     def _by_family(self, state: EntityState) -> dict[type, Any]:
         """Of two that count as one type, as format 1 allowed, the base's."""
         kept = {self._families[cls]: component for cls, component in state.components.items()}
+        if len(kept) == len(state.components):
+            return kept
         return kept | {cls: c for cls, c in state.components.items() if cls in kept}
 
     def _spawn(self, saved: int, state: EntityState) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from json.encoder import encode_basestring
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,10 @@ def _spread(value: Any, levels: int, indent: str) -> str:
         if not isinstance(value[0], list):
             return line(value)
         return f"[\n{inner}" + f",\n{inner}".join(map(line, value)) + f"\n{indent}]"
-    items = [f"{line(key)}: {_spread(item, levels - 1, inner)}" for key, item in value.items()]
+    items = [
+        f"{encode_basestring(key)}: {_spread(item, levels - 1, inner)}"
+        for key, item in value.items()
+    ]
     return f"{{\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}}}"
 
 
