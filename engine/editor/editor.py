@@ -164,6 +164,8 @@ class Editor:
 
     def _dock(self) -> None:
         space = imgui.dock_space_over_viewport()
+        if self._frames == 1:  # Or closing a menu would bring up the last panel that was made.
+            imgui.set_window_focus("Assets")
         if self._frames:
             return
         builder = imgui.internal

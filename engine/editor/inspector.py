@@ -41,6 +41,7 @@ class Inspector:
 
     def __init__(self, gui: Gui, attempt: widgets.Attempt) -> None:
         self._gui, self._attempt, self._search = gui, attempt, ""
+        self._usual: dict[type, set[Field[Any, Any]]] = {}  # The fields behind "More".
 
     def show(self, document: Document) -> None:
         self._document, self._values = document, ValueEditor(self._gui, document)
@@ -104,7 +105,9 @@ class Inspector:
         if isinstance(owner, Transform):
             shown = [owner.fields["euler"] if each.name == "rotation" else each for each in shown]
         rest = shown[_MANY_FIELDS // 2 + 4 :] if len(shown) > _MANY_FIELDS else []
-        rest = [each for each in rest if getattr(owner, each.name) == each.default]
+        if rest and not imgui.is_any_item_active():  # A row must not move while it is dragged.
+            self._usual[type(owner)] = {f for f in rest if getattr(owner, f.name) == f.default}
+        rest = [each for each in rest if each in self._usual.get(type(owner), ())]
         change = self._values.rows(owner, [each for each in shown if each not in rest])
         if rest and imgui.tree_node("More"):
             imgui.unindent()
@@ -154,7 +157,7 @@ class Inspector:
             imgui.set_keyboard_focus_here()
         _, self._search = imgui.input_text_with_hint("##find", "Search", self._search)
         entered = imgui.is_key_pressed(imgui.Key.enter)
-        classes = [cls for cls in _addable(self._document) if cls not in held]
+        classes = [cls for cls in addable(self._document) if cls not in held]
         found = [cls for cls in classes if self._search.lower() in cls.__name__.lower()]
         found.sort(key=lambda cls: not cls.__name__.lower().startswith(self._search.lower()))
         imgui.begin_child("found", (0, 240))
@@ -162,7 +165,7 @@ class Inspector:
             if imgui.selectable(f"{cls.__name__}##{id(cls)}", False)[0] or (
                 entered and cls is found[0]
             ):
-                self._attempt(lambda cls=cls: self._document.put(entity, _first_of(cls, entity)))
+                self._attempt(lambda cls=cls: self._document.put(entity, first_of(cls, entity)))
                 imgui.close_current_popup()
         imgui.end_child()
 
@@ -208,7 +211,7 @@ def _is_editable(owner: Any, field: Field[Any, Any]) -> bool:
     return field.name != "world" and (not field.readonly or (owner.shared and field.saved))
 
 
-def _addable(document: Document) -> list[type]:
+def addable(document: Document) -> list[type]:
     """The components that can be made with no more than numbers, text and entities."""
     plugins = [*map(built_in_plugin, BUILT_IN), *PLUGINS.values()]
     declared = (cls for each in plugins for cls in each.components if issubclass(cls, Record))
@@ -219,7 +222,7 @@ def _addable(document: Document) -> list[type]:
     return sorted((c for c in usable if not issubclass(c, tuple)), key=lambda cls: cls.__name__)
 
 
-def _first_of(cls: Any, entity: int) -> Any:
+def first_of(cls: Any, entity: int) -> Any:
     if issubclass(cls, enum.Enum):
         return next(iter(cls))
     needed = (field for field in fields(cls) if field.required)

@@ -10,6 +10,7 @@ from mid_play import CLASSES, write_font
 
 from engine import Hidden, Material, Mesh, Name, Quit, Renderer, SwitchWorld, Transform, World
 from engine.editor.editor import Editor
+from engine.editor.inspector import addable, first_of
 from engine.editor.scene_file import OpenScene
 
 SIZE = (800, 500)
@@ -168,3 +169,27 @@ def test_the_panels_are_drawn_around_the_world(user, ratio):
     x, y = user.pixel(-1, 0, 0.5).astype(int)
     assert color[y, x, 0] > 2 * color[y, x, 2].astype(int)
     assert color[300, 50].tolist() == [0x23, 0x26, 0x2C, 255] and color[75:92, 40:80].max() > 200
+
+
+def test_a_number_is_typed_into_the_inspector(user):
+    user.click((80, FIRST_ROW))
+    user.click((SIZE[0] - 65, 131))  # The middle of the position.
+    user.input.type_text("2.5")
+    user.keys("enter")
+    document = user.editor.document
+    assert document.world.get(1, Transform).y == 2.5
+    document.history.undo()
+    assert document.world.get(1, Transform).y == 0
+
+
+def test_every_component_on_offer_can_be_added_shown_and_saved(user):
+    document = user.editor.document
+    document.selection, user.editor.viewport.draw = [1], lambda *_: None
+    offered = addable(document)
+    assert {"Collider", "Follow", "Light", "RigidBody", "Text"} <= {c.__name__ for c in offered}
+    for cls in offered:
+        document.put(1, first_of(cls, 1))
+        user.wait(1)
+        user.editor.scene.save()
+        assert World.load(user.editor.scene.path).has(1, cls)
+        document.history.undo()
