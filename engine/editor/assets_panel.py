@@ -17,7 +17,7 @@ from engine.editor.document import Import
 from engine.editor.gui import Gui
 from engine.errors import AssetError
 from engine.formats import load
-from engine.model import Model, Texture
+from engine.model import Mesh, Model, Texture
 from engine.model.format_table import READERS
 from engine.render import Renderer
 from engine.scene import Environment, Light, Transform
@@ -149,12 +149,14 @@ class AssetsPanel:
         except Exception as error:  # One bad file must not end the editing.
             self._thumbnails[key] = error.cause if isinstance(error, AssetError) else repr(error)
 
-    def _portrait(self, model: Model) -> Texture:
+    def _portrait(self, model: Model) -> Texture | str:
         world = World()
         world.environment = Environment(background="transparent")
         world.spawn(Light.sun(shadows=False), Transform.looking_at((-1, -2, -1.5)))
         with warnings.catch_warnings(action="ignore"):
             world.spawn(model)
+        if not any(world.query(Mesh)):
+            return ""
         return Texture(self._renderer.render(world).color, wrap="clamp")
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from virtual_display import SCAN_CODES, eventually, virtual_display
 
-from engine import World, assets
+from engine import World
 
 
 @pytest.fixture
@@ -18,19 +18,23 @@ def display(monkeypatch):
 def test_a_killed_editor_offers_its_edits_again(display, tmp_path):
     command = "-m", "engine", "edit", "a.scene", "--size", "640x420"
     recovery = tmp_path / ".a.recovery.scene"
-    with display.start(*command, assets.path("models/gem.glb"), cwd=tmp_path):
+    world = World()
+    world.environment = None  # With nothing to draw, it starts sooner.
+    world.save(tmp_path / "a.scene")
+    world.save(tmp_path / "gem.scene")
+    with display.start(*command, "gem.scene", cwd=tmp_path):
         eventually(recovery.exists)
     with display.start(*command, cwd=tmp_path) as program:
         display.focus("a.scene - engine edit")
 
         def recover_and_save():
             display.keys("enter", "+left_ctrl", "s", "-left_ctrl")
-            return (tmp_path / "a.scene").exists()
+            return not recovery.exists()
 
         eventually(recover_and_save)
         display.close_window()
         assert program.finish()[0] == 0
-    assert World.load(tmp_path / "a.scene").find("gem") == 1 and not recovery.exists()
+    assert World.load(tmp_path / "a.scene").find("gem") == 1
 
 
 def test_f12_opens_the_inspector_and_goes_back(display, tmp_path):
