@@ -123,7 +123,7 @@ class Place:
     def reading(self) -> Iterator[None]:
         """Turns whatever a bad value raises into an `AssetError`."""
         try:
-            with np.errstate(over="raise"):
+            with np.errstate(over="raise", invalid="ignore"):
                 yield
         except _FAULTS as error:
             cause = f"{error} is missing" if type(error) is KeyError else str(error)

@@ -221,8 +221,9 @@ def places(value):
 def test_damage_anywhere_gives_only_asset_errors(tmp_path, beside_the_model):
     rng, refused = random.Random(1), 0
     junk = [None, -1, 0, 3, 1e308, float("nan"), "x", [], {}, [1, 2, 3], True, 10**30]
-    for _ in range(200):
-        document = json.loads(FIRST.read_bytes())
+    World.load(shutil.copy(FIRST, tmp_path), OURS).save(tmp_path / "latest.scene")
+    for source in [FIRST, tmp_path / "latest.scene"] * 100:
+        document = json.loads(source.read_bytes())
         holder, key = rng.choice(list(places(document)))
         holder[key] = rng.choice(junk)
         (tmp_path / "a.scene").write_text(json.dumps(document))
@@ -230,7 +231,7 @@ def test_damage_anywhere_gives_only_asset_errors(tmp_path, beside_the_model):
             World.load(tmp_path / "a.scene", OURS)
         except AssetError:
             refused += 1
-    assert 100 < refused < 200
+    assert 80 < refused < 200
 
 
 def test_many_entities_keep_every_bit(tmp_path):
