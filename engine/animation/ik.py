@@ -19,17 +19,11 @@ from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
 from engine.schema import Component, Entity, checks, field, private
-from engine.schema.vectors import Vector, xyz
+from engine.schema.vectors import Vector, nonzero_xyz, xyz
 
 
 def _place(value: Any, label: str) -> Any:
     return checks.entity(value, label) if isinstance(value, int | np.integer) else xyz(value, label)
-
-
-def _axis(value: Any, label: str) -> Any:
-    if not any(axis := xyz(value, label)):
-        raise ValueError(f"{label} cannot be zero")
-    return axis
 
 
 class _IK(Component):
@@ -70,7 +64,7 @@ class LookAtIK(_IK):
     joints: ClassVar[int] = 1
 
     target: Entity | Vector = field(convert=_place, doc="An entity, or a point in world space.")
-    axis: Vector = field((0.0, 0.0, 1.0), convert=_axis)
+    axis: Vector = field((0.0, 0.0, 1.0), convert=nonzero_xyz)
     weight: float = field(1.0, doc="From 0, for no effect, to 1.")
     limit: float = field(180.0, low=0, high=math.inf, unit="degrees", doc="The most that it turns.")
 

@@ -21,6 +21,7 @@ from engine.editor.gui import Gui
 from engine.model import Color, Texture
 from engine.saving.declared import default_of
 from engine.schema import Entity, Field, fields
+from engine.schema.declaration import alternatives
 
 UNCHANGED: Any = object()
 
@@ -56,7 +57,7 @@ class ValueEditor:
         return change
 
     def value(self, value: Any, field: Field[Any, Any], hint: Any) -> Any:
-        kinds = typing.get_args(hint) if _is_union(hint) else (hint,)
+        kinds = alternatives(hint)
         if field.choices and (value is None or value in field.choices):
             return choose(value, [None] * field.optional + list(field.choices))
         if value is not None and type(None) in kinds:
@@ -153,7 +154,7 @@ def _default(field: Field[Any, Any]) -> Any:
 
 def blank_of(hint: Any) -> Any:
     """A first value for a type, or `MISSING` if there is none."""
-    kinds = typing.get_args(hint) if _is_union(hint) else (hint,)
+    kinds = alternatives(hint)
     for kind in kinds:
         if kind == Entity:
             return 1
@@ -166,10 +167,6 @@ def blank_of(hint: Any) -> Any:
         if isinstance(kind, type) and kind in _BLANKS:
             return _BLANKS[kind]
     return MISSING
-
-
-def _is_union(hint: Any) -> bool:
-    return typing.get_origin(hint) in (typing.Union, type(int | None))
 
 
 def _if_changed(changed: bool, value: Any) -> Any:

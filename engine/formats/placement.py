@@ -12,8 +12,8 @@ from engine.formats.origin import FAR, local_origin
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY, rotate
 from engine.model import Model, Node
-from engine.model.texture import require_choice
 from engine.schema import checks
+from engine.schema.checks import require_choice
 
 _HALF = math.sqrt(0.5)
 _TO_Y_UP = {

@@ -17,8 +17,8 @@ from engine.model.bounds import Bounds
 from engine.model.material import Material
 from engine.model.material_table import MaterialKey
 from engine.model.mesh_arrays import CORNERS, MorphTarget, checked_arrays
-from engine.model.texture import require_choice
 from engine.schema import Strict, checks
+from engine.schema.checks import require_choice
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
 TangentSolver: TypeAlias = Callable[[Floats, Floats, Floats, Ints], tuple[Floats, Ints, Ints]]

@@ -10,6 +10,7 @@ from engine.geometry.arrays import Floats, Ints
 from engine.model.color import Color
 from engine.model.material import WHITE, Material
 from engine.model.mesh import Mesh
+from engine.schema import Strict
 from engine.schema.vectors import QUATS, xyzw
 
 
@@ -23,7 +24,7 @@ class Part:
 
 
 @dataclass(eq=False)
-class Skin:
+class Skin(Strict):
     """What a skinned mesh's `joints` mean: a vertex goes to `world[node] @ inverse_bind @ vertex`.
 
     The transform of the mesh's own node plays no part, as in glTF.
@@ -35,7 +36,7 @@ class Skin:
 
 
 @dataclass
-class LightData:
+class LightData(Strict):
     """A light in a file. Units are glTF's; angles are degrees from the axis."""
 
     kind: Literal["sun", "point", "spot"]
@@ -47,7 +48,7 @@ class LightData:
 
 
 @dataclass
-class CameraData:
+class CameraData(Strict):
     """A camera in a file: orthographic if it has a `height` in metres. `fov` is vertical."""
 
     fov: float = 45.0

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from engine.geometry.arrays import Bytes, Floats
 from engine.model.pixels import Pixels
+from engine.schema.checks import require_choice
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -112,11 +113,6 @@ class Texture:
 
     def __repr__(self) -> str:
         return f"<Texture {self.size[0]}x{self.size[1]} {self.image.path or 'in memory'}>"
-
-
-def require_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} is one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 def _pixels(source: TextureLike) -> Pixels:

@@ -14,8 +14,8 @@ from engine.geometry.arrays import Floats, all_finite, normalized
 from engine.geometry.rotations import IDENTITY
 from engine.model.color import Color
 from engine.model.material import Material
-from engine.model.texture import require_choice
 from engine.schema import Strict
+from engine.schema.checks import require_choice
 from engine.schema.vectors import QUATS, xyzw
 
 Interpolation: TypeAlias = Literal["linear", "step", "cubic"]

@@ -26,7 +26,7 @@ from engine.scene.orientation import UP, aim
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.schema import Component, Vec3Field, checks, field
-from engine.schema.vectors import xyz
+from engine.schema.vectors import nonzero_xyz
 
 MOST_PARTICLES = 1_000_000
 _FADING = (Color(1, 1, 1, 1), Color(1, 1, 1, 0))
@@ -75,12 +75,6 @@ def _bursts(value: Any, label: str) -> tuple[tuple[float, int], ...]:
     return tuple((checks.not_negative(t, label), checks.whole(0)(n, label)) for t, n in pairs)
 
 
-def _direction(value: Any, label: str) -> Any:
-    if not any(direction := xyz(value, label)):
-        raise ValueError(f"{label} cannot be zero")
-    return direction
-
-
 @dataclass(slots=True)
 class Swarm:
     rows: Floats = dataclasses.field(default_factory=lambda: np.zeros((0, _COLUMNS)))
@@ -109,7 +103,7 @@ class ParticleEmitter(Component):
     bursts: Sequence[tuple[float, int]] = field((), convert=_bursts)
     lifetime: float | tuple[float, float] = field(1.0, convert=_span(checks.positive), unit="s")
     speed: float | tuple[float, float] = field((1.0, 2.0), convert=_span(checks.finite), unit="m/s")
-    direction: Vec3Field = Vec3Field(UP, convert=_direction)
+    direction: Vec3Field = Vec3Field(UP, convert=nonzero_xyz)
     spread: float = field(25.0, low=0, high=180, unit="degrees")
     radius: float = field(0.0, low=0, unit="m")
     gravity: Vec3Field = Vec3Field((0.0, 0.0, 0.0), unit="m/s²")

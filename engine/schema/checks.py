@@ -64,10 +64,14 @@ def flag(value: Any, label: str) -> bool:
     return bool(value)
 
 
+def require_choice(label: str, value: object, choices: tuple[object, ...]) -> None:
+    if isinstance(value, np.ndarray) or value not in choices:
+        raise ValueError(f"{label} is one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
 def choice(*choices: object) -> Check:
     def check(value: Any, label: str) -> Any:
-        if np.ndim(value) or value not in choices:
-            raise ValueError(f"{label} is one of {', '.join(map(repr, choices))}, not {value!r}")
+        require_choice(label, value, choices)
         return value
 
     return check
@@ -93,6 +97,12 @@ def listed(check_item: Check) -> Check:
         return [check_item(item, f"each of {label}") for item in value]
 
     return check
+
+
+def as_tuple(value: Any, label: str) -> tuple[Any, ...]:
+    if isinstance(value, str) or not hasattr(value, "__len__"):
+        raise TypeError(f"{label} takes a tuple, not {value!r}")
+    return value if isinstance(value, tuple) else tuple(value)
 
 
 def numbers(count: int, check_item: Check = finite) -> Check:

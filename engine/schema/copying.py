@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import dataclasses
 import random
-import types
 import typing
 from collections import abc, deque
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.schema.declaration import Entity
+from engine.schema.declaration import Entity, alternatives
 from engine.schema.record import Component, Record, Strict, all_fields
 
 
@@ -53,7 +52,7 @@ class _Copier:
     def value(self, value: Any, hint: Any = None) -> Any:
         cls = type(value)
         if cls is int:
-            return self._entities.get(value, value) if Entity in _alternatives(hint) else value
+            return self._entities.get(value, value) if Entity in alternatives(hint) else value
         if id(value) in self._made:
             return self._made[id(value)]
         if cls in (list, tuple, set, frozenset, deque):
@@ -77,14 +76,9 @@ class _Copier:
         return copy.deepcopy(value) if is_state else value
 
 
-def _alternatives(hint: Any) -> tuple[Any, ...]:
-    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
-    return typing.get_args(hint) if is_union else (hint,)
-
-
 def _arguments(hint: Any, container: type) -> tuple[Any, ...]:
     """What a hint says that a container holds."""
-    for each in _alternatives(hint):
+    for each in alternatives(hint):
         origin = typing.get_origin(each)
         if isinstance(origin, type) and issubclass(origin, container):
             return typing.get_args(each) or (None,)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import builtins
+import copy
 import dataclasses
 import sys
 import types
 import typing
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -24,6 +25,14 @@ Written = TypeVar("Written")
 Options = typing.ParamSpec("Options")
 
 Entity: TypeAlias = Annotated[int, "an entity"]
+
+CONTAINERS = (list, dict, set)
+
+
+def alternatives(hint: Any) -> tuple[Any, ...]:
+    """The members of a union; or else the hint alone."""
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    return typing.get_args(hint) if is_union else (hint,)
 
 
 @dataclass(eq=False, repr=False)
@@ -58,7 +67,9 @@ class Field(Generic[Read, Written]):
         """Internal: make this the field `name` of a class."""
         self.owner, self.name, self.annotation = owner, name, annotation
         self.label, self.key = f"{owner.__name__}.{name}", name
-        if self.factory in (list, dict, set):  # Any other factory might have side effects.
+        if self.factory is None and type(self.default) in CONTAINERS:  # Each owner has its own.
+            self.factory = partial(copy.deepcopy, self.default)
+        if self.factory in CONTAINERS:  # Any other factory might have side effects.
             self.default = self.factory()
         return self
 
@@ -75,8 +86,7 @@ class Field(Generic[Read, Written]):
 
     @cached_property
     def _alternatives(self) -> tuple[Any, ...]:
-        is_union = typing.get_origin(self.type) in (typing.Union, types.UnionType)
-        return typing.get_args(self.type) if is_union else (self.type,)
+        return alternatives(self.type)
 
     @property
     def required(self) -> bool:
@@ -115,6 +125,8 @@ class Field(Generic[Read, Written]):
             return checks.choice(*arguments)
         if origin is list:
             return checks.listed(self._check_for(arguments[0]))
+        if origin in (dict, set, tuple):  # What they hold is not checked.
+            return checks.as_tuple if origin is tuple else checks.instance(origin)
         if kind is float:
             return checks.number(self.low, self.high, self.above, self.below)
         if kind is int:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 from engine.errors import nearest
-from engine.schema.declaration import Field
+from engine.schema.declaration import CONTAINERS, Field
 
 T = TypeVar("T")
 
@@ -175,7 +175,7 @@ class Record(Strict):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the saved fields and a subclass's own attributes, but no entity."""
-        state = {k: v.copy() if type(v) is list else v for k, v in self.to_state().items()}
+        state = {k: v.copy() if type(v) in CONTAINERS else v for k, v in self.to_state().items()}
         attributes = getattr(self, "__dict__", {}).items()
         others = {k: v for k, v in attributes if k[0] != "_" and k not in self.fields}
         return type(self).from_state, (state,), others or None

@@ -38,6 +38,13 @@ def xyz(value: Vector, what: str = "a vector") -> tuple[float, float, float]:
     return float(x), float(y), float(z)
 
 
+def nonzero_xyz(value: Vector, what: str) -> tuple[float, float, float]:
+    """As `xyz`, for a direction or an axis."""
+    if not any(vector := xyz(value, what)):
+        raise ValueError(f"{what} cannot be zero")
+    return vector
+
+
 def xyzw(value: Any, what: str = "a rotation") -> tuple[float, float, float, float]:
     """A unit quaternion from a `glm.quat`, a scipy `Rotation`, or four numbers as x, y, z, w."""
     if isinstance(value, glm.vec4):  # What glm.normalize makes of a `Quat`, with w first.

@@ -8,11 +8,12 @@ from typing import Any
 
 from engine.ecs.schedule import EngineSystem
 from engine.scene.scene import Scene
+from engine.schema import Strict
 
 INSTANT = 1e-6  # Seconds. Times this near count as equal, so that rounding never costs a step.
 
 
-class Task:
+class Task(Strict):
     """A timer, tween or script that is under way. A script can `yield` one to wait for its end."""
 
     def __init__(self, scheduler: Scheduler, entity: int | None) -> None:

@@ -228,3 +228,41 @@ def test_an_angle_is_tweened_the_short_way_unless_it_is_whole_turns(start, end, 
     assert transform.yaw == pytest.approx(halfway)
     world.step(0.5)
     assert transform.yaw == end
+
+
+class Bag(Component):
+    items: list[str] = ["map"]  # noqa: RUF012
+    counts: dict[str, int] = field({})
+    seen: set[int] = field(factory=set)
+    corner: tuple[float, float] = (0.0, 0.0)
+
+
+def test_a_container_as_a_default_is_not_shared():
+    first, second = Bag(), Bag()
+    first.items.append("key")
+    first.counts["key"] = 1
+    assert (second.items, second.counts, Bag().items) == (["map"], {}, ["map"])
+    assert first.items == ["map", "key"]
+
+
+def test_a_copy_has_its_own_containers():
+    original = Bag(counts={"key": 1}, seen={1})
+    made = copy.copy(original)
+    made.counts.clear()
+    made.seen.clear()
+    assert (original.counts, original.seen) == ({"key": 1}, {1})
+
+
+@pytest.mark.parametrize("name", ["items", "counts", "seen", "corner"])
+def test_a_container_field_refuses_another_kind(name):
+    with pytest.raises(TypeError, match=f"Bag.{name}"):
+        Bag(**{name: "text"})
+
+
+def test_a_list_given_for_a_tuple_becomes_one():
+    assert Bag(corner=[1, 2]).corner == (1, 2)
+
+
+def test_a_task_refuses_an_attribute_that_nothing_would_read():
+    with pytest.raises(AttributeError, match="paused"):
+        World().after(1, print).paused = True
