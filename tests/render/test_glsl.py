@@ -73,6 +73,7 @@ def other_recipes():
             for on in (("GLYPHS", "SOLID"), ("TRAIL", "FOG"))
         ),
         ProgramSpec("outline.vert", "outline.frag"),
+        ProgramSpec("editor.vert", "editor.frag"),
         *(screen("farthest.frag", kind) for kind in ("SQUARES", "SAMPLES 1")),
         screen("sky_texels.frag", "ENVIRONMENT"),
         screen("hidden.frag", "COUNTED"),
