@@ -33,7 +33,7 @@ _HOMES = {
     ),
     "render": "Frame FrameContext FrameStats RenderPass RenderSystem Renderer render_views",
     "scene": (
-        "AssetSystem Camera Environment Extras Fog Hidden Hit Hits IndirectLight "
+        "AssetSystem Atmosphere Camera Environment Extras Fog Hidden Hit Hits IndirectLight "
         "Light ModelFailed ModelInstance "
         "ModelLoaded ModelSource Morph Name Quit RenderLayer Skeleton SwitchWorld Transform "
         "TransformSystem"

@@ -12,6 +12,7 @@ layout(location = 2) in vec4 a_tangent;
 layout(location = 3) in vec2 a_uv;
 layout(location = 4) in vec2 a_uv2;
 layout(location = 5) in vec4 a_color;
+layout(location = 11) in vec4 a_custom;
 #ifdef POOLED
 layout(location = 6) in float a_mesh;  // Its place in this table of instances.
 uniform sampler2D u_instances;
@@ -30,6 +31,9 @@ struct Vertex {
     vec2 uv;
     vec4 color;
     vec3 origin;  // The entity's world position; for reading only.
+    vec3 tangent;
+    vec3 bitangent;  // For reading only.
+    vec4 custom;
 };
 
 #include "user"
@@ -41,16 +45,22 @@ void main() {
     a_world_z = table_entry(u_instances, at + 2), a_instance = table_entry(u_instances, at + 3);
 #endif
     Vertex v = Vertex(a_position, a_normal, a_uv, vec4(1.0),
-                      vec3(a_world_x.w, a_world_y.w, a_world_z.w));
-    vec3 tangent = a_tangent.xyz;
+                      vec3(a_world_x.w, a_world_y.w, a_world_z.w), a_tangent.xyz, vec3(0.0), vec4(0.0));
+#ifdef CUSTOM_ARRAY
+    v.custom = a_custom;
+#endif
 #ifdef COLORS
     v.color = a_color;
 #endif
 #ifdef MORPHS
-    morph(int(a_instance.w), v.position, v.normal, tangent);
+    morph(int(a_instance.w), v.position, v.normal, v.tangent);
 #endif
 #ifdef USER_VERTEX
+    v.bitangent = cross(v.normal, v.tangent) * a_tangent.w;
     vertex(v);
+#endif
+#ifdef CUSTOM
+    v_custom = v.custom;
 #endif
 #ifdef INFLUENCES
     mat3x4 world = skin(int(a_instance.z));
@@ -68,7 +78,7 @@ void main() {
     v_normal = unit(v.normal * cofactor) * handedness;
 #endif
 #ifdef TANGENTS
-    v_tangent = vec4(unit(tangent * linear), a_tangent.w * handedness);
+    v_tangent = vec4(unit(v.tangent * linear), a_tangent.w * handedness);
 #endif
 #ifdef FRAME_LINES
     // a_uv2.x is 1 at a line's far end, and the colour says which axis of the frame it shows.

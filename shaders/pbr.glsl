@@ -77,9 +77,13 @@ vec3 reflected(Surface s, vec3 l, vec3 highlight) {
 }
 
 // Where a rough lobe's weight lies (Lagarde and de Rousiers, "Moving Frostbite to PBR", 2014).
-vec3 mirrored_light(Surface s, vec3 normal, float roughness) {
+vec3 lobe_direction(Surface s, vec3 normal, float roughness) {
     float a = roughness * roughness;
-    vec3 direction = mix(normal, reflect(-s.view, normal), (1.0 - a) * (sqrt(1.0 - a) + a));
+    return mix(normal, reflect(-s.view, normal), (1.0 - a) * (sqrt(1.0 - a) + a));
+}
+
+vec3 mirrored_light(Surface s, vec3 normal, float roughness) {
+    vec3 direction = lobe_direction(s, normal, roughness);
     return mirrored_surroundings(direction, roughness);
 }
 

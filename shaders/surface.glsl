@@ -28,6 +28,16 @@ struct Surface {
     float iridescence_ior;
     float iridescence_thickness;
     vec3 face_normal;  // Before any normal map.
+    vec3 tangent;      // Where u grows.
+    vec3 bitangent;    // Up the texture.
+    vec4 custom;
+};
+
+// One light as it arrives at a surface, for a user's `light` function.
+struct Light {
+    vec3 direction;  // Toward it.
+    vec3 color;      // What a white matt surface shows when it faces the light, out of shadow.
+    float shadow;    // 0 in full shadow, and 1 out of it.
 };
 
 float alpha_factor, map_alpha;  // Their product is the alpha that `read_surface` gives.
@@ -125,6 +135,12 @@ Surface read_surface() {
 
     mat3 frame = tangent_frame(s.view, FRAME_UV);
     s.normal = s.face_normal = frame[2];
+    s.tangent = frame[0];
+    s.bitangent = frame[1];
+    s.custom = vec4(0.0);
+#ifdef CUSTOM
+    s.custom = v_custom;
+#endif
 #ifdef NORMAL_MAP
     s.normal = mapped_normal(frame, NORMAL_MAP, v_finish.z);
 #endif
@@ -137,7 +153,7 @@ Surface read_surface() {
     s.specular_strength = 1.0;
     s.shininess = 32.0;
     s.ior = 1.5;
-#if defined(SPECULAR) || defined(PHONG) || defined(BLINN_PHONG)
+#if defined(SPECULAR) || defined(PHONG) || defined(BLINN_PHONG) || defined(USER_LIGHT)
     s.specular = MATERIAL_SPECULAR * SPECULAR_MAP;
     s.shininess = MATERIAL_SHININESS;
     s.ior = MATERIAL_IOR == 0.0 ? 1e4 : MATERIAL_IOR;  // glTF lets 0 stand for infinity.

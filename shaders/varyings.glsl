@@ -23,6 +23,9 @@ VARYING vec2 v_uv2;
 // corrects it for the perspective at the pixel's centre.
 centroid VARYING vec3 v_inner_uv;
 #endif
+#ifdef CUSTOM
+VARYING vec4 v_custom;
+#endif
 #if defined(COLORS) || defined(USER_VERTEX)
 VARYING vec4 v_tint;
 #endif

@@ -119,10 +119,11 @@ def _images_and_code(world: Scene) -> set[Pixels | Code]:
     effects = [effect for _, camera in world.query(Camera) for effect in camera.effects]
     candidates: Iterable[object] = (
         *(texture for look in looks for _, texture in look.maps),
+        *(world.environment.pictures if world.environment else ()),
         *(image.texture for _, image in world.query(Picture)),
         *(value for shader in shaders for value in shader.uniforms.values()),
         *(value for effect in effects for value in effect.uniforms.values()),
-        *(code for shader in shaders for code in (shader.surface, shader.vertex)),
+        *(code for shader in shaders for code in shader.codes),
         *(effect.code for effect in effects),
     )
     assets = (asset for asset in candidates if isinstance(asset, Texture | Code))

@@ -14,7 +14,8 @@ from engine.model.deform import morphed
 from engine.model.mesh import Mesh
 from engine.model.mesh_arrays import MorphTarget
 
-_SOURCES = {"normals": 1, "tangents": 1, "uvs": 2, "uvs2": 2, "colors": 2}  # The rest follow 0.
+# The rest follow 0.
+_SOURCES = {"normals": 1, "tangents": 1, "uvs": 2, "uvs2": 2, "colors": 2, "custom": 2}
 _TRIALS = 2  # Poses of the skin, and of the morphs, in which a level must follow the mesh.
 
 
@@ -68,7 +69,7 @@ def _surface(mesh: Mesh, neighbours: Floats) -> Surface:
         mesh.triangles,
         beside() if mesh.flat else beside(arrays["normals"], arrays.get("tangents")),
         beside(mesh.uvs, mesh.uvs2),
-        beside(mesh.colors),
+        beside(mesh.colors, mesh.custom),
         beside(*_trial_motions(mesh)) / np.float32(np.sqrt(_TRIALS)),
         neighbours,
     )

@@ -34,6 +34,7 @@ _SIGNATURES = {
     "v:uu": "glAttachShader glBindBuffer glBindFramebuffer glBindRenderbuffer glBindSampler"
     " glBindTexture glBlendFunc glPolygonMode glVertexAttribDivisor"
     " glBeginQuery glBeginConditionalRender",
+    "v:iip": "glUniform1fv glUniform1iv glUniform2fv glUniform3fv glUniform4fv",
     "v:iff": "glUniform2f",
     "v:uip": "glClearBufferuiv",
     "v:uuf": "glSamplerParameterf",
@@ -52,7 +53,6 @@ _SIGNATURES = {
     "v:iffff": "glUniform4f",
     "v:uiuii": "glRenderbufferStorageMultisample",
     "v:uiupi": "glDrawElementsInstanced",
-    "v:uupii": "glMultiDrawElementsIndirect",
     "v:upupi": "glMultiDrawElements glMultiDrawElementsEXT",
     "v:uuuii": "glFramebufferTextureLayer",
     "v:uuuip": "glGetInternalformativ",
@@ -96,7 +96,6 @@ class _OpenGL(Library):
     GL_DEPTH_TEST = 0x0B71
     GL_DITHER = 0x0BD0
     GL_DRAW_FRAMEBUFFER = 0x8CA9
-    GL_DRAW_INDIRECT_BUFFER = 0x8F3F
     GL_ELEMENT_ARRAY_BUFFER = 0x8893
     GL_EXTENSIONS = 0x1F03
     GL_FILL = 0x1B02

@@ -1,6 +1,7 @@
 """Compiled shaders."""
 
 import ctypes
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,13 @@ _VECTORS = {
     gl.GL_FLOAT_VEC2: "glUniform2f",
     gl.GL_FLOAT_VEC3: "glUniform3f",
     gl.GL_FLOAT_VEC4: "glUniform4f",
+}
+_ARRAYS = {
+    gl.GL_FLOAT: ("glUniform1fv", np.float32, 1),
+    gl.GL_INT: ("glUniform1iv", np.int32, 1),
+    gl.GL_FLOAT_VEC2: ("glUniform2fv", np.float32, 2),
+    gl.GL_FLOAT_VEC3: ("glUniform3fv", np.float32, 3),
+    gl.GL_FLOAT_VEC4: ("glUniform4fv", np.float32, 4),
 }
 _MATRICES = {
     gl.GL_FLOAT_MAT3: "glUniformMatrix3fv",
@@ -64,6 +72,7 @@ class Program(Resource):
                 gl.glUniformBlockBinding(self.name, index, binding)
         self.units: dict[str, int] = {}
         self._uniforms: dict[str, tuple[int, int]] = {}
+        self._arrays: dict[str, tuple[int, int]] = {}
         self._find_uniforms()
         device.program = None  # It is in use, but has been given nothing yet.
 
@@ -88,6 +97,8 @@ class Program(Resource):
             if kind[0] in _SAMPLERS:
                 self.units[name] = len(self.units)
                 gl.glUniform1i(location, self.units[name])
+            elif location >= 0 and name.endswith("[0]"):
+                self._arrays[name.removesuffix("[0]")] = location, kind[0]
             elif location >= 0:
                 self._uniforms[name] = location, kind[0]
 
@@ -110,6 +121,8 @@ class Program(Resource):
                     bind(self.units[name], sampled)
                 elif name in self._uniforms:
                     _set(*self._uniforms[name], value)
+                elif name in self._arrays:
+                    _set_array(*self._arrays[name], value)
 
 
 def _set(location: int, kind: int, value: Any) -> None:
@@ -120,6 +133,18 @@ def _set(location: int, kind: int, value: Any) -> None:
     else:
         rows = np.ascontiguousarray(value, np.float32)
         getattr(gl, _MATRICES[kind])(location, 1, True, rows.ctypes.data)
+
+
+def _set_array(location: int, kind: int, value: Any) -> None:
+    """GL ignores the elements past the last that the shader reads."""
+    if kind in _MATRICES:
+        rows = np.ascontiguousarray(value, np.float32)
+        count = math.prod(rows.shape[:-2])
+        getattr(gl, _MATRICES[kind])(location, count, True, rows.ctypes.data)
+    else:
+        function, dtype, width = _ARRAYS[kind]
+        numbers = np.ascontiguousarray(value, dtype)
+        getattr(gl, function)(location, numbers.size // width, numbers.ctypes.data)
 
 
 def _require(name: int, status: int, get_integer: Any, get_log: Any, stage: int | None) -> None:

@@ -37,7 +37,8 @@ class MaterialKey:
     def tangent_uv_set(self) -> int | None:
         """The UV set whose tangents it needs, if it needs any."""
         sets = [texture.uv_set for name, texture in self.maps if name in TANGENT_MAPS]
-        return sets[0] if sets else 0 if "anisotropy" in self.features else None
+        read = self.shader and any("tangent" in code.text for code in self.shader.codes)
+        return sets[0] if sets else 0 if read or "anisotropy" in self.features else None
 
 
 class MaterialTable:

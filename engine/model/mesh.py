@@ -41,7 +41,7 @@ class Mesh(Strict):
     UV (0, 0) is a texture's top left. `colors` are sRGB unless `linear_colors` says otherwise.
     `joints` and `weights` are (n, k): the bones that move each vertex, and by how much. Under a
     dual-quaternion skin, `linear_share` (n, 1) says how far each is skinned linearly instead.
-    `copy=False` adopts arrays that nothing else will write to.
+    `custom` is for your own shaders. `copy=False` adopts arrays that nothing else will write to.
     """
 
     shared = True
@@ -71,6 +71,7 @@ class Mesh(Strict):
         tangents: ArrayLike | None = None,
         uvs2: ArrayLike | None = None,
         linear_share: ArrayLike | None = None,
+        custom: ArrayLike | None = None,
         morphs: Sequence[MorphTarget] = (),
         levels: Sequence[tuple[Mesh, float]] | None = None,
         topology: Topology = "triangles",
@@ -83,7 +84,7 @@ class Mesh(Strict):
         given = {
             "positions": positions, "indices": indices, "normals": normals, "uvs": uvs,
             "colors": colors, "joints": joints, "weights": weights, "tangents": tangents,
-            "uvs2": uvs2, "linear_share": linear_share,
+            "uvs2": uvs2, "linear_share": linear_share, "custom": custom,
         }  # fmt: skip
         arrays, morphs = checked_arrays({}, given, morphs, topology, copy)
         vars(self).update(  # Past `Strict`, since a file can hold thousands of meshes.
@@ -180,6 +181,11 @@ class Mesh(Strict):
     def colors(self) -> Floats | None:
         """(n, 3) or (n, 4), multiplying the material's colour."""
         return self._arrays.get("colors")
+
+    @property
+    def custom(self) -> Floats | None:
+        """(n, 1) to (n, 4) numbers that a `Shader` reads as `custom`."""
+        return self._arrays.get("custom")
 
     @property
     def joints(self) -> Ints | None:

@@ -17,6 +17,7 @@ CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 _WIDTHS = {
     "positions": (3,), "normals": (3,), "tangents": (4,), "uvs": (2,), "uvs2": (2,),
     "colors": (3, 4), "weights": range(1, 65), "joints": range(1, 65), "linear_share": (1,),
+    "custom": range(1, 5),
 }  # fmt: skip
 
 
@@ -88,6 +89,8 @@ def _convert(name: str, value: Any, topology: str, copy: bool) -> NDArray[Any]:
         return indices.reshape(-1, corners)
     if name == "joints":
         return _shaped(name, _whole_numbers(name, value, copy), _WIDTHS[name])
+    if name == "custom" and np.ndim(value) == 1:
+        value = np.reshape(value, (-1, 1))
     array = _floats(name, value, _WIDTHS[name], copy)
     if name == "colors" and (dtype := np.asarray(value).dtype).kind in "iu":
         if dtype == np.uint8:
@@ -135,5 +138,6 @@ def _shaped(name: str, array: NDArray[Any], widths: Sequence[int]) -> NDArray[An
         return array.reshape(0, widths[0])
     if array.ndim != 2 or array.shape[1] not in widths:
         wanted = " or ".join(f"(n, {width})" for width in widths) if len(widths) < 3 else "(n, k)"
+        wanted += f" with k up to {widths[-1]}" * (name == "custom")
         raise ValueError(f"{name} must have the shape {wanted}, not {array.shape}")
     return array

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.errors import AssetError, nearest
 from engine.model.color import Color
@@ -18,6 +19,7 @@ from engine.schema import Strict
 
 CodeLike: TypeAlias = str | os.PathLike[str]
 
+_MOST_VECTORS = 200  # ES 3.0 promises 224, of which the engine needs some.
 _FLOAT_TYPES = {
     (): "float",
     (2,): "vec2",
@@ -65,7 +67,8 @@ class Uniforms(Mapping[str, Any]):
     """Named values whose GLSL types are fixed by the first value of each.
 
     A bool, int, float, 2 to 4 numbers, a 3x3 or 4x4 matrix, a `Texture` (read as it is stored),
-    or a `Color` or colour name (a `vec3` in linear light).
+    or a `Color` or colour name (a `vec3` in linear light). Any other list of numbers, vectors,
+    matrices or colours is an array, whose length is fixed too.
     """
 
     def __init__(self, values: Mapping[str, Any] | None) -> None:
@@ -84,8 +87,8 @@ class Uniforms(Mapping[str, Any]):
         if name not in self.types:
             raise KeyError(f"no uniform {name!r} was declared{nearest(name, self.types)}")
         kind, value = _typed(name, value)
-        if (kind, self.types[name]) == ("int", "float"):
-            value = float(value)
+        if kind.startswith("int") and kind.replace("int", "float") == self.types[name]:
+            value = _typed(name, np.array(value, np.float32))[1]
         elif kind != self.types[name]:
             raise TypeError(f"the uniform {name!r} is a {self.types[name]}, not a {kind}")
         self._values[name] = value
@@ -107,17 +110,39 @@ def _typed(name: str, value: Any) -> tuple[str, Any]:
         return "bool", bool(value)
     if isinstance(value, int | np.integer):
         return "int", int(value)
+    if isinstance(value, list | tuple) and any(isinstance(each, Color | str) for each in value):
+        array = np.array([Color.of(each).linear for each in value], np.float32)
+        return _array_type(name, "vec3", array), [Color.of(each) for each in value]
     array = np.array(value, np.float32)
-    if array.shape not in _FLOAT_TYPES or not np.isfinite(array).all():
-        raise ValueError(f"the uniform {name!r} needs a finite number, vector or matrix: {value!r}")
-    return _FLOAT_TYPES[array.shape], array if array.ndim else float(value)
+    known = array.shape in _FLOAT_TYPES or array.shape[1:] in _FLOAT_TYPES
+    if not (known and array.size and np.isfinite(array).all()):
+        raise ValueError(
+            f"the uniform {name!r} needs a finite number, vector or matrix, or a list of them: "
+            f"{value!r:.200}"
+        )
+    if array.shape in _FLOAT_TYPES:
+        return _FLOAT_TYPES[array.shape], array if array.ndim else float(value)
+    if array.ndim == 1 and np.asarray(value).dtype.kind in "iu":
+        return _array_type(name, "int", array), np.array(value, np.int32)
+    return _array_type(name, _FLOAT_TYPES[array.shape[1:]], array), array
+
+
+def _array_type(name: str, element: str, array: NDArray[Any]) -> str:
+    most = _MOST_VECTORS // (array.shape[1] if array.ndim == 3 else 1)
+    if len(array) > most:
+        raise ValueError(
+            f"the uniform {name!r} has {len(array)} elements, and every GPU holds only {most}: "
+            "put them in a Texture"
+        )
+    return f"{element}[{len(array)}]"
 
 
 class Shader(Strict):
     """A material's own GLSL, as text or a path. Lighting, shadows and skinning still apply.
 
     `surface` defines `void surface(inout Surface s)`, and `vertex` defines
-    `void vertex(inout Vertex v)`. Change a value with `shader.uniforms["name"] = value`.
+    `void vertex(inout Vertex v)`. `light` defines `vec3 light(Surface s, Light l)`, which replaces
+    the material's shading model. Change a value with `shader.uniforms["name"] = value`.
     """
 
     not_a_component = "give it to a Material, as shader="
@@ -127,10 +152,18 @@ class Shader(Strict):
         surface: CodeLike | None = None,
         vertex: CodeLike | None = None,
         uniforms: Mapping[str, Any] | None = None,
+        *,
+        light: CodeLike | None = None,
     ) -> None:
         self.surface = None if surface is None else Code(surface)
         self.vertex = None if vertex is None else Code(vertex)
+        self.light = None if light is None else Code(light)
         self.uniforms = Uniforms(uniforms)
+
+    @property
+    def codes(self) -> list[Code]:
+        """Internal: those of its functions that it has."""
+        return [code for code in (self.vertex, self.surface, self.light) if code]
 
 
 class Effect(Strict):

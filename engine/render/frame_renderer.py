@@ -14,6 +14,7 @@ from engine.gpu.copies import blending_in_srgb, make_mipmaps
 from engine.gpu.device import Device, Rectangle
 from engine.gpu.targets import Image, Readback
 from engine.render import debug_views
+from engine.render.background import background_color
 from engine.render.context import FrameContext
 from engine.render.labels import GEOMETRY, ViewLabels, settle
 from engine.render.mesh_drawer import MeshDrawer
@@ -21,7 +22,7 @@ from engine.render.passes import RenderPass
 from engine.render.render_targets import RenderTargets
 from engine.render.stats import FrameStats
 from engine.render.upload_budget import UploadBudget
-from engine.render.view_renderer import ViewRenderer, background_color
+from engine.render.view_renderer import ViewRenderer
 from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.scene import Scene

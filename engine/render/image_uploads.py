@@ -123,6 +123,8 @@ class ImageUploads:
                 inputs[name] = self.sampled(value, "linear", anisotropy)
             elif isinstance(value, Color | str):
                 inputs[name] = Color.of(value).linear
+            elif isinstance(value, list) and value and isinstance(value[0], Color | str):
+                inputs[name] = [Color.of(each).linear for each in value]
         return inputs
 
 

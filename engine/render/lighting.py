@@ -9,7 +9,7 @@ import numpy as np
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
 from engine.gpu.programs import BLOCKS
-from engine.gpu.textures import GpuTexture, Table
+from engine.gpu.textures import GpuTexture, Sampler, Table
 from engine.model.color import Color
 from engine.render import lights
 from engine.render.brdf_lut import SIZE, albedo_table
@@ -33,12 +33,13 @@ class _Lighting:
 
     def prepare(self, frame: FrameContext) -> None:
         scene, view, textures = frame.world, frame.view, frame.textures
-        block = np.zeros((3 + 28 + 40, 4), np.float32)  # As in shaders/lighting.glsl.
+        block = np.zeros((3 + 32 + 40 + 11, 4), np.float32)  # As in shaders/lighting.glsl.
         found = self._gather(scene, view.eye)
         frame.drawer.stats.lights = len(found.records)
         defines, cascades = frame.kept(Shadows).update(frame, found)
-        block[3 : 3 + 7 * found.direct] = found.records[: found.direct].reshape(-1, 4)
-        block[31:] = cascades.reshape(-1, 4)
+        defines += self._soften(frame, found)
+        block[3 : 3 + 8 * found.direct] = found.records[: found.direct].reshape(-1, 4)
+        block[35:75] = cascades.reshape(-1, 4)
         if len(found.records) > found.direct:
             records, masks, block[2, 1:] = lights.listed(
                 found.records[found.direct :], view, frame.camera.exposure
@@ -51,7 +52,16 @@ class _Lighting:
             turn = math.radians(environment.rotation)
             block[0, :3] = environment.intensity, math.cos(turn), math.sin(turn)
             defines.append("ENVIRONMENT")
-            if environment.panorama is not None:
+            if environment.ambient is not None:
+                block[75, :3] = environment.ambient.linear
+                defines.append("AMBIENT")
+            if found.sun:
+                from engine.render.daylight import Daylight
+
+                (daylight := frame.kept(Daylight)).update(found.sun, scene.fog)
+                block[76:], textures.atmosphere = daylight.block, daylight.texture
+                defines.append("ATMOSPHERE")
+            elif environment.panorama is not None:
                 maps = self._device.shared(EnvironmentMaps).get(environment.panorama)
                 block[0, 3] = maps.cube.levels - 1
                 textures.environment_map, textures.irradiance = maps.cube, maps.irradiance
@@ -69,6 +79,22 @@ class _Lighting:
 
             frame.kept(ProbeVolume).prepare(frame, lambda: self._gather(scene, np.zeros(3)))
             frame.lighting += ("PROBES",)
+
+    def _soften(self, frame: FrameContext, found: lights.Lights) -> list[str]:
+        """Lights that have a size read their shadow maps' depths too. Returns the defines."""
+        textures, defines = frame.textures, []
+        sizes = found.records[:, lights.FALLOFF, 3] * found.columns["shadows"]
+        if textures.sun_shadows and sizes[: found.suns].any():
+            textures.sun_depths = textures.sun_shadows, self._device.shared(_plain_sampler)
+            defines.append("SOFT_SUNS")
+        if textures.lamp_shadows and sizes[found.suns :].any():
+            textures.lamp_depths = textures.lamp_shadows, self._device.shared(_plain_sampler)
+            defines.append("SOFT_LAMPS")
+        return defines
+
+
+def _plain_sampler(device: Device) -> Sampler:
+    return Sampler(device, ("clamp", "clamp"), smooth=False, mipmaps=False)
 
 
 def _albedo_texture(device: Device) -> GpuTexture:

@@ -227,7 +227,7 @@ class MeshDrawer:
         inputs: dict[str, object],
     ) -> Program:
         known, shader = self._variants.setdefault(key, {}), key.shader
-        code = shader and [part and part.text for part in (shader.vertex, shader.surface)]
+        code = shader and [part.text for part in shader.codes]
         entry = layout, skinning, purpose, code and tuple(code)
         if entry not in known:
             for outdated in [other for other in known if other[3] != entry[3]]:

@@ -18,7 +18,7 @@ from engine.scene.drawables import Drawables
 MOST_INFLUENCES = 8
 
 _LOCATIONS = {"positions": 0, "normals": 1, "tangents": 2, "uvs": 3, "uvs2": 4, "colors": 5}
-_LOCATIONS["linear_share"] = 10
+_LOCATIONS |= {"linear_share": 10, "custom": 11}
 
 
 def vertex_arrays(mesh: Mesh) -> tuple[dict[int, Floats], Layout]:
@@ -30,6 +30,8 @@ def vertex_arrays(mesh: Mesh) -> tuple[dict[int, Floats], Layout]:
         arrays["normals"] = mesh.normals
     if mesh.colors is not None and not mesh.linear_colors:
         arrays["colors"] = np.hstack([to_linear(mesh.colors[:, :3]), mesh.colors[:, 3:]])
+    if mesh.custom is not None:  # GL would fill a missing fourth number with 1.
+        arrays["custom"] = np.pad(mesh.custom, ((0, 0), (0, 4 - mesh.custom.shape[1])))
     attributes = {at: arrays[name] for name, at in _LOCATIONS.items() if name in arrays}
     joints, weights = _strongest_influences(mesh)
     for first in range(0, joints.shape[1], 4):
@@ -44,6 +46,7 @@ def vertex_arrays(mesh: Mesh) -> tuple[dict[int, Floats], Layout]:
         joints.shape[1],
         0,
         "linear_share" in arrays,
+        custom="custom" in arrays,
     )
 
 

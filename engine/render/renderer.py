@@ -11,13 +11,13 @@ from engine.gpu import offscreen_device
 from engine.gpu.copies import show
 from engine.gpu.device import Device
 from engine.gpu.targets import Readback
+from engine.render.background import background_color
 from engine.render.frame import Frame
 from engine.render.frame_renderer import CameraLike, FrameRenderer
 from engine.render.labels import GEOMETRY, UnreadFrame
 from engine.render.program_cache import ProgramCache
 from engine.render.stats import FrameStats
 from engine.render.upload_budget import UploadBudget
-from engine.render.view_renderer import background_color
 from engine.scene import Camera, Transform
 from engine.scene.scene import Scene
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import pkgutil
 import re
 from collections.abc import Mapping
@@ -31,6 +32,9 @@ class SceneTextures:
     environment_map: GpuTexture | None = None
     irradiance: GpuTexture | None = None
     panorama: Sampled | None = None
+    atmosphere: GpuTexture | None = None
+    sun_depths: Sampled | None = None
+    lamp_depths: Sampled | None = None
     sun_shadows: GpuTexture | None = None
     sun_tints: GpuTexture | None = None
     lamp_shadows: GpuTexture | None = None
@@ -113,12 +117,23 @@ def _material_accessors() -> Piece:
     return Piece("\n".join([f"#define MATERIAL_TEXELS {TEXELS}", *lines]))
 
 
-def user_pieces(code: Code | None, uniforms: Uniforms) -> tuple[Piece, ...]:
-    """A user's code, after declarations of the uniforms that it does not declare itself."""
-    if code is None:
+def user_pieces(
+    code: Code | None, uniforms: Uniforms, more: Code | None = None
+) -> tuple[Piece, ...]:
+    """A user's code for one stage, after declarations of the uniforms that it lacks.
+
+    `more` follows it in the same scope. If they are the same text, it appears once.
+    """
+    codes = {each.text: each for each in (code, more) if each}
+    if not codes:
         return ()
-    lacking, text = set_apart(code.text, tuple(uniforms.types.items()), _read("common.glsl").text)
-    return Piece(lacking, "uniforms"), Piece(text, code.origin, code.first_line)
+    declared, offered = tuple(uniforms.types.items()), _read("common.glsl").text
+    lacking, text = set_apart("\n".join(codes), declared, offered)
+    lines, pieces = iter(text.split("\n")), [Piece(lacking, "uniforms")]
+    for each in codes.values():
+        own = itertools.islice(lines, each.text.count("\n") + 1)
+        pieces.append(Piece("\n".join(own), each.origin, each.first_line))
+    return tuple(pieces)
 
 
 def _assemble(head: str, name: str | Piece, pieces: Mapping[str, tuple[Piece, ...]]) -> Source:

@@ -12,7 +12,7 @@ from engine.render import shadow_views
 from engine.render.batches import rows_passing, visible_rows, world_boxes
 from engine.render.context import FrameContext
 from engine.render.culling import Culler
-from engine.render.lights import LENS, POWER, SPOT, SUN, Lights, reach
+from engine.render.lights import FALLOFF, LENS, POWER, SPOT, SUN, Lights, reach
 from engine.render.shadow_damage import Casters, Changes
 from engine.render.shadow_maps import ShadowMaps
 from engine.render.shadow_views import BLEND, MOST_CASCADES, RATIO, ShadowView, Sphere
@@ -20,6 +20,7 @@ from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.scene import Scene
 
 _FILTER_REACH = 5  # Texels from a surface to the farthest one that its lookup can read.
+_WIDEST_PENUMBRA = 0.1  # Of a sun's map; shaders/penumbra.glsl has the same.
 
 
 class Shadows:
@@ -76,7 +77,7 @@ class Shadows:
         first, spheres = shadow_views.cascades(scene, camera, frame.visible.rows, self._whole[1])
         size = 1024 if frame.size[1] <= 480 else 2048
         array = self._at_least(self._suns, size, len(suns) * len(spheres), "depth16")
-        asked = frame.visible, frame.visible.draws, array, lights.directions[suns].tobytes()
+        asked = frame.visible, frame.visible.draws, array, lights.records[suns].tobytes()
         idle, self._served = asked == self._served and not len(changes.rows), asked
         share, unused = len(array.maps) // len(suns), set(array.maps)
         for place, sun in enumerate(suns):
@@ -89,7 +90,8 @@ class Shadows:
                 cascades[sun, index] = x, y, -depth, 1 / view.half[0]
             if idle:
                 continue
-            margins = np.array([2 * _FILTER_REACH * view.half[0] / size for view in views])
+            blur = _FILTER_REACH / size + min(2 * lights.records[sun, FALLOFF, 3], _WIDEST_PENUMBRA)
+            margins = np.array([2 * blur * view.half[0] for view in views])
             for index, rows in enumerate(self._sun_casters(frame, direction, first, margins)):
                 # A cascade keeps its layer while nearer and farther ones come and go.
                 unused.remove(layer := array.maps[place * share + (first + index) % share])

@@ -9,6 +9,7 @@ from engine.model.material import MAPS
 from engine.model.material_table import TANGENT_MAPS, MaterialKey
 from engine.model.texture import Texture
 from engine.render.shader_source import ProgramSpec, user_pieces
+from engine.render.user_names import PREFIX
 from engine.scene.deformers import DUAL, STATIC
 
 # How an image is stored on the GPU. "premultiplied" is sRGB too: clear texels then tint nothing.
@@ -20,7 +21,8 @@ TEXTURE_UNITS = 16  # All that GL 3.3 promises.
 _ENGINE_TEXTURES = {
     "PBR": 1, "PANORAMA": 2, "SHADOWED_SUNS": 1, "LAMP_SHADOWS": 1, "LISTED_LIGHTS": 2,
     "TRANSMISSION": 1, "AMBIENT_OCCLUSION": 1, "INFLUENCES": 1, "MORPHS": 2,
-    "POOLED": 1, "SUN_TINTS": 1, "LAMP_TINTS": 1, "PROBES": 1,
+    "POOLED": 1, "SUN_TINTS": 1, "LAMP_TINTS": 1, "PROBES": 1, "ATMOSPHERE": 1,
+    "SOFT_SUNS": 1, "SOFT_LAMPS": 1,
 }  # fmt: skip
 _WRAPPED = {
     "repeat": "{}",
@@ -41,6 +43,7 @@ class Layout(NamedTuple):
     morph_texels: int = 0
     linear_share: bool = False
     pooled: bool = False  # Whether its instance comes from a table: see mesh_pool.py.
+    custom: bool = False
 
 
 class Purpose(NamedTuple):
@@ -69,6 +72,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     surface = shader.surface if shader else None
     vertex = shader.vertex if shader else None
     unlit = key.shading == "unlit" or not (layout.normals or layout.topology == "triangles")
+    light = shader.light if shader and colored and not unlit else None
     maps, solid_maps = dict(key.maps), "solid_maps" in key.features
     glass = purpose.kind == "tint" and refracts(key)
     if not (colored or surface or glass):
@@ -77,11 +81,18 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     framed = "FRAME_LINES" in purpose.defines
     shaded = (colored and not unlit) or bool(surface) or framed or glass
     shaded |= "SHOW_NORMALS" in purpose.defines
-    uvs = bool(maps or surface) or "SHOW_UVS" in purpose.defines or "anisotropy" in key.features
-    oriented = framed or bool(surface) or key.tangent_uv_set is not None
+    uvs = (
+        bool(maps or surface or light)
+        or "SHOW_UVS" in purpose.defines
+        or "anisotropy" in key.features
+    )
+    oriented = framed or bool(surface or light) or key.tangent_uv_set is not None
     switches = {
         f"PASS_{purpose.kind.upper()}": True,
-        "UNLIT" if unlit else key.shading.upper(): colored,
+        "UNLIT" if unlit else key.shading.upper(): colored and not light,
+        f"USER_LIGHT {PREFIX}light": light,
+        "CUSTOM": (surface or light) and (vertex or layout.custom),
+        "CUSTOM_ARRAY": shader and layout.custom,
         f"ALPHA_{key.alpha_mode.upper()}": True,
         "TRANSMISSION": glass,
         "SOLID_MAPS": solid_maps,
@@ -107,7 +118,8 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     }
     defines = [name for name, on in switches.items() if on] + list(purpose.defines)
     if colored:
-        features = key.features & {"emissive"} if unlit or key.shading != "pbr" else key.features
+        simple = unlit or light or key.shading != "pbr"
+        features = key.features & {"emissive"} if simple else key.features
         defines += [feature.upper() for feature in sorted(features - {"solid_maps"})]
         defines += () if unlit else purpose.lighting
     if colored and "AMBIENT_OCCLUSION" in defines and key.alpha_mode == "blend":
@@ -115,10 +127,14 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
     user_textures = list(shader.uniforms.types.values()).count("sampler2D") if shader else 0
     units = TEXTURE_UNITS - 1 - user_textures
     units -= sum(_ENGINE_TEXTURES.get(define.split()[0], 0) for define in defines)
+    for soft in ("SOFT_LAMPS", "SOFT_SUNS"):  # With every feature on at once, maps come first.
+        if soft in defines and units < min(len(maps), 3):
+            defines.remove(soft)
+            units += 1
     # A user's function can set any alpha, so it gets the colour of clear texels too.
     variant = _map_code(maps, units, defines, "opaque" if surface or solid_maps else key.alpha_mode)
     user = (
-        (user_pieces(vertex, shader.uniforms), user_pieces(surface, shader.uniforms))
+        (user_pieces(vertex, shader.uniforms), user_pieces(surface, shader.uniforms, light))
         if shader
         else ((), ())
     )
@@ -127,7 +143,11 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
 
 
 def refracts(key: MaterialKey) -> bool:
-    return "transmission" in key.features and key.shading == "pbr"
+    return (
+        "transmission" in key.features
+        and key.shading == "pbr"
+        and not (key.shader and key.shader.light)
+    )
 
 
 def _map_code(maps: dict[str, Texture], units: int, defines: list[str], alpha_mode: str) -> Variant:

@@ -6,19 +6,17 @@ from collections.abc import Sequence
 
 from engine.geometry.arrays import Floats
 from engine.gpu import copies
-from engine.model.color import Color
 from engine.render import effects
+from engine.render.background import clear_color, draw_sky
 from engine.render.batches import MeshBatch
 from engine.render.context import FrameContext
 from engine.render.culling import Culler
 from engine.render.lighting import prepare_lighting
 from engine.render.occlusion import Occlusion
 from engine.render.passes import RenderPass, in_order
-from engine.render.program_cache import fill_target, screen
 from engine.render.table_uploads import TableUploads
 from engine.render.variants import Purpose
 from engine.render.viewpoint import Viewpoint
-from engine.scene.scene import Scene
 
 _SHOWN = {"normals": ("SHOW_NORMALS",), "uvs": ("SHOW_UVS",)}
 
@@ -54,23 +52,14 @@ def draw_opaque(frame: FrameContext) -> None:
     radiance = bool(frame.visible.draws.refracts or camera.bloom or frame.linear)
     frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
     frame.defines += ("FOG",) * bool(frame.world.fog)
+    frame.defines += ("HORIZON_FOG",) * bool(frame.world.fog and "ATMOSPHERE" in frame.lighting)
     frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)
-    frame.target.clear(_clear_color(frame.world), depth=not frame.has_depth)
+    frame.target.clear(clear_color(frame.world), depth=not frame.has_depth)
     _draw_batches(frame, frame.visible.draws.opaque, frame.visible.instances)
     if frame.visible.doubtful:
         draws, instances, any_shows = frame.visible.doubtful
         with any_shows.required():
             _draw_batches(frame, draws.opaque, instances)
-
-
-def draw_sky(frame: FrameContext) -> None:
-    shown = background_color(frame.world) is None
-    if frame.world.environment and (shown or frame.visible.draws.refracts):
-        frame.drawer.device.mode("test")
-        own = ["PANORAMA"] * ("PANORAMA" in frame.lighting) + ["SKY"] * shown
-        inputs = frame.textures.uniforms() | {"u_plain": _clear_color(frame.world)}
-        spec = screen("sky.frag", *frame.defines, "ENVIRONMENT", *own)
-        fill_target(frame.drawer.device, spec, inputs)
 
 
 def draw_transparent(frame: FrameContext) -> None:
@@ -109,25 +98,10 @@ def _draw_batches(
     samples = frame.targets.samples
     # On ES, alpha to coverage leaves the background's alpha as it was.
     steps = (
-        1 if frame.drawer.device.capabilities.es and _clear_color(frame.world)[3] < 1 else samples
+        1 if frame.drawer.device.capabilities.es and clear_color(frame.world)[3] < 1 else samples
     )
     purpose = Purpose("color", frame.defines + shown, frame.lighting, samples, steps)
     if frame.budget:
         batches = frame.budget.ready(frame.world, batches, purpose, frame.target, frame.textures)
     frame.target.use()
     frame.drawer.draw(frame.world, batches, instances, purpose, frame.textures, late=late)
-
-
-def _clear_color(scene: Scene) -> tuple[float, ...]:
-    plain = background_color(scene)
-    return (*(c * plain.a for c in plain.linear), plain.a) if plain else (0, 0, 0, 1)
-
-
-def background_color(scene: Scene) -> Color | None:
-    """None stands for the sky."""
-    if scene.environment is None:
-        return Color.of(scene.fog.color) if scene.fog else Color(0.0, 0.0, 0.0)
-    background = scene.environment.background
-    if isinstance(background, str):
-        return None if background == "sky" else Color(0.0, 0.0, 0.0, 0.0)
-    return Color.of(background)

@@ -114,13 +114,16 @@ def _code(source: Any) -> Code:
 
 def _shader_fields(shader: Shader) -> dict[str, Any]:
     code = {"surface": _code_source(shader.surface), "vertex": _code_source(shader.vertex)}
+    code |= {"light": _code_source(shader.light)} if shader.light else {}
     return code | {"uniforms": dict(shader.uniforms)}
 
 
-def _make_shader(warn: Warn, surface: Any, vertex: Any, uniforms: Any) -> Shader:
+def _make_shader(warn: Warn, surface: Any, vertex: Any, uniforms: Any, light: Any = None) -> Shader:
     shader = Shader(uniforms=uniforms)
     shader.surface = _open_code(warn, surface, "void surface(inout Surface s) {}")
     shader.vertex = _open_code(warn, vertex, "void vertex(inout Vertex v) {}")
+    matt = "return s.color * l.color * l.shadow * max(dot(s.normal, l.direction), 0.0);"
+    shader.light = _open_code(warn, light, f"vec3 light(Surface s, Light l) {{ {matt} }}")
     return shader
 
 

@@ -2,7 +2,7 @@
 
 from engine.scene.assets import AssetSystem, ModelFailed, ModelLoaded, ModelSource
 from engine.scene.camera import Camera
-from engine.scene.environment import Environment, Fog, IndirectLight
+from engine.scene.environment import Atmosphere, Environment, Fog, IndirectLight
 from engine.scene.graph import Hidden
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
@@ -17,6 +17,7 @@ from engine.scene.transform import Transform
 
 __all__ = [
     "AssetSystem",
+    "Atmosphere",
     "Camera",
     "Environment",
     "Extras",

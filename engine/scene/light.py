@@ -15,7 +15,7 @@ from engine.model.fields import LightColorField
 from engine.scene.transform import Transform
 from engine.schema import Field, checks, field
 
-KINDS = ("sun", "point", "spot")
+KINDS = ("sun", "point", "spot", "area")
 _WHITE = Color(1.0, 1.0, 1.0)
 
 
@@ -49,6 +49,8 @@ class _Settings(TypedDict, total=False):
     attenuation: Sequence[float] | None
     inner_angle: float
     outer_angle: float
+    radius: float
+    angular_size: float
 
 
 class _LampSettings(_Settings, total=False):
@@ -62,11 +64,13 @@ class Light(Packed):
     white. Light falls off with the square of distance and fades to nothing at `range`, unless
     `attenuation=(constant, linear, quadratic)` gives the classic law. `ambient` adds light from
     all sides and `specular` tints highlights. A spot's angles are degrees from its axis.
+    A lamp's `radius` and a sun's `angular_size` make shadows widen with distance. An area light is
+    a rectangle, `width` along X by `height` along Y, whatever its entity's scale.
     """
 
     requires = (Transform,)
 
-    kind: Literal["sun", "point", "spot"] = "sun"
+    kind: Literal["sun", "point", "spot", "area"] = "sun"
     _: KW_ONLY
     color: LightColorField = LightColorField(_WHITE)
     intensity: float = field(3.0, low=0, high=1e30)
@@ -77,6 +81,10 @@ class Light(Packed):
     attenuation: _Attenuation = _Attenuation(None, low=0)
     inner_angle: float = field(20.0, low=0, high=90, unit="degrees")
     outer_angle: float = field(30.0, low=0, high=90, unit="degrees")
+    radius: float = field(0.0, low=0, high=1e6, unit="m")
+    angular_size: float = field(0.0, low=0, high=90, unit="degrees")
+    width: float = field(1.0, low=1e-3, high=1e6, unit="m")
+    height: float = field(1.0, low=1e-3, high=1e6, unit="m")
 
     @classmethod
     def sun(
@@ -109,6 +117,18 @@ class Light(Packed):
         """A cone: by default 40 candela, or pi under the classic `attenuation`."""
         more.setdefault("inner_angle", more.get("outer_angle", 30) * 2 / 3)
         return cls("spot", color=color, intensity=_strength(intensity, 40, more), **more)
+
+    @classmethod
+    def area(
+        cls,
+        color: ColorLike = (1, 1, 1),
+        intensity: float = 20.0,
+        width: float = 1.0,
+        height: float = 1.0,
+        **more: Unpack[_LampSettings],
+    ) -> Self:
+        """A glowing rectangle, such as a window. `intensity` is its candela from straight ahead."""
+        return cls("area", color=color, intensity=intensity, width=width, height=height, **more)
 
 
 def _strength(given: float | None, physical: float, settings: Mapping[str, Any]) -> float:

@@ -23,7 +23,7 @@ from engine.model.color import ColorLike
 from engine.scene import queries
 from engine.scene.camera import Camera
 from engine.scene.cloning import clone
-from engine.scene.environment import Environment, Fog, IndirectLight
+from engine.scene.environment import Atmosphere, Environment, Fog, IndirectLight
 from engine.scene.graph import Hidden, SceneGraph
 from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
@@ -47,7 +47,7 @@ CORE = Plugin(
     "scene",
     components=(
         Transform, Name, Hidden, Extras, Mesh, Material, Light, Camera, Skeleton, Morph, Model,
-        ModelInstance, RenderLayer,
+        ModelInstance, RenderLayer, Atmosphere,
     ),
 )  # fmt: skip
 

@@ -81,6 +81,10 @@ class _Export:
             node.extras = extras.value
         if light := scene.try_get(entity, Light):
             node.light = LightData(*(getattr(light, f.name) for f in dataclasses.fields(LightData)))
+            if light.kind == "area":  # Files have none, and from afar this spot is much the same.
+                node.light = dataclasses.replace(
+                    node.light, kind="spot", inner_angle=0.0, outer_angle=90.0
+                )
         if camera := scene.try_get(entity, Camera):
             far = camera.far or math.inf
             near = min(CameraData.near, far / 1000) if camera.near is None else camera.near

@@ -56,6 +56,11 @@ def mesh_recipes():
     cases += [
         (Material(shader=shader), RICH, DUAL, purpose) for purpose in (full, Purpose("shadow"))
     ]
+    toon = Shader(light="vec3 light(Surface s, Light l) { return l.color * s.custom.x; }")
+    wide = (*LIT, "ATMOSPHERE", "AREA_LIGHTS", "SOFT_SUNS", "SOFT_LAMPS")
+    outdoors = Purpose("color", ("FOG", "HORIZON_FOG"), wide)
+    for material in (Material(clearcoat=1, iridescence=1), Material(shader=toon)):
+        cases.append((material, Layout(custom=True), STATIC, outdoors))
     for view in ("SHOW_NORMALS", "SHOW_UVS", "SHOW_EDGES", "FRAME_LINES"):
         cases.append((Material(), RICH, STATIC, Purpose("color", (view,), DARK)))
     return [variant_of(material.key, *rest).spec for material, *rest in cases]
@@ -87,6 +92,7 @@ def other_recipes():
             screen("sky.frag", "ENVIRONMENT", *on)
             for on in (("RADIANCE",), ("SKY", "FOG", "PANORAMA"))
         ),
+        *(screen("sky.frag", "SKY", on) for on in ("ATMOSPHERE", "BACKDROP 1", "BACKDROP 6")),
         ProgramSpec(
             "screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))
         ),

@@ -126,7 +126,7 @@ class ProbeVolume:
         """The same object until it or a light changes. It is drawn, so that any sky will do."""
         environment = frame.world.environment
         settings = environment and (environment, repr(environment.settings))
-        if (key := (settings, light_digest(lights))) != self._sky[0]:
+        if (key := (settings, lights.sun and lights.sun[2:], light_digest(lights))) != self._sky[0]:
             defines = [define for define in frame.lighting if " " not in define]
             with frame.drawer.device.saved_state():
                 self._sky_target.use()

@@ -15,7 +15,7 @@ from engine.render.indirect.grids import Grid
 from engine.render.indirect.packing import Field, Problem, layout_of, sky_texels
 from engine.render.indirect.probes import DIRECTIONS, RAYS, Probes, Spread
 from engine.render.indirect.stage import Stage
-from engine.render.lights import CONE, FALLOFF, PLACE, POWER, SUN, Lights
+from engine.render.lights import AREA, CONE, FALLOFF, PLACE, POWER, SUN, Lights, rectangle_lux
 
 _BOUNCES, _SETTLED = 9, 0.01  # It stops sooner if a bounce adds less than this share everywhere.
 _WHITEST = 0.85
@@ -180,12 +180,14 @@ def _direct_light(instances: Instances, lights: Lights, points: Floats, normals:
             toward /= ranges[:, None]
             # One point stands for a whole patch, so it must not be in a lamp's very glare.
             spaced = np.maximum(ranges, 0.15)
-            strength = (1 - (ranges**2 * record[PLACE, 3]) ** 2).clip(0, 1)
-            strength *= (record[CONE, 3] - toward @ record[CONE, :3]).clip(0, 1) ** 2
+            window = (1 - (ranges**2 * record[PLACE, 3]) ** 2).clip(0, 1)
+            strength = window * (record[CONE, 3] - toward @ record[CONE, :3]).clip(0, 1) ** 2
             strength /= (
                 record[FALLOFF, 0] + record[FALLOFF, 1] * spaced + record[FALLOFF, 2] * spaced**2
             )
         strength = strength * np.einsum("ni,ni->n", normals, toward)
+        if lights.columns["kind"][index] == AREA:
+            strength = window * rectangle_lux(record, toward * ranges[:, None], normals)
         lit = np.flatnonzero(strength * record[POWER, :3].max() > _FAINTEST)
         if lights.columns["shadows"][index]:
             hits, each = Hits.empty(len(lit), 1), np.arange(len(lit), dtype=np.int32)
