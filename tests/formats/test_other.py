@@ -137,7 +137,7 @@ def test_collada_keeps_its_tree_units_shear_and_textures(tmp_path):
     content = collada(f'<node name="top"><translate>0 0 10</translate>{inner}</node>')
     model = opened(tmp_path, "room.dae", content)
     assert_same_points(model, y_up([(x + y, y, z + 10) for x, y, z in CORNERS], 0.0254), 1e-6)
-    assert [node.name for node in model.nodes[1:]] == ["top", "leaf_shear", "leaf"]
+    assert [node.name for node in model.nodes[1:]] == ["top", "leaf_shear", "leaf", "leaf_edges"]
     assert np.allclose([node.scale for node in model.nodes[:2]], 1)
     (material,), (mesh, line) = model.materials, model.meshes
     assert (material.name, material.shininess) == ("paint", 30)
