@@ -10,7 +10,7 @@ from engine.navigation.layout import DEFAULT, Profile
 from engine.physics import CharacterController, Collider
 from engine.physics.values import Layer, Layers, vector
 from engine.scene.scene import Scene
-from engine.schema import Record, field
+from engine.schema import Record, checks, field
 from engine.schema.vectors import Vector
 
 
@@ -44,6 +44,9 @@ class Navigation(Record):
             raise TypeError(
                 f"path takes {', '.join(_Character.__annotations__)}, not {min(unknown)}"
             )
+        if "radius" in character:  # A capsule is at least as high as it is wide.
+            wide = 2 * checks.positive(character["radius"], "a path's radius")
+            character.setdefault("height", max(DEFAULT.height, wide))
         profile = Profile.of(CharacterController(**character)) if character else DEFAULT
         self.world.registry.sync()
         if not self.world.registry.by_entity(Collider):

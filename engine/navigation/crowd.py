@@ -13,13 +13,13 @@ from engine.navigation.agent import NavAgent
 from engine.navigation.layout import AGENT, DEFAULT, FOLLOWING, LOST, STALE, Profile, Table
 from engine.navigation.level import Level
 from engine.navigation.steering import NEIGHBOURS, steer
-from engine.physics import CharacterController
+from engine.physics import CharacterController, Collider, Physics
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT
 
 # Search nodes that one step spends on routes: for agents that have none, and to improve others.
-_BUDGETS = {LOST: 40_000, STALE: 2_000}
+_BUDGETS = {LOST: 20_000, STALE: 1_000}
 _PLAN_COST = 500  # Nodes that take as long as the rest of making one route.
 _SPACING = 4  # Radii between a route's points.
 _MOVE = CharacterController.fields["move_velocity"]
@@ -50,8 +50,10 @@ class Crowd:
     def _removed(self, entity: int, agent: NavAgent) -> None:
         self._regrouped, agent._crowd = True, None
         slot = self._slots.pop(entity, None)
-        if slot is not None and self.table["active"][slot] and entity in self._characters:
-            self._characters[entity].move((0, 0, 0))
+        if slot is not None and self.table["active"][slot]:
+            self.table["active"][slot] = False
+            if character := self._characters.get(entity):
+                character.move((0, 0, 0))
 
     def _retune(self, entity: int, character: CharacterController) -> None:
         if entity in self._slots:
@@ -187,7 +189,8 @@ class Crowd:
         goal, work = (row["goal_x"], row["goal_y"], row["goal_z"]), mesh.work
         found = mesh.path((row["x"], row["y"], row["z"]), goal, partial=True)
         row["planned_x"], row["planned_y"], row["planned_z"] = goal
-        row["planned_at"], row["complete"] = self._steps, bool(found and found[1])
+        row["beside"] = bool(found and not found[1] and self._touches_target(row, found[0][-1]))
+        row["planned_at"], row["complete"] = self._steps, row["beside"] or bool(found and found[1])
         row["plan"], row["count"], row["remaining"] = LOST, 0, math.inf
         vars(self._agents[row["entity"]])["reachable"] = bool(row["complete"])
         if found:
@@ -203,6 +206,14 @@ class Crowd:
             row["plan"], row["count"], row["next"] = FOLLOWING, count, 0
             row["spacing"], row["remaining"] = marks[0], along[-1]
         return mesh.work - work
+
+    def _touches_target(self, row: Any, feet: Floats) -> bool:
+        """Whether it would be up against its target there: one cannot walk into a chest."""
+        if not self._world.has(target := int(row["target"]), Collider):
+            return False
+        reach = Collider.cylinder(2 * row["radius"], row["height"])
+        middle = np.add(feet, (0, row["height"] / 2, 0))
+        return target in self._world.resource(Physics).overlap(reach, middle)
 
     def _forget_route(self, slot: int) -> None:
         row = self.table[slot]

@@ -36,12 +36,7 @@ def draw_debug_lines(world: Scene) -> None:
         )
         world.draw_line(lines[:, 0], lines[:, 1], color)
     for row, route in zip(crowd.table, crowd.routes, strict=True) if crowd else ():
-        if (
-            row["active"]
-            and row["plan"] != LOST
-            and not row["arrived"]
-            and world.exists(row["entity"])
-        ):
+        if row["active"] and row["plan"] != LOST and not row["arrived"]:
             here = row["x"], row["y"], row["z"]
             points = np.vstack([here, route[row["next"] : row["count"]]]) + 2 * _ABOVE
             world.draw_line(points[:-1], points[1:], "yellow" if row["complete"] else "red")

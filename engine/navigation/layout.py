@@ -72,7 +72,8 @@ AGENT = record(
     " wish_x wish_z rank vx vz climb",  # The last step's results. A lower rank has right of way.
     i8="entity row target target_row mesh"  # `target` is 0 for a point.
     " plan planned_at count next",  # Its route has `count` points, and it heads for `next`.
-    b1="active avoid driven complete arrived",  # A `driven` one has a CharacterController.
+    b1="active avoid driven complete beside arrived",
+    # A `driven` one has a CharacterController. A route ends `beside` a target that is solid.
 )
 LOST, STALE, FOLLOWING = range(3)  # A `plan`: none, one that should be made again, or a good one.
 

@@ -4,6 +4,8 @@ A route is points at even distances along a path. Each step an agent searches fo
 them, which is quick, so it needs no memory of the mesh and can be pushed anywhere.
 Avoidance samples velocities, as in van den Berg, Lin and Manocha, "Reciprocal Velocity
 Obstacles for Real-Time Multi-Agent Navigation", 2008.
+
+numba's cache of this file holds a copy of `search.py`: after changing that, touch this.
 """
 
 import math
@@ -77,10 +79,14 @@ def _follow(mesh: Any, graph: Any, stamp: int, agent: Any, route: Any, here: Any
     drift = _length(drift, agent.goal_y - agent.planned_y)
     if drift > (max(agent.spacing, agent.remaining / 4) if agent.complete else agent.radius):
         agent.plan = STALE
+    if drift > max(8 * agent.radius, agent.remaining):  # The old route may lead quite another way.
+        agent.plan, agent.arrived = LOST, False
+        return 0.0, 0.0, False
     stride, near = agent.speed * dt, max(agent.radius * 4, 2 * agent.speed * dt)
     for attempt in range(2):
         ahead = agent.count - 1 - agent.next
         final = ahead == 0 and agent.complete and drift <= max(agent.spacing, near)
+        final &= not agent.beside
         x, y, z = route[agent.next, 0], route[agent.next, 1], route[agent.next, 2]
         if final:
             x, y, z = agent.goal_x, agent.goal_y, agent.goal_z
@@ -131,6 +137,8 @@ def _find_neighbours(agents: Any, order: Any, place: int, widest: float, room: A
                     found[slot], gaps[slot] = found[slot - 1], gaps[slot - 1]
                     slot -= 1
                 found[slot], gaps[slot] = order[at], gap
+                if count == NEIGHBOURS:
+                    reach = gaps[count - 1] + widest
     return count
 
 
@@ -166,13 +174,14 @@ def _settle(agent: Any, agents: Any, near: Any, there: bool, dt: float) -> None:
         other = agents[index]
         if _has_got_there(other, agent):
             beside |= _toward(agent, other)[2] < 2 * (agent.radius + other.radius)
-    if beside:
-        agent.waited += dt
+    agent.waited += dt * beside
+    there |= beside and agent.waited > 2 * _PATIENCE
+    if beside and not there and agent.impatience > 0.1:
         area = agent.radius**2  # Over pi.
         for other in agents:
-            area += other.radius**2 * _has_got_there(other, agent)
-        packed = math.sqrt(_LOOSENESS * area + agent.stop**2)
-        there |= (away <= packed and agent.impatience > 0.1) or agent.waited > 2 * _PATIENCE
+            if other.arrived and _has_got_there(other, agent):
+                area += other.radius**2
+        there = away <= math.sqrt(_LOOSENESS * area + agent.stop**2)
     if there or agent.arrived:
         agent.arrived, agent.leeway, agent.waited = True, away + 2 * agent.radius, 0.0
         agent.rest_x, agent.rest_z = agent.goal_x, agent.goal_z

@@ -133,6 +133,28 @@ def test_a_new_target_no_target_and_removal():
         agent.target = "hero"
 
 
+def test_a_crowd_that_is_called_back_turns_at_once():
+    world = floor(60)
+    agents = [send(world, (x, 0, 0), (x, 0, 25)) for x in range(-25, 25)]
+    world.step(0.5)
+    for agent in agents:
+        agent.target = agent.target[0], 0, -25
+    world.step(4 / 60)
+    assert all(agent.velocity.z < -2.9 for agent in agents)
+
+
+@pytest.mark.parametrize(("side", "walled"), [(1, False), (5, False), (1, True)])
+def test_a_solid_target_is_reached_at_its_side(side, walled):
+    world = floor()
+    chest = block(world, (3, 0, -side / 2), (3 + side, side, side / 2))
+    if walled:
+        block(world, (2.3, 0, -12), (2.5, 3, 12))
+    agent = send(world, (0, 0, 0), chest)
+    world.step(3)
+    assert agent.arrived == agent.reachable == (not walled)
+    assert np.abs(place(world, agent) - (3 + side / 2, 0, 0)).max() < side / 2 + 0.5 + walled
+
+
 def test_it_waits_at_a_shut_door_and_goes_on_when_that_opens():
     world = floor()
     wall_with_door(world, 2)

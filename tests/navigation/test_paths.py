@@ -146,7 +146,7 @@ def test_the_floor_above_is_reached_by_its_ramp_and_the_one_below_stays_open():
 def test_a_door_lets_through_those_who_fit(width, radius, fits):
     world = floor()
     wall_with_door(world, width)
-    path = world.navigation.path((3, 0, -5), SOUTH, radius=radius, height=2)
+    path = world.navigation.path((3, 0, -5), SOUTH, radius=radius)
     assert (path is not None) == fits
 
 
