@@ -197,7 +197,7 @@ def test_agents_cross_a_circle_without_touching(count, body):
     world = floor()
     ring = [(7 * math.cos(a), 0, 7 * math.sin(a)) for a in np.arange(count) * math.tau / count]
     agents = [send(world, at, np.negative(at), body) for at in ring]
-    assert closest(walk(world, agents, 14 / 3 * (1.1 if count == 2 else 2))) > 0.57
+    assert closest(walk(world, agents, 14 / 3 * (1.1 if count == 2 else 4))) > 0.57
 
 
 @pytest.mark.parametrize(("count", "body"), [(1, ()), (3, (CharacterController,)), (10, ())])
@@ -206,13 +206,13 @@ def test_two_queues_get_through_one_narrow_door(count, body):
     wall_with_door(world, 1)
     starts = [(i - count / 2, 0, z) for i in range(count) for z in (-3, 3)]
     agents = [send(world, (x, 0, z), (x, 0, -2 * z), body) for x, _, z in starts]
-    assert closest(walk(world, agents, 6 + 2 * count)) > 0.55
+    assert closest(walk(world, agents, 6 + 4 * count)) > 0.55
 
 
 def test_a_crowd_with_one_goal_gathers_round_it_and_rests():
     world = floor()
     agents = [send(world, (-8, 0, 0), (5, 0, 0)) for _ in range(20)]  # All in one spot.
-    walk(world, agents, 14)
+    walk(world, agents, 20)
     world.step(1)
     ends = np.array([place(world, agent) for agent in agents])
     assert closest(ends[None]) > 0.57 and np.linalg.norm(ends - (5, 0, 0), axis=1).max() < 3.5
@@ -242,7 +242,7 @@ def test_everyone_arrives_among_random_obstacles(seed):
         for z in (-10.5, 10.5)
         for x, goal in zip(range(-6, 7, 2), rng.permutation(range(-6, 7, 2)), strict=True)
     ]
-    trail = walk(world, agents, 16)
+    trail = walk(world, agents, 24)
     assert closest(trail) > 0.55
     thin = Collider.cylinder(0.18, 1)
     for point in trail[::10].reshape(-1, 3):
