@@ -144,11 +144,13 @@ def members(cls: type, lineage: list[type]) -> Iterator[str]:
             continue  # Every Record has these.
         for name, code, text in declared(cls, base):
             is_field = is_record and name in cls.fields and name not in cls.properties
-            if not (name.startswith("_") or is_field or name in CLASS_OPTIONS):
+            if not (name.startswith(("_", "(_")) or is_field or name in CLASS_OPTIONS):
                 found[name] = code, text or found.get(name, ("", ""))[1]
     for code, text in found.values():
         is_method = re.match(r"[\w.]+\(", code)
-        if not text.startswith("Internal:") and (text or not is_method):
+        if not text.startswith("Internal:") and (
+            text or not is_method or code.startswith("process(")
+        ):
             yield f"- `{code}`" + (f": {text}" if text else "").replace("\n\n", " ")
 
 

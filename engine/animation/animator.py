@@ -141,12 +141,12 @@ class Animator(Component, AnimationLayer):
 
     @property
     def used_clips(self) -> dict[str, Clip]:
-        """The clips that `playback` names."""
+        """Internal: the clips that `playback` names."""
         return self.clips_in_use()
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        """A new animator, on no entity, that carries on from what `to_state` gave."""
+        """Internal: a new animator, on no entity, that carries on from what `to_state` gave."""
         settings = dict(state)
         playback, clips = settings.pop("playback", {}), _by_name(settings.pop("used_clips", {}))
         animator = super().from_state(settings)

@@ -84,12 +84,12 @@ class Sound:
         return bool(self._encoded)
 
     def content(self) -> Floats:
-        """A `source` that needs no file."""
+        """Internal: a `source` that needs no file."""
         return self.samples
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The constructor's other keywords."""
+        """Internal: the constructor's other keywords."""
         return {"rate": self.rate}
 
     def __repr__(self) -> str:

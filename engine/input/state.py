@@ -205,7 +205,7 @@ class Input(Controller):
             self._size = width, height
 
     def capture(self, captured: bool = True) -> None:
-        """Set `captured`."""
+        """Internal: set `captured`."""
         if bool(captured) != self._captured:
             self._note("capture", bool(captured))
             self._captured = bool(captured)
@@ -252,7 +252,7 @@ class Input(Controller):
 
     @contextmanager
     def recording(self, steps: list[Step]) -> Iterator[None]:
-        """Add to `steps` each step's length, with what was injected before it."""
+        """Internal: add to `steps` each step's length, with what was injected before it."""
         self._recorders.append((steps, self._state()))
         try:
             yield

@@ -178,7 +178,7 @@ class Material(Record):
         return self.from_state(self.settings | kept | changes)
 
     def refresh_key(self) -> None:
-        """Regroup it for drawing, after a change to a setting or to its colour map's alpha."""
+        """Internal: regroup it for drawing, after a change to a setting or its map's alpha."""
         key = self._current_key()
         if key is not self.key:
             with TABLE.lock:

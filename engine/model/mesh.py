@@ -114,14 +114,14 @@ class Mesh(Strict):
         Mesh.edits += 1
 
     def derived(self, key: object, make: Callable[[], T]) -> T:
-        """Something computed from the arrays, kept until they change."""
+        """Internal: something computed from the arrays, kept until they change."""
         if key not in self._derived:
             self._derived[key] = make()
         return self._derived[key]  # type: ignore[no-any-return]
 
     @property
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """The arrays that were given, by their constructor names; none that were made."""
+        """Internal: the arrays that were given, by their constructor names; none that were made."""
         return dict(self._arrays)
 
     @property
@@ -237,7 +237,7 @@ class Mesh(Strict):
 
     @property
     def used(self) -> Ints | slice:
-        """Selects the vertices that some index names."""
+        """Internal: selects the vertices that some index names."""
 
         def find() -> Ints | slice:
             named = np.zeros(len(self.positions), bool)
@@ -247,7 +247,7 @@ class Mesh(Strict):
         return self.derived("used", find)
 
     def with_tangents(self, uv_set: int = 0, solver: TangentSolver | None = None) -> Mesh:
-        """This mesh if it was given tangents; else one that has them.
+        """Internal: this mesh if it was given tangents; else one that has them.
 
         A vertex whose triangles disagree, as on a mirror seam, is split; copies go at the end.
         """
@@ -257,7 +257,7 @@ class Mesh(Strict):
         return self.derived(key, lambda: self._split_for_tangents(uv_set, solver or solve_tangents))
 
     def shaded_by(self, look: MaterialKey, solver: TangentSolver | None = None) -> Mesh:
-        """This mesh, with tangents if that look needs them and they can be made."""
+        """Internal: this mesh, with tangents if that look needs them and they can be made."""
         if look.tangent_uv_set is None or self._flat or self.uvs is None:
             return self
         return self.with_tangents(look.tangent_uv_set, solver)

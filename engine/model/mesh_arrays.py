@@ -39,7 +39,7 @@ class MorphTarget:
         return {k: v for k, v in vars(self).items() if k != "name" and v is not None}
 
     def take(self, vertices: Ints) -> MorphTarget:
-        """The target for a mesh made of these vertices."""
+        """Internal: the target for a mesh made of these vertices."""
         return MorphTarget(self.name, **{k: v[vertices] for k, v in self.arrays.items()})
 
 

@@ -178,7 +178,7 @@ class Model(Strict):
         return Model(nodes)
 
     def was_read_from(self, path: Path) -> bool:
-        """Whether `path` is one of `sources`, under any name."""
+        """Internal: whether `path` is one of `sources`, under any name."""
         return _identity(path) in set(map(_identity, self.sources)) - {None}
 
     def _repr_png_(self) -> bytes:

@@ -68,7 +68,7 @@ class Frame:
         write_atomically({Path(path): self.encoded(Path(path).suffix)})
 
     def encoded(self, suffix: str = ".png") -> bytes:
-        """The picture as the bytes of such a file."""
+        """Internal: the picture as the bytes of such a file."""
         from PIL import Image
 
         Image.preinit()

@@ -99,7 +99,7 @@ class Skeleton(Component):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        """A new skeleton, on no entity, from what `to_state` gave."""
+        """Internal: a new skeleton, on no entity, from what `to_state` gave."""
         skeleton = super().from_state({k: v for k, v in state.items() if k != "local_poses"})
         if state.get("local_poses") is not None:
             skeleton.local_poses = state["local_poses"]
@@ -107,7 +107,7 @@ class Skeleton(Component):
 
     @classmethod
     def of_model(cls, definition: tuple[Any, ...], rows: Ints) -> Skeleton:
-        """The skeleton of a model's instance, whose bones have their rows already."""
+        """Internal: the skeleton of a model's instance, whose bones have their rows already."""
         skeleton = cls.__new__(cls)
         vars(skeleton).update(zip(cls.fields, definition, strict=False), _rows=rows, _borrowed=True)
         skeleton._freeze()
@@ -115,12 +115,12 @@ class Skeleton(Component):
 
     @property
     def rows(self) -> Ints:
-        """The bones' rows in the world's tree, while it is on an entity."""
+        """Internal: the bones' rows in the world's tree, while it is on an entity."""
         return self._rows
 
     @property
     def borrowed(self) -> bool:
-        """Whether the rows are a model instance's."""
+        """Internal: whether the rows are a model instance's."""
         return self._borrowed
 
     @functools.cached_property
@@ -129,7 +129,7 @@ class Skeleton(Component):
 
     @property
     def skin(self) -> Skin:
-        """What a mesh's joints mean under it."""
+        """Internal: what a mesh's joints mean under it."""
         return self._skin
 
     def move_in(self, tree: Tree, root: int) -> None:
@@ -259,7 +259,7 @@ class Morph(Component):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        """A new one, on no entity, from what `to_state` gave."""
+        """Internal: a new one, on no entity, from what `to_state` gave."""
         morph = super().from_state({k: v for k, v in state.items() if k != "weights"})
         weights = state.get("weights", ())
         morph.values = np.zeros(np.size(weights) or len(morph.names), np.float32)
@@ -282,7 +282,7 @@ class Morph(Component):
         self.values[:] = weights
 
     def fit(self, mesh: Mesh) -> None:
-        """Make room for a mesh's targets, and take their names if there are none yet."""
+        """Internal: make room for a mesh's targets, and take their names if there are none yet."""
         self.names = self.names or tuple(target.name for target in mesh.morphs)
         if len(self.values) < len(mesh.morphs):
             self.values = grown(self.values, len(mesh.morphs))

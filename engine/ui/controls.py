@@ -85,7 +85,7 @@ class Slider(Control):
         return min(max((self.value - self.minimum) / (self.maximum - self.minimum), 0.0), 1.0)
 
     def value_at(self, fraction: float) -> float:
-        """The value that the player gets by putting the knob so far along."""
+        """Internal: the value that the player gets by putting the knob so far along."""
         span = self.maximum - self.minimum
         step = self.step or 10 ** math.floor(math.log10(span / 1000))
         value = (
@@ -95,7 +95,7 @@ class Slider(Control):
         return min(max(tidy, self.minimum), self.maximum)
 
     def format(self, value: float) -> str:
-        """A value as it shows. Override it in a subclass for units or names."""
+        """Internal: a value as it shows. Override it in a subclass for units or names."""
         if (self.minimum, self.maximum) == (0, 1):
             return f"{value:.0%}"
         unit = self.step or 10 ** math.floor(math.log10((self.maximum - self.minimum) / 20))

@@ -105,7 +105,7 @@ class Widget(Element, kw_only=True):
 
     @property
     def pivot(self) -> Pair:
-        """The anchor as fractions of the screen, and of the element itself."""
+        """Internal: the anchor as fractions of the screen, and of the element itself."""
         return ANCHORS[self.anchor] if isinstance(self.anchor, str) else self.anchor
 
 

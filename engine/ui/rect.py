@@ -35,17 +35,17 @@ class Rect(NamedTuple):
         return self.left <= point[0] < self.right and self.top <= point[1] < self.bottom
 
     def moved(self, right: float, down: float) -> Rect:
-        """The same rectangle elsewhere."""
+        """Internal: the same rectangle elsewhere."""
         return Rect(self.left + right, self.top + down, self.width, self.height)
 
     def inset(self, across: float, down: float | None = None) -> Rect:
-        """With each edge moved inward: the top and bottom by `down`, if that is given."""
+        """Internal: with each edge moved inward: the top and bottom by `down`, if that is given."""
         down = across if down is None else down
         width, height = max(self.width - 2 * across, 0), max(self.height - 2 * down, 0)
         return Rect(self.left + across, self.top + down, width, height)
 
     def intersection(self, other: Rect | None) -> Rect:
-        """The part that is in `other` too, which may have no area."""
+        """Internal: the part that is in `other` too, which may have no area."""
         if other is None:
             return self
         left, top = max(self.left, other.left), max(self.top, other.top)
@@ -53,6 +53,6 @@ class Rect(NamedTuple):
         return Rect(left, top, max(right - left, 0), max(bottom - top, 0))
 
     def place(self, size: Pair, pivot: Pair) -> Rect:
-        """A rectangle of `size` that shares the point `pivot`, in fractions, with this one."""
+        """Internal: a box placed inside this one, by an anchor's fractions."""
         spare = self.width - size[0], self.height - size[1]
         return Rect(self.left + spare[0] * pivot[0], self.top + spare[1] * pivot[1], *size)

@@ -76,7 +76,7 @@ def test_every_material_setting_survives(tmp_path, seed):
     rng = np.random.default_rng(seed)
     settings = {"name": "all", "alpha_mode": "mask", "double_sided": True}
     for name, field in Material.fields.items():
-        if field.type is float and name not in ("shininess", "dispersion"):
+        if field.type is float and name not in ("shininess", "point_size"):
             settings[name] = rng.random() + name.endswith("ior")
         elif isinstance(field, LightColorField):
             settings[name] = rng.random(3)
