@@ -26,7 +26,7 @@ float sun_penumbra(sampler2DArrayShadow maps, vec3 place, float layer, vec3 norm
     vec2 slope = depth_slope(normal) * vec2(0.25, -0.25), found = vec2(0.0);
     float bias = texel * (0.25 + length(slope));
     for (int tap = 0; tap < SEARCH_TAPS; tap++) {
-        vec2 offset = search_tap(tap) * reach;
+        vec2 offset = clamp(search_tap(tap) * reach, -place.xy, 1.0 - place.xy);  // On the map.
         float gap = place.z + dot(slope, offset) - textureLod(u_sun_depths, vec3(place.xy + offset, layer), 0.0).x;
         float radius = 4.0 * gap * spread;
         if (gap > bias && length(offset) < 2.0 * (radius + texel)) found += vec2(radius, 1.0);
@@ -34,7 +34,7 @@ float sun_penumbra(sampler2DArrayShadow maps, vec3 place, float layer, vec3 norm
     float radius = min(found.x / max(found.y, 1.0), WIDEST), lit = 0.0;
     if (radius < 1.5 * texel) return soft_shadow(maps, place, layer);
     for (int tap = 0; tap < FILTER_TAPS; tap++) {
-        vec2 offset = filter_tap(tap) * radius;
+        vec2 offset = clamp(filter_tap(tap) * radius, -place.xy, 1.0 - place.xy);
         lit += texture(maps, vec4(place.xy + offset, layer, place.z + dot(slope, offset) - 0.025 * radius));
     }
     return lit / float(FILTER_TAPS);

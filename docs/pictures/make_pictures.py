@@ -15,8 +15,8 @@ from PIL import Image
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "examples"
-ORDER = """hello hierarchy materials normal_map lights room shader terrain swarm crowd skeleton
-physics driving voxels picking particles overlay menu export headless"""
+ORDER = """hello hierarchy materials normal_map lights room day_and_night shader toon terrain
+swarm crowd skeleton physics driving voxels picking particles overlay menu export headless"""
 INTRODUCTION = """\
 # Examples
 

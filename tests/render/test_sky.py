@@ -10,6 +10,7 @@ from engine import (
     Environment,
     Fog,
     Hidden,
+    IndirectLight,
     Light,
     Material,
     Mesh,
@@ -164,3 +165,21 @@ def test_a_saved_scene_looks_the_same(faces, tmp_path):
     world.spawn(Light.area(intensity=1, width=2, height=0.2), Transform((0, 0, 1)))
     world.save(tmp_path / "sky.scene")
     np.testing.assert_array_equal(rgb(World.load(tmp_path / "sky.scene")), rgb(world))
+
+
+@pytest.mark.parametrize("lamp", [False, True], ids=["atmosphere", "area light"])
+def test_bounced_light_sees_the_sky_and_area_lights(lamp):
+    """A card that faces a wide white floor is lit by what the floor shows."""
+    world, sun = outdoors(15, (0, 0.5, 0.001), (0, 0, 0), fov=5)
+    if lamp:
+        world.environment = None
+        world.despawn(sun)
+        world.spawn(
+            Light.area(intensity=60, width=9, height=9), Transform((0, 6, 0), euler=(0, -90, 0))
+        )
+    world.spawn(Mesh.plane(12), MATT)
+    floor = decode(rgb(world)[16, 24] / 255)
+    world.indirect_light = IndirectLight(spacing=1)
+    world.spawn(Mesh.plane(0.2), MATT, Transform((0, 1, 0), euler=(0, 180, 0)))
+    world.get(world.main_camera(), Transform).look_at((0, 1, 0))
+    np.testing.assert_allclose(decode(rgb(world)[16, 24] / 255), floor, rtol=0.25)
