@@ -76,7 +76,7 @@ def without_wheels(system: str, machine: str, python: tuple[int, int]) -> set[st
     lacking = {
         ("win32", "ARM64"): {"DracoPy", "meshopt", "opengl_basisu", "rapier3d"},
         ("linux", "aarch64"): {"opengl_basisu"},
-        ("darwin", "x86_64"): {"rapier3d"},
+        ("darwin", "x86_64"): {"imgui_bundle", "rapier3d"},
     }.get((system, machine), set())
     return lacking | ({"ufbx"} if system == "win32" and python >= (3, 14) else set())
 
