@@ -77,7 +77,7 @@ def reloaded(tmp_path):
         world.save(tmp_path / "first.scene")
         loaded = World.load(tmp_path / "first.scene", components)
         loaded.save(tmp_path / "second.scene")
-        assert (tmp_path / "second.scene").read_text() == (tmp_path / "first.scene").read_text()
+        assert (tmp_path / "second.scene").read_bytes() == (tmp_path / "first.scene").read_bytes()
         assert looks(loaded) == looks(world)
         return loaded
 
