@@ -42,7 +42,6 @@ ATTRIBUTES = {
     "RenderSystem": "frame",
     "Shader": "uniforms",
     "Skeleton": "names parents inverse_binds",
-    "Track": "target property times values interpolation",
 }
 CLASS_OPTIONS = ("requires", "shared", "not_a_component", "properties", "blank_content")
 ALIASES = {

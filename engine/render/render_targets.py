@@ -22,20 +22,22 @@ class RenderTargets:
         self.picture = Image(device, size, "srgba8")
 
     @cached_property
+    def _depth_buffer(self) -> GpuTexture | Renderbuffer:
+        if self.samples > 1:
+            return multisampled(self.device, self.size, "depth", self.samples)
+        return GpuTexture(self.device, self.size, "depth", smooth=False)
+
+    @cached_property
     def depth(self) -> Target:
         """The scene's depth buffer alone."""
-        if self.samples > 1:
-            return Target(
-                self.device, [multisampled(self.device, self.size, "depth", self.samples)]
-            )
-        return Target(self.device, [GpuTexture(self.device, self.size, "depth", smooth=False)])
+        return Target(self.device, [self._depth_buffer])
 
     @cached_property
     def _color_and_depth(self) -> list[GpuTexture | Renderbuffer]:
         color: GpuTexture | Renderbuffer = self.picture.texture
         if self.samples > 1:
             color = multisampled(self.device, self.size, "srgba8", self.samples)
-        return [color, *self.depth.attachments]
+        return [color, self._depth_buffer]
 
     @cached_property
     def scene(self) -> Target:

@@ -37,7 +37,7 @@ def painted(material, mesh=None):
 
 
 def assert_same_material(found, expected):
-    for name in Material.fields:
+    for name in (each.name for each in fields(Material)):
         new, old = getattr(found, name), getattr(expected, name)
         if isinstance(old, Texture):
             channels = ["rgba".index(channel) for channel in MAPS[name].channels]
@@ -76,7 +76,7 @@ def test_every_material_setting_survives(tmp_path, seed):
     rng = np.random.default_rng(seed)
     settings = {"name": "all", "alpha_mode": "mask", "double_sided": True}
     for name, field in Material.fields.items():
-        if field.type is float and name not in ("shininess", "point_size"):
+        if field.type is float and name not in ("shininess", "point_size", "loaded_alpha"):
             settings[name] = rng.random() + name.endswith("ior")
         elif isinstance(field, LightColorField):
             settings[name] = rng.random(3)
