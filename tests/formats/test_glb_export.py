@@ -25,6 +25,7 @@ from engine.model import (
 )
 from engine.model.fields import LightColorField
 from engine.model.material import MAPS
+from engine.schema import fields
 
 
 def again(model, folder):
