@@ -106,7 +106,7 @@ def time_level(name: str, how: str, height: int) -> timing.Figures:
 
     world.add_system(drive)
     if how == "window":
-        engine.App(world, size=size, samples=1, vsync=False, min_fps=0).run()
+        engine.App(world, size=size, samples=1, vsync=False).run()
     else:
         with engine.Renderer(size, samples=1) as renderer:
             while len(starts) <= SETTLING + FRAMES:
