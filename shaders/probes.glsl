@@ -93,11 +93,11 @@ void read_probes(vec3 offset, vec3 normal) {
         }
     }
     probe_share = share + next_share;
-    do {
+    while (share > 0.0) {  // Zink miscompiles this as a do-while.
         float softness = 1.0 / max(0.11 * grid.w, 0.1), part = share / max(probe_share, 1e-9);
         add_probes((offset - grid.xyz) * grid.w, shape, softness, normal, part);
         grid = next_grid, shape = next_shape, share = next_share, next_share = 0.0;
-    } while (share > 0.0);
+    }
     for (int i = 0; i < 6; i++) probe_faces[i] *= probe_faces[i];
     probe_share *= u_probe_share;
 }
