@@ -1,7 +1,8 @@
-"""A format 1 scene with every component in mid-play opens whole, and goes on as it did.
+"""A scene of each format with every component in mid-play opens whole, and goes on as it did.
 
 The first release saved mid_play/game.scene, and expected.json is its `report` of the saved world,
-at once and after `play_on`. Neither file may ever be made again.
+at once and after `play_on`. format_2.scene is that world as the second release saved it. None of
+these files may ever be made again.
 """
 
 import json
@@ -31,11 +32,12 @@ def differences(found, expected, tolerance, place=""):
     return [d for key, a, b in pairs for d in differences(a, b, tolerance, f"{place}/{key}")]
 
 
+@pytest.mark.parametrize("name", ["game.scene", "format_2.scene"])
 @pytest.mark.parametrize("saved_again", [False, True])
-def test_it_opens_whole_and_plays_on(tmp_path, saved_again):
+def test_it_opens_whole_and_plays_on(tmp_path, name, saved_again):
     folder = shutil.copytree(FOLDER, tmp_path / "game")
     write_font(folder)
-    world = World.load(folder / "game.scene", CLASSES)
+    world = World.load(folder / name, CLASSES)
     if saved_again:
         world.save(folder / "again.scene")
         world = World.load(folder / "again.scene", CLASSES)
