@@ -30,7 +30,7 @@ MOST_STEPS = 10_000_000  # About two days at 60 frames a second.
 _DT, _COUNT = checks.not_negative, checks.whole(1, MOST_STEPS)
 
 
-@dataclass
+@dataclass(slots=True)
 class Recording:
     """Each step's length in seconds, with the calls that were made on `world.input` before it."""
 

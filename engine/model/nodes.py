@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from engine.geometry.arrays import Floats, Ints
 from engine.model.color import Color
 from engine.model.material import WHITE, Material
 from engine.model.mesh import Mesh
 from engine.schema import Strict
+from engine.schema.record import require_attribute
 from engine.schema.vectors import QUATS, xyzw
 
 
-@dataclass
+@dataclass(slots=True)
 class Part:
     """One mesh with one material. `variants` are other materials, by the variant's name."""
 
@@ -75,8 +76,11 @@ class Node:
     hidden: bool = False  # With all below it. Its entity is spawned with `Hidden`.
     human_bone: str = ""  # The part of the body that its file says it is, such as "leftUpperArm".
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        # Iterating over a glm.quat would give w first.
-        self.__dict__[name] = (
-            xyzw(value) if isinstance(value, QUATS) and name == "rotation" else value
-        )
+    if not TYPE_CHECKING:  # Or type checkers would allow every name.
+
+        def __setattr__(self, name, value):
+            if name not in self.__dataclass_fields__:
+                require_attribute(self, name)
+            elif name == "rotation" and isinstance(value, QUATS):  # It would list w first.
+                value = xyzw(value)
+            self.__dict__[name] = value

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 
-@dataclass
+@dataclass(slots=True)
 class FrameStats:
     """Counts for the last frame, over all its passes. `cpu_ms` is the time to submit it.
 

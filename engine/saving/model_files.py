@@ -147,7 +147,7 @@ def _edit_nodes(
             file.lacks(f"the node {key!r}")
     for key, number, edits in edited_parts:
         if part := file.part(key, number):
-            _set(part, edits, vars(part))
+            _set(part, edits, ("mesh", "material", "variants"))
         else:
             file.lacks(f"a part of {key!r}")
     swaps = dict(swapped)

@@ -30,11 +30,12 @@ class Strict:
     if not TYPE_CHECKING:  # Or type checkers would allow every name.
 
         def __setattr__(self, name, value):
-            _require_attribute(self, name)
+            require_attribute(self, name)
             object.__setattr__(self, name, value)
 
 
-def _require_attribute(owner: object, name: str) -> None:
+def require_attribute(owner: object, name: str) -> None:
+    """For a `__setattr__`: raise for a new public name, unless the owner's own method sets it."""
     if name[0] == "_" or hasattr(type(owner), name) or name in getattr(owner, "__dict__", ()):
         return
     if sys._getframe(2).f_locals.get("self") is not owner:
@@ -115,7 +116,7 @@ class Record(Strict):
         def __setattr__(self, name, value):
             declared = self.fields.get(name)
             if declared is None or name in self.properties:
-                _require_attribute(self, name)
+                require_attribute(self, name)
                 object.__setattr__(self, name, value)
             else:
                 self._write(declared, value)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
+import engine
 from engine import (
     Camera,
     ColorField,
@@ -266,3 +267,17 @@ def test_a_list_given_for_a_tuple_becomes_one():
 def test_a_task_refuses_an_attribute_that_nothing_would_read():
     with pytest.raises(AttributeError, match="paused"):
         World().after(1, print).paused = True
+
+
+@pytest.mark.parametrize(
+    ("made", "misspelt"),
+    [
+        (engine.Node("lid"), "postion"),
+        (engine.Part(engine.Mesh.cube(), engine.Material()), "materal"),
+        (engine.Recording(), "step"),
+        (engine.FrameStats(), "draws"),
+    ],
+)
+def test_plain_data_refuses_a_misspelt_attribute(made, misspelt):
+    with pytest.raises(AttributeError, match=misspelt):
+        setattr(made, misspelt, 1)
