@@ -73,5 +73,7 @@ def test_a_cell_that_defines_a_component_can_run_again(head, monkeypatch, tmp_pa
         pickle.loads(pickle.dumps(world)),
     ):
         assert copy.get(hero, cells.Health).points == 5
+    late = world.spawn(old(points=9))
+    assert world.get(late, old).points == 9
     world.despawn(hero)
     assert gone == [5]

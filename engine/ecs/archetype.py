@@ -17,8 +17,10 @@ class Archetype:
         places = list(enumerate(lineages))
         families = [(place, lineage[0]) for place, lineage in places]
         self.keys = [(place, family.type) for place, family in families]
+        self.types = {key for _, key in self.keys}
         self.missing = [key for _, key in self.keys[given:]]  # Required, and made for each entity.
         self.listed = [(place, info) for place, lineage in places for info in lineage]
         self.owned = [place for place, family in families if family.owned]
+        self.given_owned = [place for place in self.owned if place < given]
         self.attached = [(place, family.attach) for place, family in families if family.attach]
         self.checked = [(place, family.check) for place, family in families[:given] if family.check]

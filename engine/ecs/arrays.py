@@ -27,13 +27,13 @@ def _viewing(
     sources: list[ColumnSource] = [family.columns for family in families if family.columns]
     entities, rows = registry.selection(*wanted).arrays([source.row_of for source in sources])
     views = [View(source, entities, r) for source, r in zip(sources, rows, strict=True)]
-    lost: list[dict[int, None]] = [{} for _ in views]
+    lost: list[set[int]] = [set() for _ in views]
 
     def note_loss(entity: int, dropped: ComponentInfo) -> None:
         for family, view, gone in zip(families, views, lost, strict=True):
             if family is dropped:
                 view._read_all()
-                gone[entity] = None
+                gone.add(entity)
 
     registry.before_drop.append(note_loss)
     try:

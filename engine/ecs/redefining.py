@@ -36,11 +36,10 @@ def converted(component: Any, cls: type) -> Any:
     declared = all_fields(cls)
     kept = {f.name: getattr(component, f.name) for f in declared if hasattr(component, f.name)}
     with suppress(TypeError):
-        if not issubclass(cls, Packed):
+        if not issubclass(cls, Packed | tuple):
             object.__setattr__(component, "__class__", cls)
             for each in () if issubclass(cls, Record) else declared:
                 if each.name not in kept:
-                    value = each.factory() if each.factory else each.default
-                    object.__setattr__(component, each.name, value)
+                    object.__setattr__(component, each.name, each.new_default())
             return component
     return cls(**kept)

@@ -38,12 +38,13 @@ class Registry:
         self.esper, self.callbacks = EsperContext(), CallbackQueue()
         self.alive: set[int] = set()
         self.infos: dict[type, ComponentInfo] = {}
+        self.archetypes: dict[Types, Archetype] = {}  # By the types that `create` was given.
         self.before_drop: list[Callable[[int, ComponentInfo], None]] = []
         self.on_destroyed: list[Callable[[int], None]] = []
         self.watches_removals = False
         self._family_of, self._replay = family_of, replay
         self._selections: dict[tuple[Types, Types, Types], Selection] = {}
-        self._archetypes: dict[tuple[Any, ...], Archetype] = {}
+        self._by_lineages: dict[tuple[Any, ...], Archetype] = {}
         self._removal_orders: dict[Types, list[ComponentInfo]] = {}
         self._announced: set[Held] = set()
         self._removals = 0
@@ -78,7 +79,8 @@ class Registry:
                 self.insert(entity, self.archetype(given, self.held_by(entity)), (*given.values(),))
         new.watch_added, new.watch_removed = old.watch_added, old.watch_removed
         self.infos.update({cls: new for cls, info in self.infos.items() if info is old})
-        self._archetypes.clear()
+        self.archetypes.clear()
+        self._by_lineages.clear()
         for key in [key for key in self._selections if new in map(self.info, sum(key, ()))]:
             del self._selections[key]
 
@@ -174,6 +176,9 @@ class Registry:
                 _require_component(component)
                 info = self.info(type(component))
                 info.accepted = True
+            if info.type is not type(component):  # Its class has been defined again.
+                require_convertible(component, info.type)
+                component = converted(component, info.type)
             if info.family in checked:
                 raise ValueError(f"an entity can have only one {info.family.type.__name__}")
             if info.owned and (owner := get_entity(component)):
@@ -192,15 +197,15 @@ class Registry:
                 if needed.family.type not in held and all(needed not in each for each in lineages):
                     lineages.append(needed.lineage)
         key = *lineages, len(components)
-        if key not in self._archetypes:
-            self._archetypes[key] = Archetype(lineages, len(components))
-        return self._archetypes[key]
+        if key not in self._by_lineages:
+            self._by_lineages[key] = Archetype(lineages, len(components))
+        return self._by_lineages[key]
 
     def create(self, components: Checked) -> int:
         given = tuple(components.values())
-        if (types := tuple(map(type, given))) not in self._archetypes:
-            self._archetypes[types] = self.archetype(components)
-        return self.insert(0, self._archetypes[types], given)
+        if (types := tuple(map(type, given))) not in self.archetypes:
+            self.archetypes[types] = self.archetype(components)
+        return self.insert(0, self.archetypes[types], given)
 
     def replace(self, entity: int, components: Checked) -> None:
         with self.callbacks:

@@ -144,7 +144,8 @@ class Schedule:
         if now == before:
             return
         self._remove([e for e in self._entries() if e.system in before and e.system not in now])
-        for processor in [each for each in now if each not in before]:
+        running = {type(e.system) for e in self._entries() if isinstance(e.system, EngineSystem)}
+        for processor in [each for each in now if each not in before and type(each) not in running]:
             entry = _Entry(processor, self._caller(processor), 1, self._last_step[1])
             entry.priority = processor.priority
             self._stages[Stage.UPDATE] = _in_order([*self._stages[Stage.UPDATE], entry])

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pyglm import glm
 
 from engine.errors import nearest
 from engine.geometry.arrays import Ints, any_per_row
+from engine.schema.vectors import with_w_last
 
 
 class ColumnSource(Protocol):
@@ -54,10 +53,8 @@ class View:
 
     def __setattr__(self, name: str, value: Any) -> None:
         column = self.__getattr__(name)
-        if isinstance(value, glm.quat | glm.dquat):  # As an array it would have w first.
-            value = value.x, value.y, value.z, value.w
         if value is not column:
-            np.copyto(column, value)  # Unlike assignment, it will not drop fractions.
+            np.copyto(column, with_w_last(value))  # Unlike assignment, it drops no fractions.
 
     def _read_all(self) -> None:
         """Copy out every column now, before a despawn lets a row go to another entity."""
@@ -74,7 +71,7 @@ class View:
                     "nothing was written"
                 )
 
-    def _write_back(self, lost: Mapping[int, None]) -> None:
+    def _write_back(self, lost: set[int]) -> None:
         """Store what changed, except for entities that `lost` their component meanwhile."""
         for name, (column, original) in self._copies.items():
             edits = column != original

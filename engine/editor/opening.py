@@ -18,8 +18,9 @@ from engine.app import App
 from engine.ecs import Stage
 from engine.editor.scene_file import OpenScene
 from engine.errors import AssetError, import_extra
-from engine.saving.catalog import is_marker, is_named_tuple
+from engine.saving.catalog import is_marker
 from engine.saving.declared import is_declared
+from engine.schema.record import is_named_tuple
 from engine.world import World
 
 

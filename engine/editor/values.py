@@ -19,7 +19,6 @@ from engine.editor import theme, widgets
 from engine.editor.document import Document, replaced
 from engine.editor.gui import Gui
 from engine.model import Color, Texture
-from engine.saving.declared import default_of
 from engine.schema import Entity, Field, fields
 from engine.schema.declaration import alternatives
 
@@ -149,7 +148,7 @@ class ValueEditor:
 
 
 def _default(field: Field[Any, Any]) -> Any:
-    return (0.0, 0.0, 0.0) if field.label == "Transform.euler" else default_of(field)
+    return (0.0, 0.0, 0.0) if field.label == "Transform.euler" else field.new_default()
 
 
 def blank_of(hint: Any) -> Any:

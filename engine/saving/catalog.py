@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import enum
 import importlib
 import typing
@@ -16,6 +15,7 @@ from engine.saving.declared import is_declared
 from engine.saving.names import is_ours, name_of
 from engine.scene.instance import Blueprint
 from engine.schema import all_fields
+from engine.schema.record import is_named_tuple
 
 _remembered: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
@@ -32,10 +32,6 @@ class UnknownTypeError(ValueError):
 def find_plugin(name: str) -> Plugin | None:
     """One of the engine's, or one that this program has imported."""
     return built_in_plugin(name) if name in BUILT_IN else PLUGINS.get(name)
-
-
-def is_named_tuple(cls: type) -> bool:
-    return issubclass(cls, tuple) and hasattr(cls, "_fields")
 
 
 def is_marker(cls: type) -> bool:
@@ -123,9 +119,6 @@ def _related(cls: type) -> Iterator[type]:
     hints: list[Any] = []
     for field in all_fields(cls):
         hints += [field.type, field.factory, type(field.default)]
-    if is_named_tuple(cls):
-        with contextlib.suppress(NameError, TypeError):  # Such a class must then be passed as well.
-            hints += typing.get_type_hints(cls).values()
     while hints:
         hint = hints.pop()
         hints += typing.get_args(hint)

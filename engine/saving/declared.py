@@ -12,7 +12,7 @@ from engine.errors import nearest
 from engine.saving.derived import derive, not_derivable
 from engine.saving.names import is_ours
 from engine.scene.scene import Scene
-from engine.schema import Field, Record, all_fields
+from engine.schema import Record, all_fields
 
 ATTRIBUTES = "$attributes"  # Public ones that a user's object has besides its fields.
 
@@ -40,10 +40,6 @@ def is_same(value: Any, usual: Any) -> bool:
     return isinstance(value, _COMPARABLE) and repr(value) == repr(usual)
 
 
-def default_of(field: Field[Any, Any]) -> Any:
-    return field.factory() if field.factory else field.default
-
-
 def state_of(value: Any) -> dict[str, Any]:
     """Its saved fields. The engine's own are left out while at their defaults."""
     declared = all_fields(value)
@@ -56,7 +52,7 @@ def state_of(value: Any) -> dict[str, Any]:
         if field.name not in state:
             if field.required and not field.saved and not isinstance(value, Record):
                 raise UnsavableError(f"its {field.name} is not saved, and so needs a default")
-        elif is_ours(field.owner) and is_same(state[field.name], default_of(field)):
+        elif is_ours(field.owner) and is_same(state[field.name], field.new_default()):
             del state[field.name]
     return state
 
@@ -115,7 +111,7 @@ def make(cls: Any, state: Mapping[str, Any]) -> Any:
         made = cls.__new__(cls)
         for field in all_fields(cls):
             if field.name in state or not field.required:
-                value = state[field.name] if field.name in state else default_of(field)
+                value = state[field.name] if field.name in state else field.new_default()
                 object.__setattr__(made, field.name, value)
             elif cls.__dataclass_fields__[field.name].init:
                 raise TypeError(f"{field.label} is missing: give that field a default")

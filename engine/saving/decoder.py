@@ -30,6 +30,7 @@ from engine.saving.snapshot import UnknownValue
 from engine.scene import Name
 from engine.scene.instance import Blueprint
 from engine.schema import Field, Record, all_fields, checks
+from engine.schema.record import is_named_tuple
 
 _UNDER_WAY = object()
 
@@ -147,7 +148,7 @@ class Decoder:
             if "name" in fields and fields["name"] not in cls.__members__:
                 raise ValueError(f"{cls.__name__} has no member {fields['name']!r}")
             return cls[fields["name"]] if "name" in fields else cls(fields["value"])
-        if catalog.is_named_tuple(cls):
+        if is_named_tuple(cls):
             return cls(**fields)
         if catalog.is_marker(cls) and not fields:
             return declared.make(cls, {})

@@ -31,7 +31,7 @@ from engine.saving.text import line
 from engine.scene import Name
 from engine.scene.instance import Blueprint
 from engine.schema import Record
-from engine.schema.record import Component, get_entity
+from engine.schema.record import Component, get_entity, is_named_tuple
 from engine.schema.vectors import Quat, Vec3
 
 GLM_NAME = re.compile(r"[diub]?(vec[1-4]|quat|mat[2-4]x[2-4])")
@@ -157,7 +157,7 @@ class Encoder:
             named = cls.__members__.get(value.name) is value  # Joined flags have no one name.
             which = {"name": value.name} if named else {"value": value.value}
             return {"$": self.name(cls)} | self.fields(which)
-        if catalog.is_named_tuple(cls):
+        if is_named_tuple(cls):
             for name in declared.other_attributes(value):
                 raise UnsavableError(f"it has {name!r} besides its fields: make that a field too")
             return {"$": self.name(cls)} | self.fields(value._asdict())
@@ -166,7 +166,9 @@ class Encoder:
         if isinstance(value, Path):
             return self._paths.reference(value) if value.is_absolute() else _path(value)
         if _is_glm(cls):
-            kind, numbers = glm_numbers(value)
+            plain = +value if isinstance(value, Vec3 | Quat) else value
+            kind = type(plain).__name__
+            numbers = itertools.chain(*plain) if "mat" in kind else plain
             return {"$glm": kind, "values": self._items(numbers)}
         if catalog.is_marker(cls) and getattr(value, "__dict__", None) == {}:
             return {"$": self.name(cls)}
@@ -204,13 +206,6 @@ class Encoder:
 
 def _path(path: Path) -> dict[str, str]:
     return {"$path": path.as_posix()}
-
-
-def glm_numbers(value: Any) -> tuple[str, list[Any]]:
-    """The name of a vector's, quaternion's or matrix's class in glm, and its arguments."""
-    value = +value if isinstance(value, Vec3 | Quat) else value
-    kind = type(value).__name__
-    return kind, [n for column in value for n in column] if "mat" in kind else list(value)
 
 
 def _is_asset(value: Any) -> bool:

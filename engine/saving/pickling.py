@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import copyreg
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
-
-from pyglm import glm
+from typing import Any
 
 from engine.formats import files
 from engine.model.origin import ORIGINS
 from engine.saving.capture import capture
 from engine.saving.decoder import file_fields
-from engine.saving.encoder import GLM_NAME, glm_numbers
 from engine.saving.model_edits import UNAPPLIED, ModelEdits
 from engine.saving.placeholders import PLACEHOLDERS
 from engine.saving.restore import restore
@@ -23,15 +19,6 @@ from engine.scene.scene import Scene
 from engine.schema import Record
 
 _NOWHERE = Path("<a copy of a world>")
-
-
-def _glm_value(kind: str, numbers: list[Any]) -> Any:
-    return getattr(glm, kind)(*numbers)
-
-
-for _class in vars(glm).values():  # PyGLM's own pickles name a module that cannot be imported.
-    if isinstance(_class, type) and GLM_NAME.fullmatch(_class.__name__):
-        copyreg.pickle(_class, lambda value: (_glm_value, glm_numbers(value)))
 
 
 class _Files(dict[Path, bytes]):
@@ -64,11 +51,10 @@ def fill_world(scene: Scene, state: tuple[Any, ...]) -> None:
 
 def _paths(scene: Scene, snapshot: Snapshot) -> set[Path]:
     components = (c for state in snapshot.entities.values() for c in state.components.values())
-    records = [
-        each for each in (*components, *scene.resources.values()) if isinstance(each, Record)
+    holders: list[Any] = [
+        each
+        for each in (*components, *scene.resources.values())
+        if isinstance(each, Record) and not isinstance(each, ModelSource)  # Its model is here.
     ]
-    others: Any = (
-        each for each in records if not isinstance(each, ModelSource)
-    )  # Its model is here.
-    values = (getattr(each, name) for each in others for name in file_fields(cast(Any, type(each))))
+    values = (getattr(each, name) for each in holders for name in file_fields(each.__class__))
     return {value for value in values if isinstance(value, Path)}

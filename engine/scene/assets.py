@@ -59,12 +59,8 @@ class ModelSource(Component):
     @property
     def options(self) -> dict[str, Any]:
         """The keywords that `load` is given."""
-        given = {
-            name: getattr(self, name)
-            for name in self.fields
-            if name not in ("path", "state", "progress")
-        }
-        return {name: value for name, value in given.items() if value is not None}
+        given = self.to_state().items()
+        return {k: v for k, v in given if v is not None and k not in ("path", "state")}
 
 
 @dataclass(frozen=True)
@@ -180,31 +176,33 @@ class AssetSystem(EngineSystem[Scene]):
     def process(self, dt: float = 0.0, *, wait: bool = False) -> None:
         """With `wait`, block until every load has ended."""
         loads = self.world.resource(Loads)
+        if not (loads.asked or loads.jobs):
+            return
         for entity, source in loads.asked.items():
             key = _key(source)
             if key not in loads.jobs:
                 loads.jobs[key] = _Job(source)
             loads.jobs[key].waiting[entity] = source
         loads.asked.clear()
-        finished = []
-        for key, job in list(loads.jobs.items()):
-            if not (wait or job.future.done()):
-                for source in job.waiting.values():
-                    vars(source).update(progress=job.progress)
-            else:
-                finished.append(loads.jobs.pop(key))
         calls = CallbackQueue()  # A handler that raises must not cost another entity its model.
         with calls:
-            for job in finished:
-                calls.waiting += [(self._deliver, (*at, job.future)) for at in job.waiting.items()]
+            for key, job in list(loads.jobs.items()):
+                if wait or job.future.done():
+                    del loads.jobs[key]
+                    calls.waiting += [(self._deliver, (*at, job)) for at in job.waiting.items()]
+                else:
+                    for source in job.waiting.values():
+                        vars(source).update(progress=job.progress)
 
-    def _deliver(self, entity: int, source: ModelSource, future: Future[Model]) -> None:
+    def _deliver(self, entity: int, source: ModelSource, job: _Job) -> None:
         if self.world.try_get(entity, ModelSource) is not source:
             return
         try:
-            model = future.result()
-        except AssetError as error:
+            model = job.future.result()
+        except Exception as error:
             vars(source).update(state="failed")
+            if not isinstance(error, AssetError):  # The program's mistake, and not the file's.
+                raise
             self.world.emit(ModelFailed(entity, source.path, error))
         else:
             vars(source).update(state="loaded", progress=1.0)

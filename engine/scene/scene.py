@@ -35,6 +35,7 @@ from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.spawning import Spawner
 from engine.scene.transform import Transform
 from engine.schema import Strict, all_fields, checks
+from engine.schema.record import get_entity
 from engine.schema.vectors import Vec3, Vector
 
 A = TypeVar("A")
@@ -122,7 +123,19 @@ class Scene(Strict):
 
         A Mesh, Light or Camera without a Transform gets one.
         """
-        return self._spawner.spawn(components, parent)
+        registry = self.registry
+        archetype = registry.archetypes.get(tuple(map(type, components)))
+        if archetype is None or parent is not None or Skeleton in archetype.types:
+            return self._spawner.spawn(components, parent)
+        # These types have been spawned together before, and need no check on the whole.
+        if registry.esper.active:
+            registry.sync()
+        for place in archetype.given_owned:
+            if get_entity(components[place]):
+                registry.checked(components)  # It raises, and says whose it is.
+        for place, check in archetype.checked:
+            check(components[place])
+        return registry.insert(0, archetype, components)
 
     def spawn_many(
         self,
@@ -135,7 +148,8 @@ class Scene(Strict):
         """Make an entity at each of (n, 3) `positions`. It is all or nothing.
 
         Each gets a copy of every component, or the same Mesh, Material or Model; a list gives each
-        its own. `rotations` are (n, 4) as x, y, z, w, and `scales` are (n, 3) or (n,).
+        its own. `rotations` are (n, 4) as x, y, z, w, and `scales` are (n, 3) or (n,); one
+        rotation, one number or a tuple of three serves for all.
         """
         columns = {"position": positions, "rotation": rotations, "scale": scales}
         return self._spawner.spawn_many(components, columns, parent)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pyglm import glm
 
-from engine.ecs.archetype import Archetype
 from engine.ecs.registry import Checked
 from engine.geometry.arrays import Floats
 from engine.model.material import Material
@@ -23,7 +23,7 @@ from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT, Tree
 from engine.schema import Component
 from engine.schema.copying import copy_component
-from engine.schema.record import get_entity
+from engine.schema.vectors import with_w_last
 
 
 class Spawner:
@@ -32,26 +32,11 @@ class Spawner:
     def __init__(self, world: object, graph: SceneGraph) -> None:
         self._world, self._graph, self._registry = world, graph, graph.registry
         self._meshes, self._models = map(graph.registry.info, (Mesh, Model))
-        self._with_bones = self._models, graph.instances, graph.skeletons
-        self._simple: dict[tuple[type, ...], Archetype] = {}  # What needs no check on the whole.
 
     def spawn(self, components: tuple[Any, ...], parent: int | None) -> int:
         graph, registry = self._graph, self._registry
-        types = tuple(map(type, components))
-        if parent is None and (archetype := self._simple.get(types)):
-            if registry.esper.active:
-                registry.sync()
-            for place in archetype.owned:
-                if place < len(types) and get_entity(components[place]):
-                    registry.checked(components)  # It raises, and says whose it is.
-            for place, check in archetype.checked:
-                check(components[place])
-            return registry.insert(0, archetype, components)
         checked = registry.checked(components)
         mesh = checked.get(self._meshes)
-        if parent is None and checked.keys().isdisjoint(self._with_bones):
-            self._simple[types] = registry.archetype(checked)
-            return registry.create(checked)
         if parent is not None:
             registry.require(parent)
         if isinstance(checked.get(self._models), Blueprint):
@@ -98,8 +83,9 @@ class Spawner:
             try:
                 for given in zip(*each, strict=True):
                     entities.append(self.spawn(given, parent))
-                    archetype = self._simple.get(tuple(map(type, given)))
-                    if parent is None and archetype and len(entities) == 1 < count and _alike(each):
+                    archetype = registry.archetypes.get(tuple(map(type, given)))
+                    is_plain = parent is None and archetype and Skeleton not in archetype.types
+                    if archetype and is_plain and len(entities) == 1 < count and _alike(each):
                         entities += registry.insert_many(archetype, [c[1:] for c in each])
                         break
             except BaseException:
@@ -115,9 +101,8 @@ class Spawner:
         graph, registry = self._graph, self._registry
         held = set(map(id, registry.held_by(entity).values()))
         checked = registry.checked(c for c in components if id(c) not in held)
-        blueprint = (
-            checked.pop(self._models) if isinstance(checked.get(self._models), Blueprint) else None
-        )
+        is_blueprint = isinstance(checked.get(self._models), Blueprint)
+        blueprint = checked.pop(self._models) if is_blueprint else None
         instance, layout = self._take_model(checked)
         mesh, skeleton = checked.get(self._meshes), _bones(layout, checked.get(graph.skeletons))
         if skeleton or (mesh and mesh.joints is not None):
@@ -193,11 +178,11 @@ class Spawner:
 
 def _pose_columns(tree: Tree, given: dict[str, ArrayLike]) -> dict[str, Floats]:
     """Checked columns, each with a row for every position."""
-    count, columns = len(np.atleast_2d(given["position"])), {}
+    count, columns = len(np.atleast_2d(given["position"])) if np.size(given["position"]) else 0, {}
     for name, value in given.items():
-        value = value.as_quat() if hasattr(value, "as_quat") else value  # scipy's rotations.
-        column, width = np.asarray(value, np.float32), 4 if name == "rotation" else 3
-        if name == "scale" and column.shape == (count,) != (3,):
+        column, width = np.asarray(with_w_last(value), np.float32), 4 if name == "rotation" else 3
+        is_vector = isinstance(value, tuple | glm.vec3) and len(value) == 3
+        if column.shape == (count,) and (not count or (name == "scale" and not is_vector)):
             column = column[:, None]
         elif name != "scale" and column.shape[-1:] != (width,):
             raise ValueError(f"{name}s have {width} numbers each, not the shape {column.shape}")

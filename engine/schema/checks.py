@@ -27,7 +27,7 @@ def number(
     span = f"from {low:g} to {high:g}" if low is not None and high not in (None, math.inf) else span
 
     def check(value: Any, label: str) -> float:
-        if not isinstance(value, float | Real):
+        if not isinstance(value, (float, Real)):
             raise TypeError(f"{label} is a number, not {value!r}")
         if not least <= float(value) <= most:
             wanted = span if math.isfinite(value) else "finite"

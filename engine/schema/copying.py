@@ -8,12 +8,13 @@ import random
 import typing
 from collections import abc, deque
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from engine.schema.declaration import Entity, alternatives
-from engine.schema.record import Component, Record, Strict, all_fields
+from engine.schema.record import Component, Record, Strict, all_fields, get_entity, is_named_tuple
 
 
 def copy_component(component: Any, entities: Mapping[int, int]) -> Any:
@@ -31,6 +32,8 @@ class _Copier:
         self._made: dict[int, Any] = {}
 
     def object(self, original: Any) -> Any:
+        if is_named_tuple(cls := type(original)):
+            return cls._make(map(self.value, original, (each.type for each in all_fields(cls))))
         declared = {each.name: each for each in all_fields(original)}
         if isinstance(original, Record):
             make, (state,), others = original.__reduce__()
@@ -44,14 +47,14 @@ class _Copier:
         for name in declared.keys() | getattr(made, "__dict__", {}).keys():
             each = declared.get(name)
             if each and not (each.saved or each.required):
-                object.__setattr__(made, name, each.factory() if each.factory else each.default)
+                object.__setattr__(made, name, each.new_default())
             elif hasattr(made, name):
                 object.__setattr__(made, name, self.value(getattr(made, name), each and each.type))
         return made
 
     def value(self, value: Any, hint: Any = None) -> Any:
         cls = type(value)
-        if cls is int:
+        if cls is int or isinstance(value, np.integer):
             return self._entities.get(value, value) if Entity in alternatives(hint) else value
         if id(value) in self._made:
             return self._made[id(value)]
@@ -65,9 +68,12 @@ class _Copier:
             made.clear()
             keys, values = (*_arguments(hint, abc.Mapping), None)[:2]
             for key, item in value.items():
-                made[self.value(key, keys) if type(key) is int else key] = self.value(item, values)
+                made[self.value(key, keys) if isinstance(key, Integral) else key] = self.value(
+                    item, values
+                )
             return made
-        if dataclasses.is_dataclass(cls) or (isinstance(value, Component) and not value.entity):
+        is_loose = isinstance(value, Component) and not get_entity(value)
+        if is_loose or dataclasses.is_dataclass(cls) or is_named_tuple(cls):
             return self.object(value)
         if cls is np.ndarray:
             return value.copy() if value.flags.writeable else value

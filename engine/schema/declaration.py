@@ -93,6 +93,10 @@ class Field(Generic[Read, Written]):
         """Whether it has no default."""
         return self.default is MISSING and self.factory is None
 
+    def new_default(self) -> Any:
+        """Internal: the default, made afresh if it has a factory."""
+        return self.factory() if self.factory else self.default
+
     @cached_property
     def optional(self) -> bool:
         """Whether it can be None."""
@@ -154,7 +158,9 @@ class Field(Generic[Read, Written]):
         """Internal: whether a column of packed values keeps to the limits."""
         low, high = (0, len(self.choices) - 1) if self.choices else (self.low, self.high)
         least, most = -LARGEST if low is None else low, LARGEST if high is None else high
-        return bool(np.all((column >= least) & (column <= most)))
+        above = column >= least if self.above is None else column > self.above
+        below = column <= most if self.below is None else column < self.below
+        return bool(np.all(above & below))
 
     @typing.overload
     def __get__(self, owner: None, cls: Any = None) -> Self: ...

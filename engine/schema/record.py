@@ -17,7 +17,7 @@ from engine.schema.declaration import CONTAINERS, Field
 T = TypeVar("T")
 
 _OPTIONS = {each.name for each in dataclasses.fields(Field)}
-_of_dataclasses: weakref.WeakKeyDictionary[type, Any] = weakref.WeakKeyDictionary()
+_of_others: weakref.WeakKeyDictionary[type, Any] = weakref.WeakKeyDictionary()
 
 
 class Strict:
@@ -186,7 +186,7 @@ class Record(Strict):
         unusual = (
             f"{each.name}={value!r}"
             for each, value in values
-            if repr(value) != repr(each.factory() if each.factory else each.default)
+            if repr(value) != repr(each.new_default())
         )
         return f"{type(self).__name__}({', '.join(unusual)})"
 
@@ -234,18 +234,30 @@ def _as_field(value: Any) -> Field[Any, Any]:
     return value if isinstance(value, Field) else Field(value)
 
 
+def is_named_tuple(cls: type) -> bool:
+    return issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+
+def _bound(cls: type, name: str, declared: Field[Any, Any]) -> Field[Any, Any]:
+    """To the class that annotates it, in whose module the annotation's names are."""
+    owner = next((base for base in cls.__mro__ if name in inspect.get_annotations(base)), cls)
+    return declared.bind(owner, name, inspect.get_annotations(owner).get(name, Any))
+
+
 def all_fields(cls: Any) -> tuple[Field[Any, Any], ...]:
-    """As `fields`, with the internal ones. Empty for a class that declares none."""
+    """As `fields`, with the internal ones. A named tuple has only those."""
     cls = cls if isinstance(cls, type) else type(cls)
     if issubclass(cls, Record):
         return tuple(cls.fields.values())
-    if cls not in _of_dataclasses:
-        found = []
-        for each in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
-            owner = next(c for c in cls.__mro__ if each.name in inspect.get_annotations(c))
-            found.append(_as_field(each).bind(owner, each.name, each.type))
-        _of_dataclasses[cls] = tuple(found)
-    return _of_dataclasses[cls]  # type: ignore[no-any-return]
+    if cls not in _of_others:
+        declared: list[tuple[str, Field[Any, Any]]] = []
+        if dataclasses.is_dataclass(cls):
+            declared = [(each.name, _as_field(each)) for each in dataclasses.fields(cls)]
+        elif is_named_tuple(cls):
+            defaults = dict.fromkeys(cls._fields, dataclasses.MISSING) | cls._field_defaults
+            declared = [(name, Field(each, internal=True)) for name, each in defaults.items()]
+        _of_others[cls] = tuple(_bound(cls, *each) for each in declared)
+    return _of_others[cls]  # type: ignore[no-any-return]
 
 
 def fields(cls: Any) -> tuple[Field[Any, Any], ...]:

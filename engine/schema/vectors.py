@@ -6,7 +6,7 @@ import copyreg
 import ctypes
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from pyglm import glm
@@ -61,6 +61,15 @@ def xyzw(value: Any, what: str = "a rotation") -> tuple[float, float, float, flo
     if not 0 < length < LARGEST:
         raise ValueError(f"{what} must be finite and not zero, not {value!r}")
     return float(x / length), float(y / length), float(z / length), float(w / length)
+
+
+def with_w_last(rotations: Any) -> Any:
+    """One rotation or a list of them, fit for numpy, which would list a `glm.quat`'s w first."""
+    if isinstance(rotations, list | tuple) and rotations and isinstance(rotations[0], QUATS):
+        return list(map(xyzw, rotations))
+    if hasattr(rotations, "as_quat"):  # scipy's.
+        return rotations.as_quat()
+    return xyzw(rotations) if isinstance(rotations, QUATS) else rotations
 
 
 class _Comparable:
@@ -129,12 +138,13 @@ class LiveVec3(Vec3):
             super().__setitem__(axis, edited[axis])
 
 
-def _plain(name: str, *numbers: float) -> Any:
-    return getattr(glm, name)(*numbers)
+def _plain(name: str, *arguments: Any) -> Any:
+    return getattr(glm, name)(*arguments)
 
 
-for _type in (glm.vec2, glm.vec3, glm.vec4, glm.quat):  # PyGLM's pickles name a deprecated module.
-    copyreg.pickle(_type, lambda value: (_plain, (type(value).__name__, *cast(Any, value))))
+for _type in vars(glm).values():  # PyGLM's own pickles name a module that cannot be imported.
+    if hasattr(_type, "to_tuple"):
+        copyreg.pickle(_type, lambda value: (_plain, (type(value).__name__, *value.to_tuple())))
 
 set_source = vars(LiveVec3)["_source"].__set__
 

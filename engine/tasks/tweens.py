@@ -77,7 +77,8 @@ class Tween(Task):
 
     def _ring(self) -> None:
         try:
-            self._show(self._curve(1.0) if abs(self._curve(1.0) - 1) > 1e-9 else 1.0)
+            if self._seconds:  # Or it was shown as it began.
+                self._show(self._curve(1.0) if abs(self._curve(1.0) - 1) > 1e-9 else 1.0)
         finally:
             if not self._ended:
                 self._end()
@@ -95,7 +96,11 @@ def _checked_path(obj: object, name: str, end: Any) -> Path:
         raise AttributeError(f"there is no {label} to tween{nearest(name, known)}")
     start = getattr(obj, name)
     path = _path(start, end, label)
-    if any(each.periodic for each in all_fields(obj) if each.name == name):
+    declared = next((each for each in all_fields(obj) if each.name == name), None)
+    if declared and declared.type is int and isinstance(obj, Record):
+        exact = path
+        path = lambda t: round(exact(t))  # noqa: E731
+    if declared and declared.periodic:
         turn = np.subtract(end, start)  # A whole turn or more is meant as it is given.
         turn = np.where((abs(turn) > 180) & (abs(turn) < 359.99), turn - np.sign(turn) * 360, turn)
         short, direct = _path(start, np.add(start, turn).tolist(), label), path
@@ -115,7 +120,8 @@ def _path(start: Any, end: Any, label: str) -> Path:
         mix = _mixer(color_or_grey(start), color_or_grey(end))
         return lambda t: Color(*mix(min(max(t, 0.0), 1.0)))
     if isinstance(start, Real) and not isinstance(start, bool):
-        low, high = float(start), checks.finite(end, f"the target of {label}")
+        low = checks.finite(start, f"to be tweened, {label}")
+        high = checks.finite(end, f"the target of {label}")
         return lambda t: end if t == 1 else low + (high - low) * t if t else start
     if not isinstance(start, glm.vec2 | glm.vec3 | glm.vec4 | tuple | list | np.ndarray):
         raise TypeError(f"{label} is {start!r}: only numbers, vectors, colours and rotations tween")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from engine import Column, Light, Material, Mesh, Packed, Transform, World
+from engine import Column, Light, Material, Mesh, Packed, Transform, World, field
 
 
 class Velocity(Packed):
@@ -143,3 +143,20 @@ def test_a_copy_of_a_packed_component_is_free_and_separate(clone):
     twin = clone(velocity)
     velocity.drag = 4
     assert world.get(world.spawn(twin), Velocity).drag == 3
+
+
+class Ballast(Packed):
+    mass: float = field(1.0, above=0, below=9)
+    volume = Column(1.0, above=0, below=9)
+
+
+@pytest.mark.parametrize("value", [-1.0, 0.0, 9.0])
+@pytest.mark.parametrize("name", ["mass", "volume"])
+def test_strict_limits_hold_for_columns(name, value):
+    world = World()
+    world.spawn(ballast := Ballast())
+    with pytest.raises(ValueError, match=name):
+        setattr(ballast, name, value)
+    with pytest.raises(ValueError, match=name), world.arrays(Ballast) as columns:
+        setattr(columns, name, value)
+    assert getattr(ballast, name) == 1

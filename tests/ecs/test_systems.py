@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import esper
 import pytest
 
-from engine import Light, Mesh, Name, Stage, Transform, TransformSystem, World
+from engine import Light, Mesh, Name, Stage, TaskSystem, Transform, TransformSystem, World
 
 
 @dataclass
@@ -203,3 +203,12 @@ def test_clearing_espers_database_reuses_no_number():
         assert world.entities() == []
         assert max(old) < esper.create_entity() < world.spawn()
     assert not len(world.triangles())
+
+
+def test_an_engine_system_added_through_esper_does_not_run_twice():
+    world, ticks = World(), []
+    world.every(0.1, ticks.append, None, real_time=True)
+    with world.active():
+        esper.add_processor(TaskSystem())
+    world.step(0.5)
+    assert len(ticks) == 5

@@ -93,3 +93,12 @@ def test_bad_options_raise_at_once():
         ModelSource("a.obj", cahce=False)
     with pytest.raises(LookupError, match="utf-99"):
         ModelSource("a.obj", encoding="utf-99")
+
+
+def test_a_load_with_a_bad_option_raises_and_does_not_stay_loading(tmp_path):
+    (tmp_path / "a.obj").write_bytes(b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    world, source = World(), ModelSource(tmp_path / "a.obj", up="sideways")
+    world.spawn(source)
+    with pytest.raises(ValueError, match="sideways"):
+        world.wait_for_assets()
+    assert source.state == "failed"

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -124,3 +125,25 @@ def test_a_material_on_a_models_root_dresses_it_until_it_is_removed():
     assert worn == [red, blue, own]
     again = world.spawn(world.remove(root, ModelInstance))
     assert (len(world.triangles(root)), len(world.triangles(again))) == (0, 12)
+
+
+class Route(NamedTuple):
+    goal: Entity
+    stops: list[int]
+
+
+@dataclass
+class Courier:
+    home: Entity
+    route: Route
+
+
+def test_entities_in_named_tuples_and_from_arrays_follow_a_clone():
+    world = World()
+    original = world.spawn()
+    route = Route(original, [original])
+    world.add(original, route, Courier(np.int64(original), route))
+    copy = world.clone(original)
+    assert world.get(copy, Route) == (copy, [original])
+    assert world.get(copy, Courier) == Courier(copy, Route(copy, [original]))
+    assert world.get(copy, Route).stops is not route.stops

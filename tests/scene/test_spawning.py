@@ -78,3 +78,25 @@ def test_turning_toward_a_target_goes_the_short_way_at_its_speed():
     arrived = [transform.turn_toward((-1, 5, 0), 30) for _ in range(3)]
     assert arrived == [False] * 3 and transform.yaw == pytest.approx(-100, abs=0.01)
     assert transform.turn_toward((-1, 5, 0), 30) and transform.yaw == pytest.approx(-90)
+
+
+def test_three_entities_each_take_a_scale_of_an_array_and_all_take_a_tuple():
+    world, homes = World(), np.zeros((3, 3))
+    for scales, second in ((np.arange(1, 4), 2), ([1, 2, 3], 2), ((1, 2, 3), (1, 2, 3))):
+        entities = world.spawn_many(positions=homes, scales=scales)
+        assert world.get(entities[1], Transform).scale == glm.vec3(second)
+
+
+def test_an_empty_list_of_positions_spawns_nothing():
+    assert World().spawn_many(Mesh.cube(), positions=[], rotations=[], scales=[]) == []
+
+
+@pytest.mark.parametrize("given", [lambda turn: turn, lambda turn: [turn, turn]])
+def test_glm_rotations_keep_their_meaning_in_bulk(given):
+    world, up = World(), glm.vec3(0, 1, 0)
+    turns = [given(glm.angleAxis(math.radians(degrees), up)) for degrees in (90, 30)]
+    _, entity = world.spawn_many(positions=np.zeros((2, 3)), rotations=turns[0])
+    assert world.get(entity, Transform).euler == pytest.approx((90, 0, 0), abs=1e-3)
+    with world.arrays(Transform) as transforms:
+        transforms.rotation = turns[1]
+    assert world.get(entity, Transform).euler == pytest.approx((30, 0, 0), abs=1e-3)

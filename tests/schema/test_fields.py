@@ -281,3 +281,8 @@ def test_a_task_refuses_an_attribute_that_nothing_would_read():
 def test_plain_data_refuses_a_misspelt_attribute(made, misspelt):
     with pytest.raises(AttributeError, match=misspelt):
         setattr(made, misspelt, 1)
+
+
+def test_every_kind_of_glm_value_can_be_pickled():
+    values = [glm.vec3(1, 2, 3), glm.ivec2(4, 5), glm.dquat(1, 2, 3, 4), glm.mat3x2(*range(6))]
+    assert pickle.loads(pickle.dumps(values)) == values

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from engine import Color, EntityError, Light, Material, Name, Transform, World, until, wait
+from engine import Color, EntityError, Light, Material, Name, Record, Transform, World, until, wait
 from engine.tasks.easing import CURVES
 from engine.testing import run, run_until
 
@@ -262,3 +262,27 @@ def test_real_time_tasks_go_on_through_a_pause():
     assert (panel.x, rang) == (1, [])
     world.step(0.75)
     assert (panel.x, sorted(rang)) == (4, ["blink", "blink", "opened"])
+
+
+def test_a_field_of_whole_numbers_is_tweened_through_them():
+    class Score(Record):
+        points: int = 0
+
+    world, score = World(), Score()
+    world.tween(score, 1, points=10)
+    world.step(0.37)
+    assert score.points == 4
+
+
+def test_a_tween_from_infinity_is_refused_at_once():
+    with pytest.raises(ValueError, match="range must be finite, not inf"):
+        World().tween(Light.point(), 1, range=10)
+
+
+def test_a_tween_of_no_time_does_not_undo_a_later_write():
+    world, place = World(), Transform()
+    task = world.tween(place, 0, x=10)
+    assert place.x == 10
+    place.x = 3
+    world.step()
+    assert task.done and place.x == 3
