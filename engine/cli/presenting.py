@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.formats.placement import far_origin, move_origin
+from engine.formats.placement import bring_to_origin
 from engine.geometry.arrays import Floats, normalized
 from engine.model import Material, Mesh, Model, Part
 
@@ -21,9 +21,7 @@ def make_visible(model: Model) -> list[str]:
         for node in model.nodes:
             node.hidden = False
         notes.append("all of it is hidden in the file, and is shown all the same")
-    if (origin := far_origin(model)) is not None:
-        move_origin(model, origin)
-        model.load_options["origin"] = origin.tolist()  # For when it is reloaded.
+    bring_to_origin(model)
     return notes
 
 

@@ -40,7 +40,8 @@ class Preview:
         self.world = world = _world_for(settings)
         self._angles = _YAW, _PITCH
         for file, model in zip(settings.models, models, strict=True):
-            loading.warn(file, [*model.warnings, *make_visible(model)])
+            notes = make_visible(model)
+            loading.warn(file, [*model.warnings, *notes])
         if settings.angle:
             self._angles = settings.angle[0], -settings.angle[1]
         elif len(models) > 1:

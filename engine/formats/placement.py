@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.formats.origin import FAR, local_origin
 from engine.geometry.arrays import Floats, normalized
+from engine.geometry.map_coordinates import FAR, local_origin
 from engine.geometry.rotations import IDENTITY, rotate
 from engine.model import Model, Node
 from engine.schema import checks
 from engine.schema.checks import require_choice
 
+_FAR_WARNING = "it lies so far from the origin that things near it move in coarse steps"
 _HALF = math.sqrt(0.5)
 _TO_Y_UP = {
     "x": (0, 0, _HALF, _HALF), "-x": (0, 0, -_HALF, _HALF), "y": IDENTITY, "-y": (1, 0, 0, 0),
@@ -58,10 +59,8 @@ class Placement:
             move_origin(model, origin)
         if not self.height and (far := far_origin(model)) is not None:
             middle = ", ".join(f"{x:.0f}" for x in far + (self.origin or 0))
-            model.warnings.append(
-                "it lies too far from the origin to be drawn or simulated there: give load "
-                f"origin=({middle}), and the same for its neighbours"
-            )
+            advice = f"give load origin=({middle}), and the same for its neighbours"
+            model.warnings.append(f"{_FAR_WARNING}: {advice}")
         if (self.up, self.scale, self.height) == ("y", 1, None):
             return
         add_root(model, root := Node("placement", rotation=_TO_Y_UP[self.up]))
@@ -115,6 +114,14 @@ def far_origin(model: Model) -> Floats | None:
         return local_origin(np.array(model.bounds, float))
 
 
+def bring_to_origin(model: Model) -> None:
+    """If a loaded model lies far out, make it as if it had been loaded with `origin=`."""
+    if (origin := far_origin(model)) is not None:
+        move_origin(model, origin)
+        model.load_options["origin"] = origin.tolist()  # For when it is reloaded.
+        model.warnings = [note for note in model.warnings if not note.startswith(_FAR_WARNING)]
+
+
 def move_origin(model: Model, origin: ArrayLike) -> None:
     """Measure the model from this point of its space.
 
@@ -125,9 +132,8 @@ def move_origin(model: Model, origin: ArrayLike) -> None:
         t.node for c in model.clips.values() for t in c.tracks if t.property[:9] != "material."
     }
     parents = {node.parent for node in model.nodes}
-    shifts = {
-        -1: np.array(origin, float)
-    }  # For the children of each node that stays, in its space.
+    # For the children of each node that stays, in its space.
+    shifts = {-1: np.array(origin, float)}
     for index, node in enumerate(model.nodes):
         if (shift := shifts.get(node.parent)) is None:
             continue

@@ -57,6 +57,23 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
     return matrices[:, :3, 3].copy(), from_matrices(axes), scales
 
 
+def without_shear(matrix: Floats) -> list[Floats]:
+    """A (4, 4) matrix, or two whose product it is, that `decompose` loses nothing of.
+
+    Shear is a scale between two rotations: the second matrix is the inner rotation.
+    """
+    linear = matrix[:3, :3]
+    error = np.abs(compose(*decompose(matrix[None]))[0, :3, :3] - linear).max()
+    if error <= 1e-4 * abs(linear).max():
+        return [matrix]
+    left, stretch, right = np.linalg.svd(linear)
+    if np.linalg.det(right) < 0:
+        right[0], stretch[0] = -right[0], -stretch[0]
+    outer, inner = matrix.copy(), np.eye(4)
+    outer[:3, :3], inner[:3, :3] = left * stretch, right
+    return [outer, inner]
+
+
 def from_matrices(m: Floats) -> Floats:
     """Quaternions of (n, 3, 3) rotation matrices, by Shepperd's largest-pivot rule."""
     trace = np.trace(m, axis1=1, axis2=2)

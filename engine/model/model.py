@@ -13,7 +13,8 @@ import numpy as np
 
 from engine.errors import AssetError
 from engine.geometry.arrays import Floats, normalized
-from engine.geometry.rotations import IDENTITY, compose, decompose, transform_points
+from engine.geometry.map_coordinates import local_origin
+from engine.geometry.rotations import IDENTITY, compose, decompose, transform_points, without_shear
 from engine.model.bounds import Bounds
 from engine.model.clip import Clip
 from engine.model.deform import morphed, skinned
@@ -160,21 +161,25 @@ class Model(Strict):
     @staticmethod
     def from_trimesh(source: Any) -> Model:
         """From a trimesh Scene, Trimesh or PointCloud, with its materials and textures."""
-        shapes = getattr(source, "geometry", {"mesh": source})
-        from engine.model.trimesh_conversion import material_of
+        from engine.model.trimesh_conversion import material_of, mesh_arguments
 
-        made = material_of
-        parts = {key: Part(Mesh.from_trimesh(shape), made(shape)) for key, shape in shapes.items()}
-        graph = getattr(source, "graph", None)
-        placed = (
-            {name: graph[name] for name in graph.nodes_geometry}
-            if graph
-            else {"mesh": (np.eye(4), "mesh")}
-        )
-        nodes = []
+        parts, shifts = {}, {}
+        for key, shape in getattr(source, "geometry", {"mesh": source}).items():
+            arguments, shifts[key] = mesh_arguments(shape), np.eye(4)
+            if (origin := local_origin(shape.vertices)) is not None:
+                arguments["positions"], shifts[key][:3, 3] = shape.vertices - origin, origin
+            parts[key] = Part(Mesh(**arguments), material_of(shape))
+        placed = {"mesh": (np.eye(4), "mesh")}
+        if graph := getattr(source, "graph", None):
+            placed = {name: graph[name] for name in graph.nodes_geometry}
+        nodes: list[Node] = []
         for name, (matrix, key) in placed.items():
-            pose = (tuple(column[0].tolist()) for column in decompose(matrix[None]))
-            nodes.append(Node(str(name), -1, *pose, parts=[parts[key]]))  # type: ignore[arg-type,misc]
+            parent = -1
+            for factor in without_shear(matrix @ shifts[key]):
+                at, turn, scale = (tuple(column[0].tolist()) for column in decompose(factor[None]))
+                nodes.append(Node(f"{name}_shear", parent, at, turn, scale))
+                parent = len(nodes) - 1
+            nodes[-1].name, nodes[-1].parts = str(name), [parts[key]]
         return Model(nodes)
 
     def was_read_from(self, path: Path) -> bool:

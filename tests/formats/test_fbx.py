@@ -208,6 +208,13 @@ def test_cameras_and_lights_look_down_minus_z(tmp_path):
     assert (light.kind, light.outer_angle, light.intensity) == ("spot", 30, 3)
 
 
+def test_an_area_light_shines_from_one_side(tmp_path):
+    fbx = Fbx()
+    fbx.add("NodeAttribute", "", "Light", to=fbx.node("panel"), LightType=3)
+    light = load(fbx.save(tmp_path / "stage.fbx")).nodes[0].light
+    assert (light.kind, light.inner_angle, light.outer_angle) == ("spot", 0, 90)
+
+
 @pytest.mark.parametrize("saved", [lambda t: "\ufeff" + t, lambda t: t.replace("\n", "\r\n")])
 def test_files_saved_by_windows_editors_read_the_same(tmp_path, saved):
     fbx = Fbx()

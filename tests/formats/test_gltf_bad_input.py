@@ -68,7 +68,7 @@ def test_refusals(tmp_path, place, value, message):
         (struct.pack("<4sIIII", b"glTF", 1, 20, 0, 0), "glTF 1.0"),
         (b'{"asset": {"version": "1.0"}, "meshes": {"a": {}}}', "glTF 1.0"),
         (b'{"buffers": {"a": {}}}', "glTF 1.0"),
-        ('{"asset": {"version": "2.0"}}'.encode("utf-16"), "save it as UTF-8"),
+        ('{"asset": {"version": "1.0"}}'.encode("utf-16"), "glTF 1.0"),
         (b'{"extras": ' + b"[" * 100_000, "nested too deeply"),
         (everything().glb()[:-9], "cut short"),
     ],

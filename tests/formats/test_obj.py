@@ -60,6 +60,7 @@ SAVED = {
     "comment ending in a backslash": CLEAN.replace("\n", "\n# C:\\models\\\n"),
     "latin-1 comment": b"# \xe9t\xe9\n" + CLEAN.encode(),
     "exponents": CLEAN.replace("1.5", "+15E-1").replace("-0.25", "-.0025e+2"),
+    "decimal commas": CLEAN.replace(".", ","),
     "long numbers": CLEAN.replace("1.5", "0" * 30 + "1.5" + "0" * 30),
     "extra columns": CLEAN.replace("-0.25", "-0.25 1").replace("vt 0 0", "vt 0 0 7"),
     "short vt": CLEAN.replace("vt 0.5 0", "vt 0.5"),
@@ -211,7 +212,7 @@ def test_unknown_statements_warn_once(obj):
         ("f 1 2", "too few"), ("f", "too few"), ("v 1 2", "too few"), ("l 1", "too few"),
         ("v 1 nan 2", "'nan' is not a finite"), ("v 1 0 -1.#IND", "not a finite"),
         ("v 1e39 0 0", "too large"), ("v 1 2 3e", "'3e'"), ("v 1.0-2.0 3", "not a finite"),
-        ("v 1,5 2,5 3,5", "decimal points"), ("4 3", "not an OBJ statement"),
+        ("v 1,5,2,5,3,5", "spaces between"), ("4 3", "not an OBJ statement"),
         ("\0\0\0\0", "null byte"), ("f 1/1 2/1 3", "truncated"), ("f 1/1 2/1 3/", "truncated"),
     ],
 )  # fmt: skip

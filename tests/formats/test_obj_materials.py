@@ -52,7 +52,7 @@ def test_values(mtl, statements, expected):
         assert getattr(material, name) == pytest.approx(value)
 
 
-@pytest.mark.parametrize("line", ["Kd 1 nan 0", "Kd 0,5 0,5 0,5", "Kd 1 1", "Ns", "d 1.#INF"])
+@pytest.mark.parametrize("line", ["Kd 1 nan 0", "Kd 0.5,0.5,0.5", "Kd 1 1", "Ns", "d 1.#INF"])
 def test_bad_values_name_the_line(mtl, line):
     (warning,) = mtl(f"Ks 0.5\n{line}").warnings
     assert "a.mtl:3: " in warning

@@ -10,8 +10,9 @@ import pytest
 from fbx_files import Fbx, png
 from gltf_files import TRIANGLE, Gltf
 
-from engine import AssetError, Material, Mesh, Model, Node, Part, Texture, load
+from engine import AssetError, Clip, Material, Mesh, Model, Node, Part, Texture, Track, load
 from engine.formats.files import write_atomically
+from engine.formats.placement import bring_to_origin
 
 CARD = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
 
@@ -155,6 +156,29 @@ def test_map_coordinates_are_kept_moved_and_exported():
         near = load(name, origin=(412340, 5412340, 0))
         assert np.allclose(near.bounds, [(5.01, 5.01, 80), (5.11, 5.11, 80)], atol=1e-4)
         assert not near.warnings
+    bring_to_origin(model)
+    assert np.allclose(model.bounds, [(0.01, 0.01, 0), (0.11, 0.11, 0)], atol=1e-4)
+    assert not model.warnings
+
+
+@pytest.mark.parametrize("other", [(0, 0, 0), (442345, 5412345, 80)], ids=["stray", "30 km off"])
+@pytest.mark.parametrize(
+    ("format", "layout"),
+    [("obj", "v {}\nv {}\nv {}\nv {}\nf 2 3 4\n"), ("off", "OFF 4 1\n{}\n{}\n{}\n{}\n3 1 2 3\n")],
+    ids=["obj", "off"],
+)
+def test_map_coordinates_keep_their_shape_beside_a_distant_vertex(format, layout, other):
+    corners = np.add([(0, 0, 0), (0.1, 0, 0), (0, 0.1, 0)], (412345.01, 5412345.01, 80))
+    rows = (" ".join(map(str, point)) for point in (other, *corners))
+    model = load(layout.format(*rows).encode(), format=format)
+    model.save("b.obj")
+    for (mesh,) in (model.meshes, load("b.obj").meshes):
+        assert np.allclose(np.ptp(mesh.positions[mesh.used], axis=0), (0.1, 0.1, 0), atol=2e-3)
+
+
+def test_a_large_model_around_the_origin_stays_as_it_is():
+    model = obj("@", "v 0 0 0\nv 50000 0 0\nv 50000 9000 0\nv 0 20000 0\nf 1 2 3 4\n")
+    assert model.nodes[0].position == (0, 0, 0) and not model.warnings
 
 
 def alpha_png(*alphas):
@@ -261,3 +285,75 @@ def test_an_obj_and_its_mtl_may_be_renamed_together():
     Path("a.mtl").rename("b.mtl")
     model = load(Path("a.obj").rename("b.obj"))
     assert model.materials[0].color[:3] == (1, 0, 0) and "b.mtl is used" in model.warnings[0]
+
+
+def test_an_obj_that_names_no_mtl_uses_its_namesake():
+    write("a.mtl", "newmtl m\nKd 1 0 0\n")
+    write("a.obj", f"usemtl m\n{CARD}")
+    assert load("a.obj").materials[0].color[:3] == (1, 0, 0)
+
+
+def test_decimal_commas_in_an_mtl():
+    alpha_png(255)
+    model = obj("@Kd 0,5 0,25 1\nmap_Kd -s 2,5 1 a.png")
+    (material,) = model.materials
+    assert material.color[:3] == (0.5, 0.25, 1) and material.color_map.scale == (2.5, 1)
+    assert "'1,0,0' is not a finite number" in obj("@Kd 1,0,0").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("format", "header"),
+    [
+        ("off", "OFF 3 0\n"),
+        (
+            "ply",
+            "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\n"
+            "property float z\nend_header\ncomment among the rows\n",
+        ),
+    ],
+    ids=["off", "ply"],
+)
+def test_decimal_commas_in_a_scan(format, header):
+    model = load(f"{header}0 0 0\n1,5 0 0\n0 2,25 0\n".encode(), format=format)
+    assert tuple(model.bounds.max) == (1.5, 2.25, 0)
+
+
+def test_a_gltf_saved_as_utf_16():
+    g = Gltf()
+    g.add("nodes", name="木", mesh=g.mesh())
+    assert load(g.text().encode("utf-16"), format="gltf").nodes[0].name == "木"
+
+
+def test_a_gltf_clip_that_starts_before_zero_keeps_all_its_keys(tmp_path):
+    g = Gltf()
+    g.animation(g.shape(), "translation", [0, 1], TRIANGLE[:2])
+    early = {"input": g.accessor([-0.5, 1]), "output": g.accessor(TRIANGLE[:2])}
+    g.json["animations"][0]["samplers"].append(early)
+    g.json["animations"][0]["channels"].append(
+        {"sampler": 1, "target": {"node": 0, "path": "scale"}}
+    )
+    model = g.load(tmp_path)
+    assert [t.times.tolist() for t in model.clips["clip_0"].tracks] == [[0.5, 1.5], [0, 1.5]]
+    assert "starts at -0.5 s" in model.warnings[0]
+
+
+def test_a_clip_from_another_file_is_exported_onto_the_nodes_that_it_plays_on():
+    keys = [0, 1], [(0, 0, 0), (1, 0, 0)]
+    walk = Clip("walk", [Track(name, "position", *keys) for name in ("tail", "rig:hip")])
+    Model([Node("tail"), Node("rig:hip")], [walk]).save("walk.glb")
+    Model([Node("body"), Node("hat"), Node("hip")]).save("hero.glb")
+    hero, walker = load("hero.glb"), load("walk.glb")
+    hero.clips["walk"] = walker.clips["walk"]
+    assert "left out" in hero.save("both.glb")[0]
+    assert [track.target for track in load("both.glb").clips["walk"].tracks] == ["hip"]
+    walker.nodes[0].name = "renamed"
+    assert walker.save("own.glb") == []
+    assert load("own.glb").clips["walk"].tracks[0].target == "renamed"
+
+
+@pytest.mark.parametrize("name", ["a.glb", "a.obj"])
+def test_an_export_notes_what_only_the_engine_has(name):
+    mesh = Mesh(TRIANGLE, custom=[1, 2, 3], levels=[(Mesh(TRIANGLE), 0.1)])
+    atlas = Material(color_map=Texture(np.ones((4, 4)), max_mipmap=1))
+    notes = " ".join(Model([Node("a", parts=[Part(mesh, atlas)])]).save(name))
+    assert all(word in notes for word in ("custom", "levels", "max_mipmap"))

@@ -111,3 +111,14 @@ def test_materials_colours_and_layered_textures(read):
 def test_broken_files_are_refused(read, root, cause):
     with pytest.raises(AssetError, match=cause):
         read(root)
+
+
+def test_triangles_beside_a_lattice_keep_their_colours(read):
+    beams = '<beamlattice><beams><beam v1="0" v2="3"/></beams></beamlattice></mesh>'
+    red = '<basematerials id="2"><base displaycolor="#FF0000"/></basematerials>'
+    green = '<colorgroup id="3"><color color="#00FF00"/></colorgroup>'
+    shape = mesh('pid="2"', 'pid="3"').replace("</mesh>", beams)
+    loaded = read(model(f'{red}{green}<object id="1">{shape}</object>'))
+    first, second, lines = loaded.nodes[1].parts
+    assert first.material.color[:3] == pytest.approx((1, 0, 0)) and lines.mesh.topology == "lines"
+    assert second.mesh.colors.tolist() == [[0, 1, 0]] * 3

@@ -45,3 +45,15 @@ def test_a_scene_keeps_its_placement_and_the_way_up_of_its_texture():
     assert np.allclose(back.bounds, scene.bounds)
     assert shape.visual.to_color().vertex_colors[:, :3].argmax(axis=1).tolist() == [0, 2, 2]
     assert Model.from_trimesh(back).materials[0].color_map.size == (1, 2)
+
+
+def test_a_scene_keeps_its_shear():
+    scene, shear = trimesh.Scene(), np.eye(4)
+    shear[0, 1] = 2
+    scene.add_geometry(trimesh.creation.box(), transform=shear)
+    assert np.allclose(Model.from_trimesh(scene).bounds, scene.bounds, atol=1e-5)
+
+
+def test_map_coordinates_keep_their_shape_and_place():
+    box = trimesh.creation.box((0.1, 0.1, 0.1)).apply_translation((412345.3, 5412345.3, 80))
+    assert np.allclose(Model.from_trimesh(box).to_trimesh().bounds, box.bounds, rtol=0, atol=1e-4)

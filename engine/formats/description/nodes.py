@@ -9,7 +9,7 @@ import numpy as np
 from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_DEPTH, MAX_NODES
 from engine.geometry.arrays import Floats
-from engine.geometry.rotations import compose, decompose
+from engine.geometry.rotations import decompose, without_shear
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -22,25 +22,13 @@ def add_node(
     """Returns its index. Shear takes one more node above it, named `<name>_shear`."""
     if not np.abs(matrix).max() < 3e38:
         raise ValueError(f"node {name!r}: its matrix is not finite")
-    factors = _without_shear(matrix) if keep_shear else [matrix]
+    factors = without_shear(matrix) if keep_shear else [matrix]
     for label, factor in zip((f"{name}_shear", name)[-len(factors) :], factors, strict=True):
         position, rotation, scale = (row[0].tolist() for row in decompose(factor[None]))
         pose = {"position": position, "rotation": rotation, "scale": scale}
         nodes.append({"name": label, "parent": parent, "parts": [], **pose})
         parent = len(nodes) - 1
     return parent
-
-
-def _without_shear(matrix: Floats) -> list[Floats]:
-    """The matrix, or two whose product it is, that a position, rotation and scale can hold."""
-    linear = matrix[:3, :3]
-    error = np.abs(compose(*decompose(matrix[None]))[0, :3, :3] - linear).max()
-    if error <= 1e-4 * abs(linear).max():
-        return [matrix]
-    left, stretch, right = np.linalg.svd(linear)
-    outer, inner = matrix.copy(), np.eye(4)
-    outer[:3, :3], inner[:3, :3] = left * stretch, right
-    return [outer, inner]
 
 
 def check_instancing(children: Mapping[Key, Sequence[Key]]) -> None:

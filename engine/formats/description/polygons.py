@@ -14,9 +14,9 @@ import numpy as np
 from engine.formats.description.influences import influence_rows
 from engine.formats.description.packing import Tree
 from engine.formats.limits import MAX_POLYGON_CORNERS
-from engine.formats.origin import local_origin
 from engine.geometry.arrays import Floats, Ints, ranges
 from engine.geometry.distinct import by_vertex, distinct_rows
+from engine.geometry.map_coordinates import local_origin
 from engine.geometry.normals import smooth_normals
 from engine.geometry.surfaces import is_faceted, is_solid
 from engine.geometry.triangulate import triangulate

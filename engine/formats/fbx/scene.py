@@ -143,7 +143,7 @@ def _light(light: Any, scene: Any) -> Tree:
         sum((*light.color, light.intensity, light.outer_angle, light.inner_angle))
     ):
         raise ValueError(f"light {light.name!r}: it has a number that is not finite")
-    kind = {"DIRECTIONAL": "sun", "SPOT": "spot"}.get(light.type.name, "point")
+    kind = {"DIRECTIONAL": "sun", "SPOT": "spot", "AREA": "spot"}.get(light.type.name, "point")
     # FBX gives lights no unit. Blender writes the watts that a lamp sends in all directions.
     watts = kind != "sun" and scene.metadata.exporter == ufbx.Exporter.BLENDER_BINARY
     fields = {
@@ -151,7 +151,9 @@ def _light(light: Any, scene: Any) -> Tree:
         "color": [min(max(channel, 0.0), 1.0) for channel in light.color],
         "intensity": max(light.intensity, 0.0) / (4 * math.pi if watts else 1),
     }
-    if kind == "spot" and light.outer_angle > 0:
+    if light.type.name == "AREA":  # It shines from one side, and from afar as this spot does.
+        fields["outer_angle"] = 90.0
+    elif kind == "spot" and light.outer_angle > 0:
         outer = min(light.outer_angle / 2, 90.0)
         inner = min(max(light.inner_angle / 2, 0.0), outer * 0.99)
         fields |= {"inner_angle": inner, "outer_angle": outer}

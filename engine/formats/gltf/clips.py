@@ -11,6 +11,7 @@ from engine.formats.gltf.document import Document
 from engine.formats.gltf.extensions import animation_pointer as pointers
 from engine.formats.gltf.extensions import lights
 from engine.formats.gltf.nodes import Tree
+from engine.geometry.arrays import Floats
 from engine.model import Clip, Material, Model, Track
 from engine.model.track import width_of
 
@@ -50,15 +51,24 @@ class _ClipReader:
         self._of_node: dict[tuple[int | None, str], list[_Target]] = {}  # Clips repeat these.
 
     def tracks(self, animation: schema.Animation, at: str) -> Iterator[Track]:
-        document = self._document
+        document, used = self._document, []
         for number, channel in enumerate(animation.channels):
             place = f"{at}.channels[{number}]"
             sampler = document.item(animation.samplers, channel.sampler, "sampler", place)
-            for target in self._targets(channel.target, at, place):
-                try:
-                    yield self._track(target, sampler, place)
-                except ValueError as error:
-                    raise document.error(place, str(error)) from error
+            used += [(each, sampler, place) for each in self._targets(channel.target, at, place)]
+        inputs = {sampler.input: place for _, sampler, place in used}
+        times = {
+            index: self._accessors.floats(index, (1,), place) for index, place in inputs.items()
+        }
+        if (start := min((keys[0, 0] for keys in times.values() if len(keys)), default=0)) < 0:
+            # glTF forbids it, but exporters write the frames before a timeline's first.
+            document.warn(at, f"starts at {start:g} s, and is moved to start at 0")
+            times = {index: keys - start for index, keys in times.items()}
+        for target, sampler, place in used:
+            try:
+                yield self._track(target, sampler, times[sampler.input], place)
+            except ValueError as error:
+                raise document.error(place, str(error)) from error
 
     def _targets(self, target: schema.ChannelTarget, at: str, place: str) -> list[_Target]:
         if target.extensions:
@@ -112,12 +122,13 @@ class _ClipReader:
                 users.setdefault((pointers.LIGHTS, light), []).append(node)
         return users
 
-    def _track(self, target: _Target, sampler: schema.AnimationSampler, place: str) -> Track:
+    def _track(
+        self, target: _Target, sampler: schema.AnimationSampler, times: Floats, place: str
+    ) -> Track:
         interpolation = schema.INTERPOLATIONS.get(sampler.interpolation)
         if interpolation is None:
             raise ValueError(f"unknown interpolation {sampler.interpolation[:40]!r}")
         width = width_of(target.property) or len(self._tree.nodes[target.place].weights)
-        times = self._accessors.floats(sampler.input, (1,), place)
         values = self._accessors.floats(sampler.output, (width_of(target.property) or 1,), place)
         shape = (3, width) if interpolation == "cubic" else (width,)
         if values.size != len(times) * width * (3 if interpolation == "cubic" else 1):

@@ -25,9 +25,9 @@ class _OnlyAsset(schema.Struct):
 def parse(path: Path, data: bytes) -> tuple[schema.Gltf, memoryview | None]:
     """A .gltf or .glb file's JSON, and its binary chunk if it has one."""
     text, binary = _chunks(path, memoryview(data)) if data[:4] == b"glTF" else (data, None)
-    text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")  # Some exporters pad with zeros.
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise AssetError(path, "the text is UTF-16: save it as UTF-8")
+        text = text.decode("utf-16").encode()
+    text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")  # Some exporters pad with zeros.
     if not text.lstrip().startswith(b"{"):
         raise AssetError(path, "not a glTF file: it starts with neither 'glTF' nor a JSON object")
     if b"NaN" in text or b"Infinity" in text:  # Python's exporters leave them in unused bounds.

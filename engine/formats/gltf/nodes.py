@@ -129,21 +129,13 @@ def _factored(nodes: list[schema.Node], order: list[int]) -> dict[int, list[Node
     pose = rotations.decompose(matrices)
     errors = np.abs(rotations.compose(*pose) - matrices)[:, :3, :3].max(axis=(1, 2))
     exact = errors <= _SHEAR * np.abs(matrices[:, :3, :3]).max(axis=(1, 2))
+    factors = {index: [node] for index, node in zip(indices, _nodes_at(pose), strict=True)}
+    for at in np.flatnonzero(~exact):  # glTF forbids shear, but converted files have it.
+        pair = np.array(rotations.without_shear(matrices[at]))
+        factors[indices[at]] = _nodes_at(rotations.decompose(pair))
+    return factors
+
+
+def _nodes_at(pose: tuple[Floats, Floats, Floats]) -> list[Node]:
     rows = zip(*(column.tolist() for column in pose), strict=True)
-    return {
-        index: [Node("", -1, tuple(at), tuple(turn), tuple(scale))] if fits else _sheared(matrix)
-        for index, (at, turn, scale), fits, matrix in zip(
-            indices, rows, exact, matrices, strict=True
-        )
-    }
-
-
-def _sheared(matrix: Floats) -> list[Node]:
-    """Shear is a scale between two rotations. glTF forbids it, but converted files have it."""
-    outer, scale, inner = np.linalg.svd(matrix[:3, :3])
-    for turn in (outer.T, inner):
-        if np.linalg.det(turn) < 0:
-            turn[0], scale[0] = -turn[0], -scale[0]
-    first, second = map(tuple, rotations.from_matrices(np.stack([outer, inner])).tolist())
-    position = tuple(matrix[:3, 3].tolist())
-    return [Node("", -1, position, first, tuple(scale.tolist())), Node("", rotation=second)]
+    return [Node("", -1, tuple(at), tuple(turn), tuple(scale)) for at, turn, scale in rows]

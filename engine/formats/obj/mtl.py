@@ -24,7 +24,7 @@ _MAP_ALIASES = {
     "bump": "map_bump", "norm": "map_norm", "map_kn": "map_norm", "map_normal": "map_norm",
     "refl": "map_refl", "disp": "map_disp", "decal": "map_decal", "map_opacity": "map_d",
 }  # fmt: skip
-_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+_NUMBER = r"[-+]?(?:\d++(?:\.\d*+|,\d++)?|\.\d++)(?:[eE][-+]?\d++)?"
 _OPTION = re.compile(
     rf"(?<!\S)-(?:(o|s|t|mm|bm|boost|texres)((?:\s++{_NUMBER}(?!\S)){{1,3}})"
     r"|(clamp|blendu|blendv|cc|imfchan|type|colorspace)\s++(\S++))",
@@ -92,7 +92,7 @@ def _apply(definition: Definition, keyword: str, rest: str) -> None:
             definition.maps[keyword] = statement
     elif keyword == "ka":  # Only Blender means anything by it: how metallic a surface is.
         if number := re.match(_NUMBER, rest):
-            definition.values[keyword] = [float(number[0])]
+            definition.values[keyword] = [float(number[0].replace(",", "."))]
     elif keyword in _COLORS or keyword in _NUMBERS:
         words = re.split(r"(?<!\d\.)#|//", rest)[0].removeprefix("-halo").split()
         if keyword in _COLORS and words[:1] in (["spectral"], ["xyz"]):
@@ -106,10 +106,9 @@ def _apply(definition: Definition, keyword: str, rest: str) -> None:
 
 
 def _finite(word: str) -> float:
-    if not re.fullmatch(_NUMBER, word) or not abs(float(word)) < 3.4e38:
-        advice = ": export again with decimal points" if "," in word else ""
-        raise ValueError(f"{word[:40]!r} is not a finite number{advice}")
-    return float(word)
+    if re.fullmatch(_NUMBER, word) and abs(value := float(word.replace(",", "."))) < 3.4e38:
+        return value
+    raise ValueError(f"{word[:40]!r} is not a finite number")
 
 
 def _map(rest: str) -> MapStatement:

@@ -115,6 +115,8 @@ class MtlWriter:
     def _options(self, texture: Texture) -> str:
         if texture.rotation or texture.uv_set or texture.filter != "linear":
             self.lost["a texture's rotation, UV set or filter"] = None
+        if texture.max_mipmap is not None:
+            self.lost["a texture's max_mipmap"] = None
         if texture.wrap not in (("repeat", "repeat"), ("clamp", "clamp")):
             self.lost["mirrored or mixed texture wrapping"] = None
         options = "-clamp on " if texture.wrap == ("clamp", "clamp") else ""

@@ -13,9 +13,9 @@ from engine.formats import limits
 from engine.formats.obj import scan
 from engine.formats.obj.source import CHANGED, PADDING, Source
 from engine.formats.obj.text import decoded
-from engine.formats.origin import local_origin
 from engine.formats.request import Request
 from engine.geometry.arrays import Bytes, Floats, Ints
+from engine.geometry.map_coordinates import local_origin
 from engine.geometry.threads import as_ready, in_parallel
 
 SPAN_BYTES = 2 * 2**20
@@ -151,7 +151,7 @@ class _Scanner(threading.local):
             word = decoded(bytes(match[0]) if match else b"")
             cause = _CAUSES.get(fault, cause).format(word=word)
             if fault == scan.BAD_NUMBER and "," in word:
-                cause += ": export again with decimal points, and spaces between the numbers"
+                cause += ": export again with spaces between the numbers"
             raise self.source.error(cause, span[0] + offset)
         tables = [table[:count].copy() for table, count in zip(self.tables, counts, strict=False)]
         view = text.data

@@ -20,8 +20,11 @@ def read(path: Path, cache: bool, encoding: str, progress: Progress, keep_order:
         data, arrays = cached(f"obj {keep_order}", content, partial(_build, source, request), cache)
 
     progress(0.9, "reading materials")
-    library = Library(request, data["libraries"])
-    materials = library.materials(dict.fromkeys(mesh["material"] for mesh in data["meshes"]))
+    names, libraries = dict.fromkeys(mesh["material"] for mesh in data["meshes"]), data["libraries"]
+    if not libraries and any(names) and (namesake := path.with_suffix(".mtl")).is_file():
+        libraries = [namesake.name]
+    library = Library(request, libraries)
+    materials = library.materials(names)
     nodes = [Node(library.name(name or path.stem), up) for name, up in data["nodes"]]
     for node in nodes:
         node.position = tuple(data["origin"]) if node.parent < 0 else node.position

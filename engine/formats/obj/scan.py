@@ -28,7 +28,7 @@ _ONE, _TWO = np.uint64(1), np.uint64(2)  # Unsigned offsets spare numba a test f
 _POWERS = 10.0 ** np.arange(-300, 61)
 _TAB, _LF, _CR, _SPACE, _HASH, _PLUS, _MINUS, _DOT, _SLASH, _ZERO, _NINE = b"\t\n\r #+-./09"
 _BACKSLASH, _A, _E, _F, _I, _L, _M, _N, _P, _T, _V, _Z = b"\\aefilMnptvz"
-_LOWER = 0x20
+_LOWER, _COMMA = 0x20, ord(",")  # Programs in many locales write a decimal comma.
 _PADDED = len(PADDING)
 
 
@@ -98,7 +98,7 @@ def _number(text: Any, start: Any) -> Any:
         else:
             power += 1
         at += _ONE
-    if text[at] == _DOT:
+    if text[at] == _DOT or (text[at] == _COMMA and _ZERO <= text[at + _ONE] <= _NINE):
         at += _ONE
         first += _ONE
         if text[at] == _HASH:  # Windows prints 1.#INF and 1.#QNAN.

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from engine.errors import AssetError
 from engine.formats.files import read_bytes, write_atomically
 from engine.formats.obj.mtl_writer import MtlWriter, Names, safe
-from engine.formats.origin import FAR
 from engine.formats.placement import far_origin, move_origin
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.distinct import distinct_rows
@@ -100,7 +99,7 @@ def _mesh_lines(
     tables = positions, None if uvs is None else uvs * (1, -1) + (0, 1), normals
     for keyword, table in zip(("v", "vt", "vn"), tables, strict=True):
         if table is not None:
-            digits = 13 if keyword == "v" and np.abs(table[0]).max() > FAR else 9
+            digits = 13 if keyword == "v" and table.dtype == np.float64 else 9
             yield from _rows(keyword + f" %.{digits}g" * table.shape[1], table)
     present = np.array([table is not None for table in tables])
     corner = "/".join("%d" if there else "" for there in present).rstrip("/")
@@ -135,6 +134,7 @@ def _lost(model: Model) -> list[str]:
         "cameras": any(node.camera for node in nodes),
         "material variants": bool(model.variants),
         "a second UV set": any(mesh.uvs2 is not None for mesh in meshes),
+        "a mesh's custom numbers or levels": any(m.custom is not None or m.levels for m in meshes),
         "the alpha of vertex colours": any(
             mesh.colors is not None and (mesh.colors[:, 3:] < 1).any() for mesh in meshes
         ),

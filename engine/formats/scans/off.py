@@ -19,7 +19,7 @@ def describe(content: bytes, encoding: str) -> Tree:
     if not (header := _HEADER.match(text)) or not int(header[4]):
         raise ValueError("not OFF, or cut short: it must begin with 'OFF' and three counts")
     count, face_count = int(header[4]), int(header[5])
-    lines = list(filter(bytes.strip, text[header.end() :].splitlines()))
+    lines = list(filter(bytes.strip, text[header.end() :].replace(b",", b".").splitlines()))
     if count + face_count > len(lines):
         raise ValueError(f"the file is cut short: it has {len(lines):,} of its vertices and faces")
     rows = np.loadtxt(lines[:count], ndmin=2, encoding="latin-1")

@@ -58,7 +58,7 @@ def read_tables(content: bytes, encoding: str) -> tuple[dict[str, Table], list[s
     header = content[start : end.start()].decode(encoding, "replace").splitlines()
     order, elements = _read_header(header)
     tables, at = {}, end.end() if order else 0
-    lines = [] if order else list(filter(bytes.strip, content[end.end() :].splitlines()))
+    lines = [] if order else _lines(content[end.end() :])
     for name, count, properties in elements:
         try:
             if count > (len(content) if order else len(lines)) - at:
@@ -93,9 +93,13 @@ def _read_header(lines: list[str]) -> tuple[str, list[tuple[str, int, list[_Prop
     return order, [element for element in elements if element[2]]
 
 
+def _lines(text: bytes) -> list[bytes]:
+    """Those that hold rows, with decimal commas as points."""
+    rows = re.sub(rb"comment[^\r\n]*", b"", text).replace(b",", b".")
+    return list(filter(bytes.strip, rows.splitlines()))
+
+
 def _text_rows(lines: list[bytes], properties: list[_Property]) -> Table:
-    if b"," in lines[0]:
-        raise ValueError("a row has a comma: export again with decimal points and spaces")
     try:
         blocks = [np.loadtxt(lines, ndmin=2, encoding="latin-1")]
     except ValueError:  # Rows of several lengths, or a word that is no number.

@@ -60,9 +60,10 @@ class Meshes:
             attributes = self._properties(owner, triangles, resources, slots)
         mesh = {"name": owner.get("name", ""), "positions": positions, "attributes": attributes}
         mesh |= {"corners": corners.ravel(), "face_sizes": np.full(len(corners), 3)}
+        mesh["face_slots"] = slots
         if beams := owner.findall("mesh/beamlattice/beams/beam"):
-            return mesh | _with_beams(mesh, _table(beams, "v1", "v2").astype(np.int64))
-        return mesh | {"face_slots": slots}
+            mesh |= _with_beams(mesh, _table(beams, "v1", "v2").astype(np.int64), base)
+        return mesh
 
     def _properties(
         self, owner: Element, triangles: list[Element], resources: dict[str, Element], slots: Ints
@@ -155,10 +156,17 @@ def _table(elements: list[Element], *names: str) -> Floats:
         raise ValueError(f"a <{elements[0].tag}> has no {error}") from error
 
 
-def _with_beams(mesh: Tree, ends: Ints) -> Tree:
+def _with_beams(mesh: Tree, ends: Ints, slot: int) -> Tree:
     """A lattice's beams as lines, beside the triangles."""
-    sizes = np.append(mesh["face_sizes"], np.full(len(ends), 2))
-    return {"corners": np.append(mesh["corners"], ends), "face_sizes": sizes, "attributes": {}}
+    return {
+        "corners": np.append(mesh["corners"], ends),
+        "face_sizes": np.append(mesh["face_sizes"], np.full(len(ends), 2)),
+        "face_slots": np.append(mesh["face_slots"], np.full(len(ends), slot)),
+        "attributes": {
+            name: np.pad(rows, ((0, ends.size), (0, 0)), constant_values=1)
+            for name, rows in mesh["attributes"].items()
+        },
+    }
 
 
 def _rgba(text: str) -> list[float]:

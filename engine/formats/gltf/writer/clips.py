@@ -11,6 +11,8 @@ from engine.formats.gltf.writer.output import Output, append, text
 from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import IDENTITY
 from engine.model import Clip, Model, Track
+from engine.model.origin import ORIGINS, RECORDS
+from engine.model.track import bare_name
 
 _PATHS = {ours: glTF for glTF, ours in schema.PROPERTIES.items()}
 _INTERPOLATIONS = {ours: glTF for glTF, ours in schema.INTERPOLATIONS.items()}
@@ -27,13 +29,13 @@ class _Place(NamedTuple):
 
 def add_clips(output: Output, model: Model, morphed: dict[int, list[int]]) -> None:
     """`morphed` lists, for each of the model's nodes, the glTF nodes that hold its morphs."""
-    by_name = {node.name: index for index, node in reversed(list(enumerate(model.nodes)))}
+    names = [(index, node.name) for index, node in enumerate(model.nodes)][::-1]
+    by_name = {bare_name(name): i for i, name in names} | {name: i for i, name in names}
     materials = model.materials
     for name, clip in model.clips.items():
         bound: dict[_Place, Track] = {}
         for track in clip.tracks:
-            own = track.node is not None and 0 <= track.node < len(model.nodes)
-            node = track.node if own else by_name.get(track.target)
+            node = _node_of(track, clip, model, by_name)
             if track.property.startswith("material."):
                 named = {i: m for i, m in enumerate(materials) if m.name == track.target}
                 parts = () if node is None or named else model.nodes[node].parts
@@ -55,6 +57,16 @@ def add_clips(output: Output, model: Model, morphed: dict[int, list[int]]) -> No
             output.json.animations.append(_animation(output, name, clip, bound))
         else:
             output.note(f"clip {name!r} is left out: the model has no nodes")
+
+
+def _node_of(track: Track, clip: Clip, model: Model, by_name: dict[str, int]) -> int | None:
+    """As an `Animator` finds it: the indices in a clip from another file are that file's."""
+    index = track.node if track.node is not None and 0 <= track.node < len(model.nodes) else None
+    if index is not None and model.nodes[index].name == track.target:
+        return index
+    # The model's own clip still drives a node that was renamed.
+    own = clip in ORIGINS and ORIGINS[clip].record is RECORDS.get(model)
+    return by_name.get(track.target, by_name.get(bare_name(track.target), index if own else None))
 
 
 def _places(output: Output, what: str, number: int) -> list[_Place]:

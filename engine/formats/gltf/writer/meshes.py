@@ -58,6 +58,8 @@ class MeshWriter:
         self, mesh: Mesh, skinned: bool, morph_count: int, uv_sets: int, needs_tangents: bool
     ) -> schema.Primitive:
         output = self._output
+        if mesh.custom is not None or mesh.levels:
+            output.note("a mesh's custom numbers and levels are left out")
         if needs_tangents:
             mesh = (_faceted(mesh) if mesh.flat else mesh).with_tangents()
         columns = self._columns(mesh, uv_sets)

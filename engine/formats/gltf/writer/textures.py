@@ -61,6 +61,8 @@ class TextureWriter:
         plain, mipmapped = schema.LINEAR, schema.LINEAR_MIPMAP_LINEAR
         if texture.filter == "nearest":
             plain, mipmapped = schema.NEAREST, schema.NEAREST_MIPMAP_LINEAR
+        if texture.max_mipmap is not None:
+            self._output.note("a texture's max_mipmap is left out")
         across, down = (_WRAP_CODES[mode] for mode in texture.wrap)
         codes = (plain, mipmapped if texture.mipmaps else plain, across, down)
         if codes not in self._samplers:
