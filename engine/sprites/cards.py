@@ -15,6 +15,7 @@ from engine.scene.scene import Scene
 from engine.sprites.components import Billboard, Sprite, WorldText
 from engine.ui.drawing.atlas import Atlas, AtlasFullError
 from engine.ui.drawing.lettering import lettering
+from engine.ui.fields import SIDES
 
 # A card's columns: left, top, right and bottom in metres, right and down from its entity; those
 # four as UVs; sRGB red, green, blue and alpha; then these.
@@ -42,7 +43,7 @@ class Cards:
         self._atlas: Atlas | None = None
         self._drawn: dict[Billboard, _Drawn | None] = {}
         self._starts: dict[Billboard, int] = {}
-        self._edited: set[Billboard] = set()
+        self._edited: dict[Billboard, None] = {}  # In order, so that the atlas packs alike.
         self._stale, self._images_as_of = True, Pixels.edits
         self.table: Floats = np.zeros((0, 15), np.float32)
         self.rows: Ints = np.zeros(0, np.intp)
@@ -60,18 +61,18 @@ class Cards:
 
     def _add(self, entity: int, billboard: Billboard) -> None:
         self._drawn[billboard], billboard._edited = None, self._edited
-        self._edited.add(billboard)
+        self._edited[billboard] = None
 
     def _remove(self, entity: int, billboard: Billboard) -> None:
         del self._drawn[billboard]
-        self._edited.discard(billboard)
+        self._edited.pop(billboard, None)
         billboard._edited, self._stale = None, True
 
     def update(self) -> None:
         """Make the cards of what changed. The columns are rebuilt only if their lengths change."""
         if self._images_as_of != Pixels.edits:  # An image's shape sets its sprite's width.
             self._images_as_of = Pixels.edits
-            self._edited.update(each for each in self._drawn if isinstance(each, Sprite))
+            self._edited |= {each: None for each in self._drawn if isinstance(each, Sprite)}
         for attempt in itertools.count():
             try:
                 for billboard in self._edited:
@@ -80,7 +81,7 @@ class Cards:
             except AtlasFullError:
                 assert self._atlas
                 self._atlas.start_over(again=attempt > 0)
-                self._edited.update(each for each in self._drawn if isinstance(each, WorldText))
+                self._edited |= {each: None for each in self._drawn if isinstance(each, WorldText)}
         self._edited.clear()
         if self._stale:
             self._gather()
@@ -105,9 +106,8 @@ class Cards:
         counts = np.array([len(each.cards) for each in drawn], np.intp)
         self._starts = dict(zip(billboards, (np.cumsum(counts) - counts).tolist(), strict=True))
         self.table = np.concatenate([self.table[:0], *(each.cards for each in drawn)])
-        self.rows = np.array([self._scene.graph.row(b.entity) for b in billboards], np.intp).repeat(
-            counts
-        )
+        rows = [self._scene.graph.row(each.entity) for each in billboards]
+        self.rows = np.array(rows, np.intp).repeat(counts)
         self.textures = [each.texture for each in drawn]
         first: dict[object, int] = {}  # Parts of one image can share a draw.
         images = [first.setdefault((t.image, t.filter), n) for n, t in enumerate(self.textures)]
@@ -132,10 +132,7 @@ def _picture(sprite: Sprite) -> Floats:
 
 
 def _letters(text: WorldText, atlas: Atlas) -> Floats:
-    side, wrap = (
-        ("left", "center", "right").index(text.align) / 2,
-        (text.width or math.inf) / text.size,
-    )
+    side, wrap = SIDES[text.align], (text.width or math.inf) / text.size
     quads, extent, _ = lettering(
         atlas, text.text, text.font, _EM, text.color, side, wrap, text.outline
     )

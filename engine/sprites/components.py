@@ -11,7 +11,7 @@ from engine.model.fields import ColorField, TextureField
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 from engine.schema import Component, Field, checks, field, private
-from engine.ui.fields import ANCHORS, AnchorName, FontField, to_anchor, to_text
+from engine.ui.fields import AnchorName, FontField, pivot_of, to_anchor, to_text
 from engine.ui.rect import Pair
 
 
@@ -28,16 +28,16 @@ class Billboard(Component, kw_only=True):
     anchor: AnchorName | Pair = field("center", convert=to_anchor)
     color: ColorField = ColorField(Color(1, 1, 1))
 
-    _edited: set[Billboard] | None = private()  # Where its world hears of changes.
+    _edited: dict[Billboard, None] | None = private()  # Where its world hears of changes.
 
     @property
     def pivot(self) -> Pair:
         """The anchor as fractions, right and down."""
-        return ANCHORS[self.anchor] if isinstance(self.anchor, str) else self.anchor
+        return pivot_of(self.anchor)
 
     def set_field(self, declared: Field[Any, Any], value: Any) -> None:
         if self._edited is not None and value != self.get_field(declared):
-            self._edited.add(self)
+            self._edited[self] = None
         super().set_field(declared, value)
 
 

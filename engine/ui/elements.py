@@ -11,7 +11,7 @@ from engine.model.color import Color, ColorLike
 from engine.model.fields import ColorField, TextureField
 from engine.schema import Entity, Field, Record, Vec3Field, field, private
 from engine.schema.declaration import Read, Written
-from engine.ui.fields import ANCHORS, AnchorName, to_anchor, to_pair, to_size, to_text
+from engine.ui.fields import AnchorName, pivot_of, to_anchor, to_pair, to_size, to_text
 from engine.ui.rect import Pair, Rect
 from engine.ui.theme import Theme
 
@@ -106,7 +106,7 @@ class Widget(Element, kw_only=True):
     @property
     def pivot(self) -> Pair:
         """Internal: the anchor as fractions of the screen, and of the element itself."""
-        return ANCHORS[self.anchor] if isinstance(self.anchor, str) else self.anchor
+        return pivot_of(self.anchor)
 
 
 class Text(Widget):

@@ -19,6 +19,7 @@ ANCHORS: dict[str, Pair] = {
     "left": (0, 0.5), "center": (0.5, 0.5), "right": (1, 0.5),
     "bottom_left": (0, 1), "bottom": (0.5, 1), "bottom_right": (1, 1),
 }  # fmt: skip
+SIDES = {"start": 0.0, "left": 0.0, "center": 0.5, "end": 1.0, "right": 1.0}
 MOST_CHARACTERS = 100_000
 
 to_pair, to_size = checks.numbers(2), checks.numbers(2, checks.not_negative)
@@ -26,6 +27,11 @@ to_pair, to_size = checks.numbers(2), checks.numbers(2, checks.not_negative)
 
 def to_anchor(value: Any, label: str) -> Any:
     return (checks.choice(*ANCHORS) if isinstance(value, str) else to_pair)(value, label)
+
+
+def pivot_of(anchor: str | Pair) -> Pair:
+    """An anchor as fractions, right and down."""
+    return ANCHORS[anchor] if isinstance(anchor, str) else anchor
 
 
 def to_text(value: Any, label: str) -> str:

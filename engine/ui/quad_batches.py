@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -14,14 +13,18 @@ from engine.model.texture import Texture
 QuadBatch: TypeAlias = tuple[Texture, Floats]  # One draw. The colours multiply the image.
 
 
-def merged(batches: Iterable[QuadBatch]) -> list[QuadBatch]:
+def merged(batches: list[QuadBatch]) -> list[QuadBatch]:
     """The same in as few draws as their order allows."""
-    filled = (batch for batch in batches if len(batch[1]))
-    runs = itertools.groupby(filled, lambda batch: (batch[0].image, batch[0].filter))
-    return [
-        (run[0][0], np.concatenate([quads for _, quads in run]))
-        for run in (list(run) for _, run in runs)
-    ]
+    if len(batches) == 1 and len(batches[0][1]):
+        return batches
+    runs: list[tuple[Texture, list[Floats]]] = []
+    for texture, quads in batches:
+        if not len(quads):
+            continue
+        if not runs or (texture.image, texture.filter) != (runs[-1][0].image, runs[-1][0].filter):
+            runs.append((texture, []))
+        runs[-1][1].append(quads)
+    return [(texture, np.concatenate(run)) for texture, run in runs]
 
 
 def clipped(quads: Floats, edges: Sequence[float]) -> Floats:

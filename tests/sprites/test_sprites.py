@@ -173,10 +173,11 @@ def test_world_text_is_sized_in_metres_and_shows_on_its_wall(world, shoot):
 
 
 def test_text_survives_its_atlas_growing(world, shoot):
+    world.spawn(first := WorldText(""), Transform((0, 9, 0)))
     world.spawn(WorldText("Hi", 1))
     before = shoot()
-    world.spawn(WorldText("".join(map(chr, range(33, 127)))), Transform((0, 9, 0)))
-    np.testing.assert_allclose(shoot(), before, atol=24)
+    first.text = "".join(map(chr, range(33, 127)))  # Its glyphs now come first in the atlas.
+    np.testing.assert_allclose(shoot(), before, atol=2)
 
 
 def fly(world, trail, seconds, dt=1 / 60):

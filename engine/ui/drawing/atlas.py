@@ -37,6 +37,7 @@ class Atlas:
     def _clear(self, width: int, height: int) -> None:
         self.width, self.height = width, height
         self.regions: dict[Hashable, Region] = {}
+        self.placed: dict[Hashable, tuple[bytes, bytes]] = {}  # Quads that `lettering` keeps.
         self._image = np.full((height, width, 4), (255, 255, 255, 0), np.uint8)
         pixels = Pixels(self._image[:], copy=False)  # A view, which shows each new region.
         self.texture = Texture(pixels, wrap="clamp", mipmaps=self._margin > 0)
@@ -63,7 +64,8 @@ class Atlas:
                 texels = np.pad(texels, [(margin, margin)] * 2 + [(0, 0)] * (texels.ndim - 2))
                 left, top = left - margin, top - margin
             (height, width), colored = texels.shape[:2], texels.ndim == 3
-            x, y = self._room(width + 1, (height + 8) // 8 * 8)
+            # On a grid, so that a region's mipmaps are the same wherever it lands.
+            x, y = self._room((width + 8) // 8 * 8, (height + 8) // 8 * 8)
             self._image[y : y + height, x : x + width, slice(4) if colored else 3] = texels
             self.texture.image.version += 1
             u0, u1 = x / self.width, (x + width) / self.width

@@ -66,10 +66,8 @@ class Batcher:
                 for node in self._overlay.nodes.values():
                     node.drawn = node.tree_drawn = None
             try:
-                behind, screen = (
-                    self._over_entities(ratio, cameras),
-                    self._on_screen(ratio, cameras),
-                )
+                behind = self._over_entities(ratio, cameras)
+                screen = self._on_screen(ratio, cameras)
                 break
             except AtlasFullError:
                 self._atlas.start_over(again=attempt > 0)
@@ -79,11 +77,13 @@ class Batcher:
     def _on_screen(self, ratio: float, cameras: Sequence[int | None]) -> list[QuadBatch]:
         overlay = self._overlay
         if self._screen[0] != (as_of := (overlay.version, cameras)):
-            roots = (root for root in overlay.roots if not root.camera or root.camera in cameras)
-            batches = [batch for root in roots for batch in self._tree(root, ratio)]
+            batches = []
+            for root in overlay.roots:
+                if not root.camera or root.camera in cameras:
+                    batches += self._tree(root, ratio)
             if overlay.open_list:
                 looks.draw_options(pen := Pen(self._atlas, overlay.theme, ratio), overlay.open_list)
-                batches += pen.batches()
+                batches += pen.batches
             self._screen = as_of, merged(batches)
         return self._screen[1]
 
@@ -116,12 +116,13 @@ class Batcher:
                 as_of = node.rect, node.clip, node.activity, node.area, node.on_background
                 if not node.drawn or node.drawn[0] != as_of:
                     looks.draw(pen := Pen(self._atlas, theme, ratio, node.clip), node)
-                    node.drawn = as_of, pen.batches()
+                    node.drawn = as_of, pen.batches
                 batches += node.drawn[1]
-            for node in (node for node in nodes if node.overflow):
-                looks.draw_scroll_bar(pen := Pen(self._atlas, theme, ratio, node.clip), node)
-                batches += pen.batches()
-            root.tree_drawn = merged(batches) if len(batches) > 1 else batches
+            for node in nodes:
+                if node.overflow:
+                    looks.draw_scroll_bar(pen := Pen(self._atlas, theme, ratio, node.clip), node)
+                    batches += pen.batches
+            root.tree_drawn = merged(batches)
         return root.tree_drawn
 
 

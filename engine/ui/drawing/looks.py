@@ -10,7 +10,8 @@ from engine.ui.containers import Container, Panel
 from engine.ui.controls import Button, Dropdown, Slider, TextField, Toggle
 from engine.ui.drawing.pen import Pen
 from engine.ui.elements import Bar, Label, Picture, Text
-from engine.ui.layout.arranging import SIDES, value_box
+from engine.ui.fields import SIDES
+from engine.ui.layout.arranging import value_box
 from engine.ui.layout.node import Activity, LayoutNode
 from engine.ui.layout.parts import OptionList, knob_travel, scroll_thumb, text_area
 from engine.ui.rect import Rect

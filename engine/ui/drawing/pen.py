@@ -17,7 +17,7 @@ from engine.model.color import Color
 from engine.model.texture import Texture
 from engine.ui.drawing.atlas import Atlas
 from engine.ui.drawing.lettering import lettering
-from engine.ui.quad_batches import QuadBatch, clipped, merged
+from engine.ui.quad_batches import QuadBatch, clipped
 from engine.ui.rect import Pair, Rect
 from engine.ui.theme import Theme
 
@@ -42,11 +42,7 @@ class Pen:
     def __init__(self, atlas: Atlas, theme: Theme, ratio: float, clip: Rect | None = None) -> None:
         self.theme, self.opacity = theme, 1.0
         self._atlas, self._ratio, self._clip = atlas, ratio, clip
-        self._batches: list[QuadBatch] = []
-
-    def batches(self) -> list[QuadBatch]:
-        """All that was drawn, in order."""
-        return merged(self._batches)
+        self.batches: list[QuadBatch] = []  # All that was drawn, in order.
 
     @contextmanager
     def clipped(self, rect: Rect) -> Iterator[None]:
@@ -72,7 +68,7 @@ class Pen:
         )
         x = round(rect.left * self._ratio + (rect.width * self._ratio - width) * side)
         y = round(rect.top * self._ratio + (rect.height * self._ratio - height) * down)
-        quads[:, :4] += x, y, x, y
+        quads += np.array((x, y, x, y, 0, 0, 0, 0, 0, 0, 0, 0), np.float32)  # Quicker than a slice.
         self._add(self._atlas.texture, quads)
 
     def picture(self, texture: Texture, rect: Rect, color: Color) -> None:
@@ -125,10 +121,11 @@ class Pen:
         self._add(atlas.texture, np.delete(nine, 4, axis=0) if border else nine if r else nine[4:5])
 
     def _add(self, texture: Texture, quads: Floats) -> None:
-        quads[:, 11] *= self.opacity
-        self._batches.append(
-            (texture, clipped(quads, self._edges(self._clip)) if self._clip else quads)
-        )
+        if self.opacity < 1:
+            quads[:, 11] *= self.opacity
+        if self._clip:
+            quads = clipped(quads, self._edges(self._clip))
+        self.batches.append((texture, quads))
 
 
 def _clamped(texture: Texture) -> Texture:

@@ -8,11 +8,11 @@ from engine.model.texture import Texture
 from engine.ui.containers import Container, Grid, Row
 from engine.ui.controls import Button, Control, Dropdown, Slider, TextField, Toggle
 from engine.ui.elements import Bar, Label, Picture, Text, Widget
+from engine.ui.fields import SIDES
 from engine.ui.layout.node import LayoutNode
 from engine.ui.rect import Pair, Rect
 from engine.ui.text.typesetting import measure as measure_text
 
-SIDES = {"start": 0.0, "left": 0.0, "center": 0.5, "end": 1.0, "right": 1.0}
 _SCROLL_BAR_ROOM = 14.0
 _NARROWEST = 40.0  # Nothing is squeezed further.
 

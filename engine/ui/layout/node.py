@@ -97,7 +97,7 @@ class LayoutNode:
 
     @property
     def on_background(self) -> bool:
-        return any(node.is_solid for node in self.lineage())
+        return self.is_solid or bool(self.parent and self.parent.on_background)
 
     def lineage(self) -> Iterator[LayoutNode]:
         """Itself, then its parent, and so on."""
@@ -119,9 +119,10 @@ class LayoutNode:
             if child.clip is None or min(child.visible_rect[2:]) > 0:
                 yield from child.painted()
 
-    def invalidate(self) -> None:
-        """Have it drawn again, and its tree laid out again."""
+    def invalidate(self) -> LayoutNode:
+        """Have it drawn again, and its tree laid out again. Gives the root."""
         self.drawn = None
         for node in self.lineage():
             node.sizes.clear()
         node.area = node.tree_drawn = None
+        return node

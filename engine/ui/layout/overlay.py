@@ -25,20 +25,8 @@ from engine.ui.theme import Theme
 
 # From back to front, where one entity has several.
 KINDS = (
-    Label,
-    Panel,
-    Grid,
-    Row,
-    Stack,
-    Picture,
-    Bar,
-    Button,
-    Dropdown,
-    Slider,
-    TextField,
-    Toggle,
-    Text,
-)
+    Label, Panel, Grid, Row, Stack, Picture, Bar, Button, Dropdown, Slider, TextField, Toggle, Text,
+)  # fmt: skip
 _STRUCTURAL = {"z", "follow", "camera", "max_distance"}
 
 
@@ -115,16 +103,14 @@ class Overlay:
         self.scene.graph.refresh()
         if self._linked_as_of is None or self._linked_as_of != self._hierarchy():
             self._link()
-        if self._styled_as_of != (style := (self.theme, self.theme._version)):
+        if self._styled_as_of != (style := (theme := self.theme, theme._version)):
             self._styled_as_of, self._changed = style, dict.fromkeys(self.nodes.values())
         if self._pictures_as_of != Pixels.edits:
             self._pictures_as_of = Pixels.edits
             self._changed |= dict.fromkeys(filter(_was_resized, self.nodes.values()))
         changed, self._changed = self._changed, {}
-        for node in changed:
-            node.invalidate()
-        for root in {node.root for node in changed if node.showing}:
-            if root.follows:
+        for root in {node.invalidate() for node in changed}:
+            if root.follows and root.showing:
                 lay_out(root, self.screen)
                 self.follower_version += 1
         for root in self.roots:

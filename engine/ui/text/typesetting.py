@@ -56,6 +56,8 @@ _typeset_short, _typeset_long = lru_cache(2048)(_typeset), lru_cache(16)(_typese
 
 def set_line(paragraph: Paragraph, start: int, end: int) -> Line:
     """A part of a paragraph, shaped and put in the order in which it is seen."""
+    if len(paragraph.runs) == 1 and end - start == len(paragraph.text):  # As most text is.
+        return Line(*paragraph.shape(paragraph.runs[0], 0.0), paragraph.level == 1)
     first = bisect.bisect_right(paragraph.runs, start, key=lambda run: run.end)
     last = bisect.bisect_left(paragraph.runs, end, key=lambda run: run.start)
     runs = [
