@@ -89,6 +89,7 @@ class Physics(Record):
         self.world.get(entity, Transform)
         space, row = self._running(), self.world.graph.row(entity)
         space.sync()
+        space.forces.note_true_read(entity)
         return Vec3(space.poses.placement(row).position)
 
     def _query(self, layers: Layers | None, ignore: Entities, triggers: bool) -> Query:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 from pyglm import glm
 
+from engine.physics.frame_force import FrameForce
 from engine.physics.values import LEAST, MOST, ZERO, Simulated, Triple, retune, vector
 from engine.scene.transform import Transform
-from engine.schema import Field, TakesFields, Vec3Field, field, private
+from engine.schema import Field, TakesFields, Vec3Field, checks, field, private
 from engine.schema.vectors import Vector
 
 _MOTION = ("velocity", "angular_velocity", "sleeping")
@@ -22,6 +24,10 @@ def _axes(value: Any, what: str) -> str:
     if not isinstance(value, str) or set(value) - set("xyz"):
         raise ValueError(f"{what} takes True, False or axes such as 'xz', not {value!r}")
     return value
+
+
+def _own_copy(value: Any, what: str) -> Any:
+    return copy.deepcopy(checks.instance(FrameForce)(value, what))
 
 
 class RigidBody(Simulated):
@@ -50,6 +56,8 @@ class RigidBody(Simulated):
     sleeping: bool = field(False, doc="At rest, it costs nothing until something disturbs it.")
     pending_force: Triple = field(ZERO, convert=vector, internal=True)
     pending_torque: Triple = field(ZERO, convert=vector, internal=True)
+    frame_force: FrameForce | None = field(None, convert=_own_copy, internal=True)
+    frame_torque: FrameForce | None = field(None, convert=_own_copy, internal=True)
 
     @TakesFields
     @classmethod
@@ -75,7 +83,7 @@ class RigidBody(Simulated):
         return self.kind != "dynamic"
 
     def forget_place(self) -> None:
-        self.sleeping = False
+        self.sleeping, self.frame_force, self.frame_torque = False, None, None
 
     def get_field(self, declared: Field[Any, Any]) -> Any:
         """Internal: a dynamic body's motion is read from the solver."""
@@ -138,17 +146,14 @@ class RigidBody(Simulated):
 
     def apply_force(self, force: Vector, at: Vector | None = None) -> None:
         """Push, in newtons, for the `dt` of the calling system: call it each time that runs."""
-        body = self._pushed()
-        push = glm.dvec3(self._space.lasting(self.entity, vector(force, "a force")))
+        self._pushed()
+        force, forces = vector(force, "a force"), self._space.forces
         if at is not None:
-            arm = glm.dvec3(vector(at, "a point")) - glm.dvec3(body.center_of_mass.to_tuple())
-            self.pending_torque = vector(
-                glm.dvec3(self.pending_torque) + glm.cross(arm, push), "the total"
-            )
-        self.pending_force = vector(glm.dvec3(self.pending_force) + push, "the total")
+            arm = glm.dvec3(vector(at, "a point")) - forces.centre_of_mass(self)
+            forces.add(self, "torque", glm.cross(arm, glm.dvec3(force)).to_tuple())
+        forces.add(self, "force", force)
 
     def apply_torque(self, torque: Vector) -> None:
         """Twist, in newton metres, for the `dt` of the calling system."""
         self._pushed()
-        twist = self._space.lasting(self.entity, vector(torque, "a torque"))
-        self.pending_torque = vector(glm.dvec3(self.pending_torque) + glm.dvec3(twist), "the total")
+        self._space.forces.add(self, "torque", vector(torque, "a torque"))

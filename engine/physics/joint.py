@@ -156,7 +156,10 @@ class Joint(Simulated):
     @property
     def position(self) -> float:
         """A hinge's or ball's angle about its axis, a slider's travel, or the ends' distance."""
-        return self._space.joints.position(self) if self._space else 0.0
+        if not self._space:
+            return 0.0
+        self._space.forces.note_true_read(self.a, self.b)
+        return float(self._space.joints.position(self))
 
     @property
     def force(self) -> float:

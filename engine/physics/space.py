@@ -13,7 +13,6 @@ from engine.geometry.threads import WORKERS
 from engine.physics.body import RigidBody
 from engine.physics.driving import Driver
 from engine.physics.events import JointBroke, Pair, Touches, solid_pair
-from engine.physics.forces import apply_forces
 from engine.physics.hooks import ContactHooks, find_seams
 from engine.physics.layers import LayerBits
 from engine.physics.sync import SolverSync
@@ -53,14 +52,6 @@ class Space(SolverSync):
             self.solver.gravity, self.disturbed = rapier.Vec3(*gravity), True
             self.solver.wake_up_all()
 
-    def lasting(self, entity: int, force: tuple[float, float, float]) -> tuple[float, float, float]:
-        """A force for one fixed step that does what this one would over the caller's `dt`."""
-        self.forced[entity] = None
-        clock, share = self.scene.clock, 1.0
-        if self.scene.schedule.stepping and not self.in_fixed:
-            share = 0.0 if clock.paused else clock.real_dt * clock.time_scale / clock.fixed_dt
-        return force[0] * share, force[1] * share, force[2] * share
-
     def queries(self) -> rapier.QueryPipeline:
         """The solver's spatial index, with every change so far."""
         self.sync()
@@ -75,6 +66,7 @@ class Space(SolverSync):
         The solver takes a few steps that are each undone. Otherwise it would take every contact
         for a new one, wake what slept, and let it sag.
         """
+        self.forces.begin_frame()
         self.queries()
         self._find_seams()
         natives = [actor.native for actor in self.actors.values() if actor.simulated]
@@ -93,11 +85,11 @@ class Space(SolverSync):
     def begin_step(self) -> None:
         self.sync()
         self.poses.begin_step()
-        self.in_fixed = True
+        self.forces.in_fixed = True
 
     def show(self) -> None:
         self.sync()
-        self.in_fixed = False
+        self.forces.begin_frame()
         self.poses.show(min(self.scene.clock.blend, 1.0))
 
     def step(self, dt: float) -> None:
@@ -132,7 +124,7 @@ class Space(SolverSync):
             self._threaded = not self._threaded
             self.solver.set_num_threads(min(WORKERS, 8) if self._threaded else 1)
         self.solver.integration_parameters.dt = dt
-        forced, drivers = self._apply_forces(dt), self._drive(dt)
+        forced, drivers = self.forces.apply(self.solver, dt), self._drive(dt)
         self.solver.physics_hooks = cast(Any, self._hooks)
         try:
             self._step_solver()
@@ -167,15 +159,6 @@ class Space(SolverSync):
             usual.sleeping = body._native.is_sleeping
             body._native.gravity_scale = body.gravity_scale
             body._native.activation, body._sleeping = usual, False
-
-    def _apply_forces(self, dt: float) -> list[Any]:
-        actors = [self.actors[entity] for entity in self.forced if entity in self.actors]
-        self.forced.clear()
-        for actor in actors:
-            body = cast(RigidBody, actor.component)
-            apply_forces(self.solver, actor.native, body.pending_force, body.pending_torque, dt)
-            body.pending_force = body.pending_torque = (0.0, 0.0, 0.0)
-        return [actor.native for actor in actors]
 
     def _drive(self, dt: float) -> list[Driver]:
         """Apply the tyres' forces for every vehicle that has a dynamic body."""

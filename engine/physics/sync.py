@@ -15,6 +15,7 @@ from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
 from engine.physics.driving import Driver
+from engine.physics.forces import Forces
 from engine.physics.hooks import MODIFY
 from engine.physics.joint import Joint
 from engine.physics.joint_set import JointSet
@@ -49,7 +50,7 @@ class SolverSync:
         self.capsules: dict[Any, Walker] = {}  # By handle, as is the next.
         self.faces: dict[Any, Faces] = {}
         self.unjoined: dict[Any, None] = {}  # Handles that have yet to be checked for seams.
-        self.forced: dict[int, None] = {}  # Entities that have a force for the next step.
+        self.forces = Forces(scene)
         self.drowsy: dict[int, None] = {}  # Entities that are to fall asleep in the next step.
         self.drivers: dict[int, Driver] = {}  # By entity.
         self.joints = JointSet(scene, self.solver, self.poses, self.parts, self._actor_over)
@@ -57,7 +58,6 @@ class SolverSync:
         self.kinematic_starts: dict[int, Any] = {}  # Their poses as the last step ended.
         self.saved_fits: dict[int, Mesh] = {}  # From `outdated_fits`, for the next fitting.
         self.part_watchers: list[set[int]] = []  # Each gains the entities whose parts change.
-        self.in_fixed = False
         self.disturbed = True  # Whether the next step has work even if everything sleeps.
         self.index_stale = True  # Whether queries would miss a change.
         self.structure_version = 0  # Counts changes to which actors there are, and of what kind.
@@ -127,7 +127,7 @@ class SolverSync:
     def sync(self) -> None:
         """Bring the solver up to date with components, Transforms and meshes."""
         self.scene.registry.sync()
-        edited, relinked = self.poses.edits(self.in_fixed)
+        edited, relinked = self.poses.edits(self.forces.in_fixed)
         for entity in self._physical_under(relinked):
             self._stale_actors[entity] = None
             self.structure_version += 1
@@ -236,8 +236,9 @@ class SolverSync:
             )
         if isinstance(component, RigidBody):
             configure(actor, component)
-            if any((*component.pending_force, *component.pending_torque)):
-                self.forced[entity] = None
+            pending = any((*component.pending_force, *component.pending_torque))
+            if pending or component.frame_force or component.frame_torque:
+                self.forces.bodies[entity] = component
             self._stale_masses[actor] = None
             steered = component.kind == "kinematic" and not actor.simulated
             self.poses.smoothed[actor.row] = SMOOTH_POSITION | SMOOTH_ROTATION if steered else 0
@@ -436,7 +437,7 @@ class SolverSync:
         self.solver.remove_body(actor.handle)
         if walker := self.characters.pop(entity, None):
             del self.capsules[walker.handle]
-        for by_entity in (self.nested, self.kinematic_starts, self.forced):
+        for by_entity in (self.nested, self.kinematic_starts, self.forces.bodies):
             by_entity.pop(entity, None)
         self._stale_masses.pop(actor, None)
         self.poses.release(actor.row)
