@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import AssetError
 from engine.formats import load
-from engine.model import Clip, Material, Mesh, Model, Node, Part
+from engine.model import Clip, Color, Material, Mesh, Model, Node, Part
 from engine.model.origin import ORIGINS, RECORDS, LoadRecord, Origin, members_of, state_of
 from engine.saving.model_edits import UNAPPLIED, Use, uses
 from engine.saving.outline import given_name, outline_of
 from engine.saving.placeholders import placeholder
-from engine.saving.version_1 import is_stand_in, node_names
+from engine.saving.version_1 import is_3mf, is_stand_in, node_names
+
+if TYPE_CHECKING:
+    from engine.saving.version_1_3mf import FormerMaterial
 
 Warn = Callable[[str], None]
 
@@ -59,6 +64,15 @@ class ModelFile:
             self._used_at.setdefault(place, []).append(use)
             self._users.setdefault(use.member, set()).add(place)
 
+    @cached_property
+    def former_materials(self) -> dict[int | None, FormerMaterial]:
+        """Of a 3MF file, by the indices that format 1 gave them."""
+        if not is_3mf(self.record.path):
+            return {}
+        from engine.saving.version_1_3mf import former_materials
+
+        return dict(enumerate(former_materials(self.model)))
+
     def lacks(self, what: str) -> None:
         if not self.record.missing:
             self._warn(f"{what} is no longer in {self.record.path.name}: the scene keeps its edits")
@@ -94,6 +108,11 @@ class ModelFile:
             own = (n for n in there if not edited or self._users[n] <= places)
             return next(same, next(own, None))
         of_group = [n for n, member in enumerate(members) if member.group == group]
+        former = group == "materials" and index is not None and self.former_materials.get(index)
+        if former and former.color:
+            color = Color.of(former.color)
+            alike = [n for n in of_group if math.dist(self._members[n].color[:3], color[:3]) < 1e-3]
+            return next((n for n in alike if members[n].name == name), next(iter(alike), None))
         placed = of_group[index : index + 1] if index is not None and index >= 0 else []
         named = [n for n in of_group if members[n].name == name]
         if not given_name(name) or (not named and is_stand_in(name)):
@@ -138,8 +157,12 @@ def _edit_nodes(
     edited_parts: Any = (),
     edited_materials: Any = (),
     swapped: Any = (),
+    repainted: Any = (),
 ) -> dict[str, Any]:
-    """Returns the edits that the file has no place for. `swapped` pairs members with others."""
+    """Returns the edits that the file has no place for.
+
+    From format 1, `swapped` pairs members with others, and `repainted` a 3MF's former materials.
+    """
     for key, edits in edited_nodes:
         if key in file.nodes:
             _set(file.nodes[key], edits, vars(file.nodes[key]).keys() - {"parent", "parts", "skin"})
@@ -154,7 +177,14 @@ def _edit_nodes(
     for part in (part for node in file.model.nodes for part in node.parts if swaps):
         part.mesh, part.material = (swaps.get(old, old) for old in (part.mesh, part.material))
         part.variants = {name: swaps.get(old, old) for name, old in part.variants.items()}
+    for index, material in repainted:
+        if former := file.former_materials.get(index):
+            for part in (part for node in former.nodes for part in file.model.nodes[node].parts):
+                part.material = material
+        else:
+            file.lacks("a material")
     return {
+        "repainted": [edit for edit in repainted if edit[0] not in file.former_materials],
         "edited_nodes": [edit for edit in edited_nodes if edit[0] not in file.nodes],
         "edited_parts": [edit for edit in edited_parts if not file.part(*edit[:2])],
         "edited_materials": [member for member in edited_materials if ORIGINS[member].address],

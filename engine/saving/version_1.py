@@ -44,7 +44,7 @@ def migrate(document: dict[str, Any], snapshot: Snapshot) -> None:
 
 def node_names(model: Model) -> list[str]:
     """What format 1 called a model's nodes: a 3MF object went by its id, whatever its name."""
-    if not _is_3mf(model.path):
+    if not is_3mf(model.path):
         return [node.name for node in model.nodes]
     return [f"Object_{node.extras['id']}" if node.extras else node.name for node in model.nodes]
 
@@ -54,7 +54,7 @@ def is_stand_in(name: str) -> bool:
     return name == "DefaultMaterial" or name.isdecimal()
 
 
-def _is_3mf(path: object) -> bool:
+def is_3mf(path: object) -> bool:
     return str(path).lower().endswith(".3mf")
 
 
@@ -70,9 +70,11 @@ def _objects(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _migrate_value(value: dict[str, Any], assets: dict[str, Any]) -> None:
+    def in_3mf(file: dict[str, Any]) -> bool:
+        return is_3mf(assets.get(file.get("$asset", ""), file).get("path", {}).get("$file"))
+
     def address(file: dict[str, Any], *member: Any) -> dict[str, Any]:
-        path = assets.get(file.get("$asset", ""), file).get("path", {}).get("$file")
-        return _address_in_3mf(*member) if _is_3mf(path) else _address(*member)
+        return _address_in_3mf(*member) if in_3mf(file) else _address(*member)
 
     if "$from" in value:
         value["member"] = address(value["$from"], *value["member"])
@@ -89,6 +91,10 @@ def _migrate_value(value: dict[str, Any], assets: dict[str, Any]) -> None:
     elif value.get("$") == "Pixels":
         value["source"] = value.pop("path", None) or value.pop("encoded")
     elif value.get("$") == "Model" and "swapped" in value:
+        if in_3mf(value["file"]):
+            swaps = value["swapped"]
+            value["repainted"] = [[at, new] for group, at, _, new in swaps if group == "materials"]
+            value["swapped"] = [swap for swap in swaps if swap[0] != "materials"]
         value["swapped"] = [
             [{"$from": value["file"], "member": address(value["file"], *member)}, new]
             for *member, new in value["swapped"]

@@ -14,7 +14,6 @@ from engine.model.track import bare_name
 from engine.scene.camera import Camera
 from engine.scene.drawables import DEFAULT_MATERIAL
 from engine.scene.graph import Hidden
-from engine.scene.hierarchy import Name
 from engine.scene.instance import Extras, ModelInstance
 from engine.scene.light import Light
 from engine.scene.scene import Scene
@@ -64,10 +63,7 @@ class _Export:
                 break
             missing.append(each)
         for each in reversed(missing):
-            entity = int(tree.entity[each])
-            name = (
-                self._scene.try_get(entity, Name) if entity else self._scene.graph.latent.get(each)
-            )
+            name = self._scene.graph.name_at(each)
             pose = (tuple(c[each].tolist()) for c in (tree.position, tree.rotation, tree.scale))
             self.places[each] = len(self.nodes)
             parent = self.places.get(int(tree.parent[each]), -1)
@@ -97,9 +93,7 @@ class _Export:
         morph, binding = graph.deformers.posing(row)
         if morph is not None:
             node.weights = tuple(morph.values[: len(mesh.morphs)].tolist())
-            self._morphed.setdefault(graph.rows.get(morph.entity or 0, row), []).append(
-                self.places[row]
-            )
+            self._morphed.setdefault(graph.rows.get(morph.entity, row), []).append(self.places[row])
         if binding is not None:
             if binding.key not in self._skins:
                 joints = np.array([self._place(joint) for joint in binding.rows.tolist()])
@@ -108,20 +102,19 @@ class _Export:
 
     def tracks(self, entity: int, clip: Clip) -> list[Track]:
         """A clip's tracks, bound to the nodes that they drive when this entity plays it."""
-        below = [
-            row for row in self._tree.subtree(self._scene.graph.rows[entity]) if row in self.places
-        ]
+        rows = self._tree.subtree(self._scene.graph.rows[entity])
+        below = [row for row in rows if row in self.places]
         names = {row: self.nodes[self.places[row]].name for row in reversed(below)}
-        by_name = {bare_name(n): row for row, n in names.items()} | {
-            n: row for row, n in names.items()
-        }
-        instance = self._scene.try_get(entity, ModelInstance)
-        own = dict(enumerate(instance.rows.tolist())) if instance else {}
+        by_name = {bare_name(name): row for row, name in names.items()}
+        by_name |= {name: row for row, name in names.items()}
+        own: dict[tuple[int | None, str], int] = {}  # As in the model: an entity can be renamed.
+        if instance := self._scene.try_get(entity, ModelInstance):
+            pairs = zip(instance.model.nodes, instance.rows.tolist(), strict=False)
+            own = {(index, node.name): row for index, (node, row) in enumerate(pairs)}
         bound = []
         for track in clip.tracks:
-            row = own.get(track.node, -1)  # type: ignore[arg-type]
-            if names.get(row) != track.target:
-                row = by_name.get(track.target, by_name.get(bare_name(track.target), row))
+            named = by_name.get(track.target, by_name.get(bare_name(track.target), -1))
+            row = own.get((track.node, track.target), named)
             nodes: list[int | None] = [self.places[row]] if row in names else []
             if track.property.startswith("material."):
                 nodes = [None]
@@ -129,8 +122,6 @@ class _Export:
                 nodes = [*self._morphed.get(row, ())]
             for node in nodes:
                 bound.append(made := copy.copy(track))
-                made.node, made.target = (
-                    node,
-                    track.target if node is None else self.nodes[node].name,
-                )
+                made.node = node
+                made.target = track.target if node is None else self.nodes[node].name
         return bound

@@ -1,8 +1,9 @@
-"""A scene that d158c15 saved, with edits to models whose formats are now read differently."""
+"""Scenes that d158c15 saved, with edits to models whose formats are now read differently."""
 
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from engine import Color, Material, Mesh, Transform, World
@@ -11,11 +12,20 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 @pytest.fixture(params=["as saved", "saved again"])
-def world(request, tmp_path):
+def opened(request, tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("released_models"), tmp_path / "level")
-    if request.param == "saved again":
-        World.load(folder / "edited.scene").save(folder / "edited.scene")
-    return World.load(folder / "edited.scene")
+
+    def load(name):
+        if request.param == "saved again":
+            World.load(folder / name).save(folder / name)
+        return World.load(folder / name)
+
+    return load
+
+
+@pytest.fixture
+def world(opened):
+    return opened("edited.scene")
 
 
 def colors(world, entity):
@@ -55,3 +65,24 @@ def test_a_slicers_object_keeps_its_edits_under_the_slicers_name(world):
 
 def test_a_vrm_0_avatar_faces_as_it_did(world):
     assert world.bounds(world.find("avatar")).center == pytest.approx((0.5, 0.5, 1))
+
+
+def test_a_recoloured_3mf_material_covers_the_objects_that_had_it_and_no_others(opened):
+    """Each object had one material: its own, or its last triangle's, or else the file's first."""
+    world = opened("recoloured.scene")
+    red, blue, kept = map(Color.of, ("red", "blue", "#603280"))
+    expected = {1: [red, red], 2: [kept], 3: [blue, blue], 4: [red], 5: [blue]}
+    for number, wanted in expected.items():
+        found = colors(world, world.find(f"Object_{number}"))
+        assert np.array(found) == pytest.approx(np.array(wanted), abs=1e-4)
+    assert world.get(world.find("spare"), Material) is world.get(world.find("Object_2"), Material)
+
+
+def test_a_3mf_files_recolouring_outlives_a_save_without_the_file(tmp_path):
+    released = Path(__file__).with_name("released_models")
+    scene = shutil.copy(released / "recoloured.scene", tmp_path)
+    with pytest.warns(UserWarning, match="placeholder"):
+        World.load(scene).save(scene)
+    shutil.copy(released / "nameless.3mf", tmp_path)
+    world = World.load(scene)
+    assert colors(world, world.find("Object_3")) == [Color.of("blue")] * 2

@@ -94,3 +94,12 @@ def test_the_command_converts_a_scene(world, tmp_path):
     )
     assert result.exit_code == 0, result.output
     assert np.allclose(load(tmp_path / "a.glb").bounds, world.bounds(), atol=1e-4)
+
+
+def test_a_track_for_a_missing_node_drives_no_other_and_a_renamed_node_keeps_its_own():
+    rise = [0, 1], [(0, 0, 0), (0, 1, 0)]
+    tracks = [Track("tail", "position", *rise, node=0), Track("arm", "position", *rise, node=1)]
+    world = World()
+    root = world.spawn(Model([Node("leg"), Node("arm")], [Clip("wave", tracks)]))
+    world.add(world.find("arm", under=root), Name("wing"))
+    assert [track.target for track in world.to_model().clips["wave"].tracks] == ["wing"]
