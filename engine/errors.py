@@ -1,6 +1,5 @@
 """The exceptions that users catch."""
 
-import difflib
 import importlib
 import os
 import sys
@@ -88,5 +87,7 @@ def printable(text: str) -> str:
 
 def nearest(name: str, known: Iterable[str]) -> str:
     """The end of a 'not found' message: the known names most like `name`."""
+    import difflib
+
     names = difflib.get_close_matches(name, list(dict.fromkeys(known)), n=5, cutoff=0.0)
     return f"; nearest: {', '.join(map(repr, names))}" if names else ""

@@ -10,17 +10,14 @@ Lineage = tuple[ComponentInfo, ...]
 class Archetype:
     """Where each of a sequence of components goes. A registry keeps one for each that it has seen.
 
-    Each list pairs a component's place in the sequence with the info that it needs.
+    `listed` pairs each one's place in the sequence with the infos of its lineage. `owned` and
+    `checked` have the places, of the first `given`, that need looking at before they go in.
     """
 
     def __init__(self, lineages: Iterable[Lineage], given: int) -> None:
-        places = list(enumerate(lineages))
-        families = [(place, lineage[0]) for place, lineage in places]
-        self.keys = [(place, family.type) for place, family in families]
-        self.types = {key for _, key in self.keys}
-        self.missing = [key for _, key in self.keys[given:]]  # Required, and made for each entity.
-        self.listed = [(place, info) for place, lineage in places for info in lineage]
-        self.owned = [place for place, family in families if family.owned]
-        self.given_owned = [place for place in self.owned if place < given]
-        self.attached = [(place, family.attach) for place, family in families if family.attach]
+        self.listed = [(place, info) for place, each in enumerate(lineages) for info in each]
+        families = [(place, info) for place, info in self.listed if info.family is info]
+        self.types = [family.type for _, family in families]
+        self.missing = self.types[given:]  # Required, and made for each entity.
+        self.owned = [place for place, family in families[:given] if family.owned]
         self.checked = [(place, family.check) for place, family in families[:given] if family.check]

@@ -32,7 +32,7 @@ class CallbackQueue:
 
     def __exit__(self, *exception: object) -> None:
         try:
-            if self.depth == 1 and self.waiting:
+            if self.waiting and self.depth == 1:
                 self.call_waiting()
         finally:
             self.depth -= 1

@@ -6,6 +6,7 @@ import pkgutil
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any
 
 from engine.ecs.schedule import Stage, When
@@ -69,6 +70,7 @@ class Plugin:
         PLUGINS[self.name] = self
 
 
+@cache
 def built_in_plugin(name: str) -> Plugin:
     return pkgutil.resolve_name(f"engine.{name}.plugin:PLUGIN")  # type: ignore[no-any-return]
 

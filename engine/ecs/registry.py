@@ -24,6 +24,7 @@ Held: TypeAlias = tuple[int, ComponentInfo]  # An entity, and the family of one 
 Types: TypeAlias = tuple[type, ...]
 
 _MOST_ROUNDS = 100  # For a watcher that gives back whatever is taken.
+_set = object.__setattr__  # Past a `Record`'s checks, and quicker than `set_entity`.
 _NOT_COMPONENTS = (type(None), bool, int, float, str, tuple, list, dict, set)
 
 
@@ -44,7 +45,7 @@ class Registry:
         self.watches_removals = False
         self._family_of, self._replay = family_of, replay
         self._selections: dict[tuple[Types, Types, Types], Selection] = {}
-        self._by_lineages: dict[tuple[Any, ...], Archetype] = {}
+        self._for_adding: dict[tuple[Any, ...], Archetype] = {}
         self._removal_orders: dict[Types, list[ComponentInfo]] = {}
         self._announced: set[Held] = set()
         self._removals = 0
@@ -75,12 +76,11 @@ class Registry:
         with self.callbacks:
             for entity, component in list(old.components.items()):
                 self.drop(entity, old.family, replacing=True)
-                given = {new.family: converted(component, new.type)}
-                self.insert(entity, self.archetype(given, self.held_by(entity)), (*given.values(),))
+                self._add(entity, {new.family: converted(component, new.type)})
         new.watch_added, new.watch_removed = old.watch_added, old.watch_removed
         self.infos.update({cls: new for cls, info in self.infos.items() if info is old})
         self.archetypes.clear()
-        self._by_lineages.clear()
+        self._for_adding.clear()
         for key in [key for key in self._selections if new in map(self.info, sum(key, ()))]:
             del self._selections[key]
 
@@ -171,40 +171,47 @@ class Registry:
             self.sync()
         checked: Checked = {}
         for component in components:
-            info = self.infos.get(type(component))
+            info = self.infos.get(cls := type(component))
             if info is None or not info.accepted:
                 _require_component(component)
-                info = self.info(type(component))
+                info = self.info(cls)
                 info.accepted = True
-            if info.type is not type(component):  # Its class has been defined again.
+            if info.type is not cls:  # Its class has been defined again.
                 require_convertible(component, info.type)
                 component = converted(component, info.type)
-            if info.family in checked:
-                raise ValueError(f"an entity can have only one {info.family.type.__name__}")
+            if (family := info.family) in checked:
+                raise ValueError(f"an entity can have only one {family.type.__name__}")
             if info.owned and (owner := get_entity(component)):
                 whose = f"entity {owner}" if owner > 0 else "another component"
                 raise ValueError(f"this {info.type.__name__} belongs to {whose}: make a new one")
-            if info.family.check:
-                info.family.check(component)
-            checked[info.family] = component
+            if family.check:
+                family.check(component)
+            checked[family] = component
         return checked
 
-    def archetype(self, components: Checked, held: Container[type] = ()) -> Archetype:
+    def _new_archetype(self, components: Checked, held: Container[type] = ()) -> Archetype:
         """Of these components, on an entity that has the `held` types already."""
         lineages = [self._lineage(family, each) for family, each in components.items()]
         for lineage in lineages:  # It grows, with what these require.
             for needed in (self.info(cls) for info in lineage for cls in info.requires):
                 if needed.family.type not in held and all(needed not in each for each in lineages):
                     lineages.append(needed.lineage)
-        key = *lineages, len(components)
-        if key not in self._by_lineages:
-            self._by_lineages[key] = Archetype(lineages, len(components))
-        return self._by_lineages[key]
+        return Archetype(lineages, len(components))
+
+    def _add(self, entity: int, components: Checked) -> None:
+        """Give an entity checked components of types that it lacks."""
+        given, known = tuple(components.values()), self._for_adding
+        if (key := (*components, *map(type, given))) not in known:
+            known[key] = self._new_archetype(components)
+        had = tuple(filter(self.esper.entities[entity].__contains__, known[key].missing))
+        if had and (key := (key, had)) not in known:
+            known[key] = self._new_archetype(components, had)
+        self.insert(entity, known[key], given)
 
     def create(self, components: Checked) -> int:
         given = tuple(components.values())
         if (types := tuple(map(type, given))) not in self.archetypes:
-            self.archetypes[types] = self.archetype(components)
+            self.archetypes[types] = self._new_archetype(components)
         return self.insert(0, self.archetypes[types], given)
 
     def replace(self, entity: int, components: Checked) -> None:
@@ -213,8 +220,7 @@ class Registry:
             if entity in self.alive:
                 for info in components:
                     self.drop(entity, info, replacing=True)
-                archetype = self.archetype(components, self.esper.entities[entity])
-                self.insert(entity, archetype, tuple(components.values()))
+                self._add(entity, components)
 
     def add_as(self, entity: int, alias: type, component: object) -> None:
         """Give an entity a plain component under another type, as esper's `type_alias` does."""
@@ -236,21 +242,22 @@ class Registry:
             held = context.entities[entity] = {}
             self.alive.add(entity)
         members = context.members
-        for place, key in archetype.keys:
-            held[key] = components[place]
-            try:
-                members[key].add(entity)
-            except KeyError:
-                members[key] = {entity}
-        for place in archetype.owned:
-            object.__setattr__(components[place], "_entity", entity)  # `set_entity`, but quicker.
-        for place, attach in archetype.attached:
-            attach(entity, components[place])
         for place, info in archetype.listed:
-            info.components[entity] = components[place]
+            component = info.components[entity] = components[place]
+            if info.family is info:
+                held[info.type] = component
+                try:
+                    members[info.type].add(entity)
+                except KeyError:
+                    members[info.type] = {entity}
+                if info.owned:
+                    _set(component, "_entity", entity)
+                if info.attach:
+                    info.attach(entity, component)
             if info.including or info.excluding:
                 self._reselect(entity, info.excluding, info.including)
-        context.acknowledge()
+        if context.active or not context.stale:
+            context.acknowledge()
         callbacks.depth += 1  # As `with callbacks`, but quicker.
         try:
             for place, info in archetype.listed:
@@ -267,24 +274,26 @@ class Registry:
         """As `insert`, for a new entity on each row of these columns. Use it in a `with`."""
         context, entities = self.esper, list(itertools.islice(self.esper.ids, len(columns[0])))
         columns = columns + [[cls() for _ in entities] for cls in archetype.missing]
-        keys = itertools.repeat([key for _, key in archetype.keys])
-        held: Any = map(dict, map(zip, keys, zip(*columns, strict=True)))
-        context.entities.update(zip(entities, held, strict=True))
+        rows = map(zip, itertools.repeat(archetype.types), zip(*columns, strict=True))
+        context.entities.update(zip(entities, map(dict, rows), strict=True))
         self.alive.update(entities)
-        calls: list[Any] = [map(set_entity, columns[place], entities) for place in archetype.owned]
-        calls += [map(attach, entities, columns[place]) for place, attach in archetype.attached]
-        for _, key in archetype.keys:
-            context.members.setdefault(key, set()).update(entities)
+        storing: list[Iterable[object]] = []
+        hooks: list[Iterable[object]] = []
         for place, info in archetype.listed:
-            info.components.update(zip(entities, columns[place], strict=True))
+            column = columns[place]
+            info.components.update(zip(entities, column, strict=True))
+            if info.family is info:
+                context.members.setdefault(info.type, set()).update(entities)
+                storing += [map(set_entity, column, entities)] if info.owned else []
+                storing += [map(info.attach, entities, column)] if info.attach else []
             for selection in info.including:
                 selection.touched.update(entities)
-            calls += [map(hook, entities, columns[place]) for hook in info.added]
+            hooks += [map(hook, entities, column) for hook in info.added]
             for call in info.watch_added:
-                pairs = zip(entities, columns[place], strict=True)
+                pairs = zip(entities, column, strict=True)
                 self.callbacks.waiting.extend((call, pair) for pair in pairs)
         context.acknowledge()
-        deque(itertools.chain(*calls), maxlen=0)  # Makes the calls, with no Python loop.
+        deque(itertools.chain(*storing, *hooks), maxlen=0)  # Makes the calls, with no Python loop.
         return entities
 
     def _reselect(self, entity: int, lost: list[Selection], gained: list[Selection]) -> None:
@@ -300,7 +309,9 @@ class Registry:
         Watchers can change what those are, so `leaving` is asked again after they have run.
         """
         waiting = self.callbacks.waiting
-        for _ in range(_MOST_ROUNDS if self.watches_removals or waiting else 0):
+        if not (self.watches_removals or waiting):
+            return
+        for _ in range(_MOST_ROUNDS):
             present = [(entity, info) for entity, info in leaving() if entity in info.components]
             for entity, family in present:
                 if (entity, family) not in self._announced:

@@ -32,6 +32,11 @@ class Stage(Enum):
     UPDATE = 2
     LATE = 3
 
+    __hash__ = object.__hash__  # Enum's own is a Python call.
+
+
+_INPUT, _FIXED, _UPDATE, _LATE = Stage  # Quicker to read than an Enum's attributes.
+
 
 class Processor(Protocol):
     """Any object with a `process` method, as esper takes."""
@@ -141,8 +146,6 @@ class Schedule:
     def _follow_esper(self) -> None:
         """Take up `esper.add_processor` and `esper.remove_processor`."""
         now, before = self._registry.esper.processors, self._in_esper
-        if now == before:
-            return
         self._remove([e for e in self._entries() if e.system in before and e.system not in now])
         running = {type(e.system) for e in self._entries() if isinstance(e.system, EngineSystem)}
         for processor in [each for each in now if each not in before and type(each) not in running]:
@@ -176,11 +179,11 @@ class Schedule:
         self.stepping = True
         try:
             with self.active():
-                self._run(Stage.INPUT, dt)
+                self._run(_INPUT, dt)
                 for _ in range(fixed_steps):
-                    self._run(Stage.FIXED, self.clock.fixed_dt)
-                self._run(Stage.UPDATE, dt)
-                self._run(Stage.LATE, dt)
+                    self._run(_FIXED, self.clock.fixed_dt)
+                self._run(_UPDATE, dt)
+                self._run(_LATE, dt)
         finally:
             self.stepping = False
             for listener in self.on_stage:
@@ -194,7 +197,8 @@ class Schedule:
     def _run(self, stage: Stage, dt: float) -> None:
         for listener in self.on_stage:
             listener(stage)
-        self._follow_esper()
+        if self._registry.esper.processors != self._in_esper:
+            self._follow_esper()
         entries = self._stages[stage]
         waiting = entries[::-1]
         while waiting:
@@ -210,10 +214,8 @@ class Schedule:
 
 
 def _timed(entry: _Entry, dt: float, times: dict[str, Any]) -> None:
-    started, name = (
-        time.perf_counter(),
-        getattr(entry.system, "__name__", type(entry.system).__name__),
-    )
+    name = getattr(entry.system, "__name__", type(entry.system).__name__)
+    started = time.perf_counter()
     entry.call(dt)
     times[name] = times.get(name, 0) + 1000 * (time.perf_counter() - started)
 

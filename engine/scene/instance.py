@@ -21,7 +21,9 @@ from engine.scene.camera import Camera
 from engine.scene.light import Light
 from engine.scene.skeleton import Morph
 from engine.scene.transform import Transform
-from engine.schema import Component, field
+from engine.schema import Component, field, private
+
+_NO_ROWS = np.zeros(0, np.intp)
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,19 @@ class ModelInstance(Component):
         doc="Which of `model.variants` the materials come from; None for the model's own.",
     )
 
-    def __post_init__(self) -> None:
-        self._material: Material | None = None
-        self.place(None, np.zeros(0, np.intp))
-        self.dress(None)
+    rows: Ints = field(None, internal=True, saved=False)  # By node.
+    morphs: dict[int, Morph] = field(None, internal=True, saved=False)  # By node.
+    parts: list[tuple[int, Part]] = field(None, internal=True, saved=False)  # With their entities.
+    _registry: Registry | None = private()
+    _material: Material | None = private()  # Of its root.
 
-    def place(self, registry: Registry | None, rows: Ints) -> None:
+    def __post_init__(self) -> None:
+        self._check_variant()
+        self.place(None, _NO_ROWS, None)
+
+    def place(self, registry: Registry | None, rows: Ints, material: Material | None) -> None:
         """Internal: note each node's row in the world's tree. Spawning then fills in the rest."""
-        self._registry, self.rows = registry, rows
-        self.morphs: dict[int, Morph] = {}  # By node.
-        self.parts: list[tuple[int, Part]] = []  # Each with the entity that draws it.
+        vars(self).update(_registry=registry, _material=material, rows=rows, morphs={}, parts=[])
 
     def material_of(self, part: Part) -> Material:
         """Internal: what a part is drawn with until its own entity is given another."""
@@ -60,15 +65,15 @@ class ModelInstance(Component):
 
     def dress(self, material: Material | None, only_variants: bool = False) -> None:
         """Internal: give every part this material or, with None, its own."""
-        if (name := self.variant) is not None and name not in self.model.variants:
-            raise ValueError(f"there is no variant {name!r}{nearest(name, self.model.variants)}")
+        self._check_variant()
         self._material, registry = material, self._registry
         for entity, part in self.parts:
             if registry and registry.exists(entity) and (part.variants or not only_variants):
                 registry.replace(entity, registry.checked([self.material_of(part)]))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).from_state, (self.to_state(),), None
+    def _check_variant(self) -> None:
+        if (name := self.variant) is not None and name not in self.model.variants:
+            raise ValueError(f"there is no variant {name!r}{nearest(name, self.model.variants)}")
 
 
 class Blueprint(Model):
@@ -136,7 +141,8 @@ def node_components(node: Node) -> list[object]:
     if lens := node.camera:
         far = None if lens.far == math.inf else lens.far
         components.append(Camera(lens.fov, lens.near, far, height=lens.height, active=False))
-    if targets := max((part.mesh.morphs for part in node.parts), key=len, default=()):
+    if morphed := [part.mesh.morphs for part in node.parts if part.mesh.morphs]:
+        targets = max(morphed, key=len)
         weights = [*node.weights, *[0.0] * len(targets)][: len(targets)]
         components.append(Morph(weights, [target.name for target in targets]))
     if node.extras is not None:

@@ -130,7 +130,7 @@ class Scene(Strict):
         # These types have been spawned together before, and need no check on the whole.
         if registry.esper.active:
             registry.sync()
-        for place in archetype.given_owned:
+        for place in archetype.owned:
             if get_entity(components[place]):
                 registry.checked(components)  # It raises, and says whose it is.
         for place, check in archetype.checked:

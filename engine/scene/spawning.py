@@ -32,18 +32,20 @@ class Spawner:
     def __init__(self, world: object, graph: SceneGraph) -> None:
         self._world, self._graph, self._registry = world, graph, graph.registry
         self._meshes, self._models = map(graph.registry.info, (Mesh, Model))
+        # Adding one of these can bring nodes or bones, or need them.
+        self._with_rows = self._meshes, self._models, graph.instances, graph.skeletons
 
     def spawn(self, components: tuple[Any, ...], parent: int | None) -> int:
         graph, registry = self._graph, self._registry
         checked = registry.checked(components)
-        mesh = checked.get(self._meshes)
         if parent is not None:
             registry.require(parent)
         if isinstance(checked.get(self._models), Blueprint):
             return self._spawn_blueprint(components, checked[self._models], parent)
         instance, layout = self._take_model(checked)
         skeleton = _bones(layout, checked.get(graph.skeletons))
-        require_joints(mesh, skeleton or graph.deformers.skeleton_at(graph.row_or_none(parent)))
+        if mesh := checked.get(self._meshes):
+            require_joints(mesh, skeleton or graph.deformers.skeleton_at(graph.row_or_none(parent)))
         with registry.callbacks:
             entity = registry.create(checked)
             if parent is not None:
@@ -100,7 +102,9 @@ class Spawner:
     def add(self, entity: int, components: Iterable[object]) -> None:
         graph, registry = self._graph, self._registry
         held = set(map(id, registry.held_by(entity).values()))
-        checked = registry.checked(c for c in components if id(c) not in held)
+        checked = registry.checked([c for c in components if id(c) not in held])
+        if checked.keys().isdisjoint(self._with_rows):
+            return registry.replace(entity, checked)
         is_blueprint = isinstance(checked.get(self._models), Blueprint)
         blueprint = checked.pop(self._models) if is_blueprint else None
         instance, layout = self._take_model(checked)
@@ -151,14 +155,15 @@ class Spawner:
         """Build a model's nodes under `root`. Bare bones stay rows until they are asked for."""
         graph, registry = self._graph, self._registry
         rows = graph.tree.allocate_tree(layout.parents, layout.pose, graph.row(root))
-        instance.place(registry, rows)
-        instance.dress(None if root in graph.meshes else graph.materials.get(root))
+        instance.place(registry, rows, None if root in graph.meshes else graph.materials.get(root))
         for index, (node, row) in enumerate(zip(instance.model.nodes, rows.tolist(), strict=True)):
-            carried = node_components(node) + [Hidden()] * node.hidden
+            carried = [*node_components(node), Hidden()] if node.hidden else node_components(node)
             if index in layout.is_bone and not (carried or node.parts):
                 graph.name_row(row, node.name)
                 continue
-            instance.morphs.update((index, each) for each in carried if isinstance(each, Morph))
+            for each in carried:
+                if isinstance(each, Morph):
+                    instance.morphs[index] = each
             drawn = [(part.mesh, instance.material_of(part)) for part in node.parts]
             entity = graph.spawn_at(
                 row, Name(node.name), *carried, *(drawn[0] if len(drawn) == 1 else ())

@@ -130,11 +130,13 @@ class Tree:
         self, parents: list[int], pose: tuple[Floats, Floats, Floats], root: int
     ) -> Ints:
         """Rows for nodes whose `parents` index each other, or are -1 for children of `root`."""
+        fresh = None if self._free else slice(self.count, self.count + len(parents))
         rows = [self.allocate() for _ in parents]
         for row, parent in zip(rows, parents, strict=True):
             self.link(row, root if parent < 0 else rows[parent])
         block = np.array(rows, np.intp)
-        self.position[block], self.rotation[block], self.scale[block] = pose
+        where = fresh or block  # A slice is several times quicker.
+        self.position[where], self.rotation[where], self.scale[where] = pose
         return block
 
     def hold(self, rows: Ints) -> None:

@@ -67,6 +67,7 @@ class Field(Generic[Read, Written]):
         """Internal: make this the field `name` of a class."""
         self.owner, self.name, self.annotation = owner, name, annotation
         self.label, self.key = f"{owner.__name__}.{name}", name
+        self._shown_as_kept = type(self).shown is Field.shown
         if self.factory is None and type(self.default) in CONTAINERS:  # Each owner has its own.
             self.factory = partial(copy.deepcopy, self.default)
         if self.factory in CONTAINERS:  # Any other factory might have side effects.
@@ -167,8 +168,12 @@ class Field(Generic[Read, Written]):
     @typing.overload
     def __get__(self, owner: object, cls: Any = None) -> Read: ...
     def __get__(self, owner: Any, cls: Any = None) -> Any:
-        """Most values are found in the owner's `__dict__` first, at no cost."""
-        return self if owner is None else self.shown(owner, owner.get_field(self))
+        """A value that was written is most often found in the owner's `__dict__` before this."""
+        if owner is None:
+            return self
+        if not self._shown_as_kept:
+            return self.shown(owner, owner.get_field(self))
+        return self.default if owner._uses_dict and not self.factory else owner.get_field(self)
 
     if TYPE_CHECKING:  # `Record.__setattr__` does it.
 

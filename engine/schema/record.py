@@ -64,6 +64,7 @@ class Record(Strict):
     properties: ClassVar[dict[str, Field[Any, Any]]] = {}
     _positional: ClassVar[tuple[str, ...]] = ()
     _required: ClassVar[tuple[str, ...]] = ()
+    _uses_dict: ClassVar[bool] = True  # Whether values are kept in `__dict__`.
 
     def __init_subclass__(cls, *, kw_only: bool = False, eq: bool = False) -> None:
         again = cls.fields
@@ -96,6 +97,7 @@ class Record(Strict):
             declared.doc = declared.doc or inspect.getdoc(own[name]) or ""
             cls.fields[name] = declared.bind(cls, name, getter.__annotations__.get("return"))
         cls._required = tuple(name for name, each in cls.fields.items() if each.required)
+        cls._uses_dict = cls.get_field is Record.get_field
         for name in ("__init__", "__repr__"):  # So that a `@dataclass` on top keeps ours.
             setattr(cls, name, getattr(cls, name))
         if eq:
