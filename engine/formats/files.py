@@ -92,18 +92,21 @@ def read_bytes(path: Path) -> bytes:
 
 def inside_tree(model_path: Path, path: Path) -> bool:
     """Whether `path` is in the model's folder or below it, once links are followed."""
-    try:
-        real = path.resolve()
-        folders = (model_path.parent.resolve(), model_path.resolve().parent)
-    except (OSError, ValueError, RuntimeError):  # A null byte, or a loop of links.
-        return False
-    return any(real.is_relative_to(folder) for folder in folders)
+    real = Path(os.path.realpath(path))
+    return any(map(real.is_relative_to, _real_folders(model_path.absolute())))
 
 
 def belongs_with(model_path: Path, path: Path) -> bool:
     """Whether `path` is in the model's own tree: its folder, and texture folders beside that."""
     real, beside = Path(os.path.realpath(path)), _texture_folders_beside(model_path.parent)
-    return inside_tree(model_path, path) or any(map(real.is_relative_to, beside))
+    folders = itertools.chain(_real_folders(model_path.absolute()), beside)
+    return any(map(real.is_relative_to, folders))
+
+
+@functools.lru_cache(maxsize=64)
+def _real_folders(model_path: Path) -> tuple[Path, Path]:
+    """The model's folder, and that of its target if it is a link."""
+    return Path(os.path.realpath(model_path.parent)), Path(os.path.realpath(model_path)).parent
 
 
 def _texture_folders_beside(folder: Path) -> Iterator[Path]:
@@ -215,6 +218,7 @@ def _listing(folder: Path) -> dict[str, str]:
 
 def forget_listings() -> None:
     """Make `find_file` look afresh. It lists a folder once a load, not once a reference."""
+    _real_folders.cache_clear()
     _listing.cache_clear()
     _nearby_files.cache_clear()
 

@@ -61,8 +61,8 @@ def load(
         "encoding": encoding,
         "scene": scene,
         "keep_order": keep_order,
+        "components": components,
     }
-    options["components"] = components
     if isinstance(path, str | os.PathLike):
         if format is not None:
             raise ValueError("format is for bytes: a path's suffix gives its format")
@@ -144,10 +144,10 @@ def _read(
 
 def _mark_foreign_images(model: Model, file: Path) -> None:
     """A stranger's model can name any picture on this machine, and an export gets passed on."""
-    strays = [
-        p for p in model.sources if p.suffix.lower() != ".mtl" and not files.belongs_with(file, p)
-    ]
+    others = (p for p in model.sources[1:] if p.suffix.lower() != ".mtl")
+    if not (strays := [p for p in others if not files.belongs_with(file, p)]):
+        return
     for value in (v for material in model.materials for v in material.settings.values()):
         # An image with no file of its own may have been made from a stray one.
-        if strays and isinstance(value, Texture) and value.image.path in (None, *strays):
+        if isinstance(value, Texture) and value.image.path in (None, *strays):
             value.image.foreign = (value.image.path or strays[0]).resolve()

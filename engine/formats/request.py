@@ -10,10 +10,9 @@ Progress: TypeAlias = Callable[[float, str], None]  # The fraction done, and wha
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of one `load`, as a reader hands them on. `path` is a regular file."""
+    """The arguments of one `load`, as the OBJ reader hands them on. `path` is a regular file."""
 
     path: Path
-    cache: bool = True
-    encoding: str = "utf-8"  # Of names in text formats.
-    progress: Progress = lambda fraction, doing: None
-    keep_order: bool = False
+    encoding: str  # Of the names in it.
+    progress: Progress
+    keep_order: bool

@@ -14,10 +14,10 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 def distinct_rows(tables: Iterable[NDArray[Any]]) -> tuple[Ints, Ints]:
     """The first of each set of equal rows, ascending, and each row's place among those.
 
-    The tables are (n, k) arrays of 4-byte numbers, compared side by side.
+    The tables are (n, k) arrays, compared side by side.
     """
     # Adding zero makes -0.0 equal to 0.0.
-    columns = [(column + 0).view(np.uint32) for table in tables for column in table.T]
+    columns = [(column + 0).view(f"u{table.itemsize}") for table in tables for column in table.T]
     rows = np.arange(len(columns[0]))
     hashes = np.zeros(len(rows), np.uint64)
     for column in columns:
@@ -26,7 +26,7 @@ def distinct_rows(tables: Iterable[NDArray[Any]]) -> tuple[Ints, Ints]:
         hashes ^= hashes >> np.uint64(29)
     order = np.argsort(hashes)
     hashes = hashes[order]
-    starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+    starts = np.flatnonzero(np.concatenate([rows[:1] == 0, hashes[1:] != hashes[:-1]]))
     twins = np.empty_like(rows)
     twins[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(rows)))
     for column in columns:  # Rows that only share a hash stay apart.

@@ -81,6 +81,8 @@ class MaterialTable:
 
     def displacing(self) -> list[MaterialKey]:
         """The keys whose shaders move vertices."""
+        if not self._displacing:  # Asked several times a frame.
+            return []
         with self.lock:
             return list(self._displacing)
 

@@ -256,11 +256,11 @@ class Mesh(Strict):
         key = "with_tangents", uv_set
         return self.derived(key, lambda: self._split_for_tangents(uv_set, solver or solve_tangents))
 
-    def shaded_by(self, look: MaterialKey, solver: TangentSolver | None = None) -> Mesh:
-        """Internal: this mesh, with tangents if that look needs them and they can be made."""
-        if look.tangent_uv_set is None or self._flat or self.uvs is None:
+    def shaded_by(self, key: MaterialKey, solver: TangentSolver | None = None) -> Mesh:
+        """Internal: this mesh, with tangents if that material needs them and they can be made."""
+        if key.tangent_uv_set is None or self._flat or self.uvs is None:
             return self
-        return self.with_tangents(look.tangent_uv_set, solver)
+        return self.with_tangents(key.tangent_uv_set, solver)
 
     def _split_for_tangents(self, uv_set: int, solver: TangentSolver) -> Mesh:
         count = len(self.positions)
@@ -361,10 +361,8 @@ def _checked_levels(
     for mesh, _ in levels:
         if mesh is owner or mesh.levels:
             raise ValueError(f"{mesh!r} cannot both have levels and be one")
-        alike = (mesh.joints is None) == ("joints" not in arrays) and len(mesh.morphs) == len(
-            morphs
-        )
-        if not alike or mesh.topology != topology:
+        skinned_alike = (mesh.joints is not None) == ("joints" in arrays)
+        if not skinned_alike or len(mesh.morphs) != len(morphs) or mesh.topology != topology:
             raise ValueError(
                 f"the level {mesh!r} needs its mesh's topology, skin and morph targets"
             )

@@ -98,9 +98,7 @@ class Pixels:
         warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
         try:
             with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-                # No lossless format packs more than about 8,000 one-bit pixels into a byte.
-                if image.width * image.height > min(MAX_PIXELS, 2**24 + 8192 * len(data)):
-                    raise ValueError(f"{image.width}x{image.height} is too large for this file")
+                require_plausible_size(*image.size, len(data))
                 if image.format == "JPEG" and image.mode == "RGB":
                     return Pixels(_colour_jpeg(data, image.size), encoded=data, copy=False)
                 if image.mode == "RGB" and "transparency" not in image.info:
@@ -140,6 +138,12 @@ class Pixels:
         """Whether nine tenths of a channel ("r", "g", "b" or "a") are nearly 0 or nearly full."""
         values = self.array[..., "rgba".index(channel)]
         return bool(np.count_nonzero((values > 25) & (values < 230)) < 0.1 * values.size)
+
+
+def require_plausible_size(width: int, height: int, file_size: int) -> None:
+    """No lossless format packs more than about 8,000 one-bit pixels into a byte."""
+    if width * height > min(MAX_PIXELS, 2**24 + 8192 * file_size):
+        raise ValueError(f"{width}x{height} is too large for this file")
 
 
 def _rgba(source: ArrayLike | Image.Image, copy: bool = True) -> Bytes:

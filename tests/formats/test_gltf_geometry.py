@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from engine.errors import AssetError
 from engine.formats import load
-from engine.formats.gltf.topology import weld
+from engine.geometry.distinct import distinct_rows
 
 LINE = np.float32([[x, x * x, 0] for x in range(5)])
 
@@ -117,10 +117,11 @@ def test_unindexed_triangles_are_welded_unless_a_morph_parts_them(tmp_path):
 def test_weld_keeps_exactly_the_distinct_rows(seed):
     rng = np.random.default_rng(seed)
     columns = [np.float32(rng.integers(3, size=(500, 3))), np.uint8(rng.integers(2, size=(500, 4)))]
-    kept, indices = weld(columns)
+    kept, indices = distinct_rows(columns)
     rows = np.concatenate(columns, axis=1)
     assert_array_equal(rows[kept][indices], rows)
     assert len(kept) == len(np.unique(rows, axis=0))
+    assert [len(each) for each in distinct_rows([rows[:0]])] == [0, 0]
 
 
 def test_parts_of_one_vertex_pool_take_only_their_own(tmp_path):

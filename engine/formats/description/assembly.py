@@ -12,6 +12,8 @@ A description has:
 It may leave out `images`, `clips` and `warnings`.
 """
 
+from pathlib import Path
+
 import numpy as np
 
 from engine.errors import printable
@@ -20,7 +22,7 @@ from engine.formats.cutouts import settle_cutouts
 from engine.formats.description.packing import Tree
 from engine.formats.description.surfaces import Surfaces
 from engine.formats.mending import mend_attributes
-from engine.formats.request import Request
+from engine.formats.request import Progress
 from engine.model import (
     CameraData,
     Clip,
@@ -39,14 +41,14 @@ from engine.model import (
 MAX_MORPH_OFFSETS = 500_000_000  # Vertices times morph targets.
 
 
-def assemble(description: Tree, request: Request) -> Model:
+def assemble(description: Tree, path: Path, progress: Progress) -> Model:
     """A new model. Images in separate files are read now, so that they are never stale."""
-    _require_within_limits(description, request)
+    _require_within_limits(description, path)
     description = {"images": [], "clips": [], "warnings": []} | description
     meshes = [_mesh(mesh, description["warnings"]) for mesh in description["meshes"]]
-    request.progress(0.8, "reading textures")
+    progress(0.8, "reading textures")
     used = sorted({index for node in description["nodes"] for _, index in node["parts"]} - {-1})
-    surfaces = Surfaces(request, description["images"])
+    surfaces = Surfaces(path, description["images"])
     built = surfaces.materials([description["materials"][index] for index in used])
     materials = dict(zip(used, built, strict=True)) | {-1: Material()}
     for mesh, slot in {tuple(part) for node in description["nodes"] for part in node["parts"]}:
@@ -67,7 +69,7 @@ def assemble(description: Tree, request: Request) -> Model:
     return model
 
 
-def _require_within_limits(description: Tree, request: Request) -> None:
+def _require_within_limits(description: Tree, path: Path) -> None:
     meshes = description["meshes"]
     triangles = sum(len(mesh["indices"]) for mesh in meshes)
     offsets = sum(len(mesh["positions"]) * len(mesh.get("morphs", ())) for mesh in meshes)
@@ -77,7 +79,7 @@ def _require_within_limits(description: Tree, request: Request) -> None:
         (triangles, limits.MAX_TRIANGLES, "triangles"),
         (offsets, MAX_MORPH_OFFSETS, "blend shape offsets"),
     ):
-        limits.require_within(request.path, count, limit, what)
+        limits.require_within(path, count, limit, what)
 
 
 def _mesh(settings: Tree, warnings: list[str]) -> Mesh:

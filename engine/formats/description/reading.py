@@ -9,7 +9,7 @@ from engine.formats.description.assembly import assemble
 from engine.formats.description.packing import Tree, cached_tree
 from engine.formats.description.polygons import split_meshes
 from engine.formats.files import read_bytes
-from engine.formats.request import Progress, Request
+from engine.formats.request import Progress
 from engine.model import Model
 
 
@@ -33,6 +33,6 @@ def reader(describe: Callable[[bytes, str], Tree]) -> Callable[..., Model]:
         )
         for clip in description.get("clips", ()):
             clip["name"] = clip["name"] or path.stem
-        return assemble(description, Request(path, cache, encoding, progress))
+        return assemble(description, path, progress)
 
     return read

@@ -15,11 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import AssetError, printable
+from engine.errors import AssetError
 from engine.formats.description.packing import Tree
 from engine.formats.files import find_file, not_found, stand_in_notes
 from engine.formats.images import decode_all, is_cut_out, normal_map_from_bump, read_image
-from engine.formats.request import Request
 from engine.model import Color, Material, Texture
 from engine.model.material import WHITE
 from engine.model.pixels import Pixels
@@ -28,8 +27,8 @@ from engine.model.pixels import Pixels
 class Surfaces:
     """Builds materials, decoding each image once. An unusable image becomes a warning."""
 
-    def __init__(self, request: Request, images: list[Tree]) -> None:
-        self._path, self._images = request.path, images
+    def __init__(self, path: Path, images: list[Tree]) -> None:
+        self._path, self._images = path, images
         self._pixels: dict[int, Pixels] = {}
         self._textures: dict[str, Texture] = {}
         self._normals, self._inverted = map(functools.cache, (normal_map_from_bump, _inverted))
@@ -60,7 +59,7 @@ class Surfaces:
                 self.sources.append(found)
                 self.warnings += stand_in_notes(reference, found)
             else:
-                self.warnings.append(printable(f"texture {not_found(reference, tried)}"))
+                self.warnings.append(f"texture {not_found(reference, tried)}")
         decoded = dict(zip(jobs, decode_all(list(jobs.values())), strict=True))
         for index, origin in origins.items():
             if isinstance(pixels := decoded[origin], AssetError):

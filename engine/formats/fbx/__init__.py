@@ -9,7 +9,7 @@ from engine.formats.description.assembly import assemble
 from engine.formats.description.packing import Tree, cached_tree
 from engine.formats.description.polygons import split_meshes
 from engine.formats.files import read_bytes
-from engine.formats.request import Progress, Request
+from engine.formats.request import Progress
 from engine.formats.worker.process import require_library
 from engine.model import Clip, Model
 
@@ -18,7 +18,7 @@ _MIXAMO = "mixamo.com"
 
 def read(path: Path, cache: bool, encoding: str, progress: Progress, keep_order: bool) -> Model:
     """The model in a binary or ASCII FBX file, in metres with Y up."""
-    request, content = Request(path, cache, encoding, progress), read_bytes(path)
+    content = read_bytes(path)
 
     def convert() -> Tree:
         require_library("ufbx", "fbx", "reading FBX")
@@ -29,16 +29,15 @@ def read(path: Path, cache: bool, encoding: str, progress: Progress, keep_order:
         return split_meshes(scene, keep_order)
 
     description = cached_tree(f"fbx {encoding} {keep_order}", content, convert, cache)
-    from_mixamo = any(clip["name"] == _MIXAMO for clip in description["clips"])
-    if not from_mixamo:
-        return assemble(description, request)
+    if not any(clip["name"] == _MIXAMO for clip in description["clips"]):
+        return assemble(description, path, progress)
     # Mixamo gives every clip one name, and puts an empty take beside it.
     description["clips"] = [
         clip | {"name": path.stem} if clip["name"] == _MIXAMO else clip
         for clip in description["clips"]
         if clip["name"] == _MIXAMO or clip["tracks"]
     ]
-    model = assemble(description, request)
+    model = assemble(description, path, progress)
     model.clips = _MixamoClips(model.clips, path.stem)
     return model
 

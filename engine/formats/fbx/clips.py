@@ -53,18 +53,15 @@ def _clip(scene: Any, stack: Any, nodes: list[Any], skeleton: set[int], rate: fl
     if end <= begin:  # No range was saved.
         begin, end = sorted((baked.key_time_min, baked.key_time_max))
     moved = {node.typed_id: node for node in baked.nodes}
-    sliders = {
-        element.element_id: _keys(prop.keys, begin, end)
-        for element in baked.elements
-        for prop in element.props
-        if prop.name == "DeformPercent"
-    }
-    switches = {
-        element.element_id: _keys(prop.keys, begin, end)
-        for element in baked.elements
-        for prop in element.props
-        if prop.name == "Visibility"
-    }
+    sliders, switches = (
+        {
+            element.element_id: _keys(prop.keys, begin, end)
+            for element in baked.elements
+            for prop in element.props
+            if prop.name == name
+        }
+        for name in ("DeformPercent", "Visibility")
+    )
     tracks, inherited = [], is_visibility_inherited(scene)
     for index, node in enumerate(nodes):
         curves = {}

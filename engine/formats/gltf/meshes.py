@@ -15,6 +15,7 @@ from engine.formats.gltf.extensions import draco
 from engine.formats.limits import MAX_TRIANGLES, require_within
 from engine.formats.mending import mend_attributes
 from engine.geometry.arrays import Ints
+from engine.geometry.distinct import distinct_rows
 from engine.model import Mesh, MorphTarget
 
 Columns: TypeAlias = dict[str, NDArray[Any]]  # (vertices, width) arrays, by `Mesh`'s keywords.
@@ -179,7 +180,7 @@ class Meshes:
                 return None, np.arange(count, dtype=np.uint32)
             columns = [column for group in groups for column in group.values()]
             self._document.spend(sum(column.nbytes for column in columns), "meshes")
-            return topology.weld(columns)
+            return distinct_rows(columns)
         indices = indices.reshape(-1)
         # Some exporters put a whole scene in one pool; a copy of it for each part is quadratic.
         shared = self._index_lists[primitive.attributes["POSITION"]] > 1 and not self._keep_order

@@ -1,10 +1,6 @@
 """Index lists for every way that glTF joins vertices."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.formats.gltf import schema
 from engine.geometry.arrays import Ints
@@ -29,23 +25,3 @@ def as_list(indices: Ints, mode: int) -> tuple[Topology, Ints]:
         triangles[:, 0] = indices[:1]
         triangles = np.roll(triangles, -1, axis=1)
     return "triangles", triangles
-
-
-def weld(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
-    """The vertices to keep, in their order, and each vertex's index among those.
-
-    Vertices are merged when their rows are the same, bit for bit, in every (n, width) column.
-    """
-    words = [column.view(f"u{column.itemsize}") for column in columns]
-    hashes = np.zeros(len(columns[0]), np.uint64)
-    for lane in (lane for column in words for lane in column.T):
-        hashes ^= lane
-        hashes *= np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio.
-        hashes ^= hashes >> np.uint64(29)
-    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-    twins, own = firsts[groups], np.arange(len(hashes))
-    for column in words:  # Equal hashes do not prove equal rows.
-        differs = np.flatnonzero(column.take(twins, axis=0) != column) // column.shape[1]
-        twins[differs] = differs
-    kept = twins == own
-    return np.flatnonzero(kept), (np.cumsum(kept, dtype=np.uint32) - 1)[twins]

@@ -122,7 +122,8 @@ def _open_objects(vertices: Ints, bounds: Ints, faces: Bools, objects: Ints) -> 
 
 def _gathered(sources: dict[str, tuple[Floats, int]], rows: Ints) -> dict[str, NDArray[Any]]:
     """Each table's values for the vertices, by that table's column of `rows`."""
-    arrays = in_parallel(lambda s: s[0].take(rows[:, s[1]], axis=0), list(sources.values()))
+    each = in_parallel if len(rows) > 50_000 else map  # Starting threads costs more than a prop.
+    arrays = each(lambda s: s[0].take(rows[:, s[1]], axis=0), list(sources.values()))
     return dict(zip(sources, arrays, strict=True))
 
 

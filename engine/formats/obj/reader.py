@@ -13,7 +13,7 @@ from engine.model import Mesh, Model, Node, Part
 
 
 def read(path: Path, cache: bool, encoding: str, progress: Progress, keep_order: bool) -> Model:
-    request = Request(path, cache, encoding, progress, keep_order)
+    request = Request(path, encoding, progress, keep_order)
     progress(0.0, "reading")
     with open_source(path, encoding) as source:
         content = source.digest() if cache else b""

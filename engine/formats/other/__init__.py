@@ -10,14 +10,13 @@ from engine.formats import worker
 from engine.formats.description.assembly import assemble
 from engine.formats.description.packing import Tree, cached_tree
 from engine.formats.files import read_bytes
-from engine.formats.request import Progress, Request
+from engine.formats.request import Progress
 from engine.formats.worker.process import require_library
 from engine.model import Model
 
 
 def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
     """The model in a file of the format that its suffix names."""
-    request = Request(path, cache, encoding, progress)
     content, suffix = read_bytes(path), path.suffix.lower()
 
     def convert() -> Tree:
@@ -34,4 +33,4 @@ def read(path: Path, cache: bool, encoding: str, progress: Progress) -> Model:
 
     # Only assimp-py's releases for Python 3.12 and later read skins and clips.
     kind = f"{suffix} {encoding} {sys.version_info[:2]}"
-    return assemble(cached_tree(kind, content, convert, cache), request)
+    return assemble(cached_tree(kind, content, convert, cache), path, progress)

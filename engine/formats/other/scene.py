@@ -25,40 +25,31 @@ def describe(content: Bytes, copy: str, encoding: str) -> Tree:
     """`copy` is where assimp will read the file; its suffix picks the format."""
     if not len(content):
         raise ValueError("the file is empty")
-    prepare = _PREPARE.get(Path(copy).suffix, _unchanged)
-    source = prepare(content.tobytes(), encoding)
+    data, prepare = content.tobytes(), _PREPARE.get(Path(copy).suffix)
+    source = prepare(data, encoding) if prepare else Source(data)
     Path(copy).write_bytes(source.content)
     scene = _imported(copy)
     root, metres = _root_matrix(scene)
     nodes = _nodes(scene, source, root, metres)
     meshes = [_mesh(mesh, source, metres) for mesh in scene.meshes]
     describe_skins(scene, nodes, meshes, source, metres)
-    clips = describe_clips(scene, nodes, source, metres)
-    if source.animated and not hasattr(scene, "animations"):
-        source.warnings.append("skins and clips are left out: assimp-py 1.2 is needed for them")
-    materials = describe_materials(scene, source)
+    warnings = []
+    rigged = b"SkinWeights" in data or b"AnimationKey" in data  # As .x files say it.
+    if rigged and not hasattr(scene, "animations"):
+        warnings.append("skins and clips are left out: assimp-py 1.2 is needed for them")
     return {
         "nodes": nodes,
         "meshes": meshes,
-        "clips": clips,
-        "warnings": source.warnings,
-    } | materials
-
-
-def _unchanged(content: bytes, encoding: str) -> Source:
-    rigged = b"SkinWeights" in content or b"AnimationKey" in content  # As .x files say it.
-    return Source(content, animated=rigged)
+        "clips": describe_clips(scene, nodes, source, metres),
+        "warnings": warnings,
+        **describe_materials(scene, source),
+    }
 
 
 def _imported(path: str) -> Any:
     steps = assimp_py.Process_Triangulate | assimp_py.Process_TransformUVCoords
-    try:
-        try:  # Validation comes first, so that triangulation meets no bad index.
-            return assimp_py.import_file(path, steps | assimp_py.Process_ValidateDataStructure)
-        except RuntimeError as error:
-            if "contains no faces" not in str(error):
-                raise
-            return assimp_py.import_file(path, 0)  # A point cloud.
+    try:  # Validation comes first, so that triangulation meets no bad index.
+        return assimp_py.import_file(path, steps | assimp_py.Process_ValidateDataStructure)
     except RuntimeError as error:
         cause = str(error).removeprefix(f"Assimp error loading '{path}': ")
         if "bad_alloc" in cause:
@@ -114,16 +105,12 @@ def _mesh(mesh: Any, source: Source, metres: float) -> Tree:
     if mesh.colors:
         arrays["colors"] = rows(mesh.colors[0])
     arrays |= influences(mesh)
-    indices = np.array(mesh.indices) if mesh.indices else np.arange(count)
-    if indices.max() >= count:
+    triangles = np.array(mesh.indices).reshape(-1, 3)
+    if triangles.max() >= count:
         raise ValueError(f"mesh {name!r}: an index is out of range of its {count} vertices")
-    guessed = mesh.indices and "normals" in arrays and not source.smoothed
-    if guessed and is_faceted(arrays["positions"], indices.reshape(-1, 3), arrays["normals"]):
+    guessed = "normals" in arrays and not source.smoothed
+    if guessed and is_faceted(arrays["positions"], triangles, arrays["normals"]):
         del arrays["normals"]
     first, welded = distinct_rows(arrays.values())
-    return {key: values[first] for key, values in arrays.items()} | {
-        "name": name,
-        "indices": welded[indices].reshape(-1, 3 if mesh.indices else 1),
-        "topology": "triangles" if mesh.indices else "points",
-        "flat": bool(mesh.indices) and "normals" not in arrays,
-    }
+    faces = {"name": name, "indices": welded[triangles], "flat": "normals" not in arrays}
+    return {key: values[first] for key, values in arrays.items()} | faces

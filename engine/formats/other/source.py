@@ -1,7 +1,7 @@
 """A file as assimp is to see it, with what we know of it that assimp does not tell."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass
@@ -10,6 +10,4 @@ class Source:
 
     content: bytes
     smoothed: bool = True  # False if assimp smooths every edge for want of smoothing groups.
-    animated: bool = False
     name: Callable[[str], str] = str  # Undoes whatever was done to its names.
-    warnings: list[str] = field(default_factory=list)

@@ -5,7 +5,7 @@ from pathlib import Path
 from engine.errors import AssetError, import_extra
 from engine.formats.gltf import schema
 from engine.formats.gltf.document import Document
-from engine.model.pixels import MAX_PIXELS, Pixels
+from engine.model.pixels import Pixels, require_plausible_size
 
 WEBP, BASISU = NAMES = ("EXT_texture_webp", "KHR_texture_basisu")
 _KTX2_MAGIC = b"\xabKTX 20\xbb"
@@ -33,8 +33,7 @@ def decode(data: bytes, origin: Path, place: str) -> Pixels:
     basisu = import_extra("opengl_basisu", "compressed", BASISU)
     try:
         texture = basisu.open(data)
-        if texture.width * texture.height > min(MAX_PIXELS, 2**24 + 8192 * len(data)):
-            raise ValueError(f"{texture.width}x{texture.height} is too large for this file")
+        require_plausible_size(texture.width, texture.height, len(data))
         return Pixels(texture.transcode(basisu.Target.RGBA8).data)
     except (ValueError, IndexError) as error:
         raise AssetError(origin, f"unreadable KTX2 image: {error}", place=place) from error
