@@ -193,8 +193,7 @@ class Material(Record):
         sided, casts, alpha = self.double_sided, self.cast_shadows, self._resolved_alpha()
         if alpha == "blend" and self.alpha_mode == "opaque":
             features |= {"solid_maps"}  # Their alpha counts no more than before it faded.
-        key = MaterialKey(self.shading, alpha, sided, casts, features, maps, self.shader)
-        return TABLE.intern(key)
+        return TABLE.intern(self.shading, alpha, sided, casts, features, maps, self.shader)
 
     def _resolved_alpha(self) -> str:
         if self.alpha_mode != "auto":
@@ -242,7 +241,7 @@ _FULL_UNDER_A_MAP = [
     f"{name}_map"
     for name in ("metallic", "roughness", "emissive", "clearcoat", "sheen_color", "transmission")
 ]
-_PLAIN = TABLE.intern(MaterialKey("pbr", "opaque", False, True, frozenset(), (), None))
+_PLAIN = TABLE.intern("pbr", "opaque", False, True, frozenset(), (), None)
 _COLUMNS: dict[str, Any] = {"color": slice(0, 3)}
 _COLUMNS |= {name: SLOTS[name].start for name in ("metallic", "roughness")}
 

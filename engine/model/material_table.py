@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -20,10 +20,14 @@ TANGENT_MAPS = ("normal_map", "clearcoat_normal_map", "anisotropy_map")
 PAGE = 32  # Rows that are uploaded together.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MaterialKey:
-    """All of a material but its numbers. Materials with one key are drawn together."""
+    """All of a material but its numbers. Materials with one key are drawn together.
 
+    `MaterialTable.intern` makes one for each set of values, so they are compared by identity.
+    """
+
+    id: int
     shading: str
     alpha_mode: str  # "opaque", "mask" or "blend"
     double_sided: bool
@@ -31,7 +35,6 @@ class MaterialKey:
     features: frozenset[str]
     maps: tuple[tuple[str, Texture], ...]
     shader: Shader | None
-    id: int = field(default=0, compare=False)
 
     @cached_property
     def tangent_uv_set(self) -> int | None:
@@ -56,7 +59,9 @@ class MaterialTable:
         self.free = list(range(PAGE))[::-1]
         # Loaders make materials on other threads, and growing moves the arrays.
         self.lock = threading.RLock()
-        self._interned: weakref.WeakKeyDictionary[MaterialKey, int] = weakref.WeakKeyDictionary()
+        self._interned: weakref.WeakValueDictionary[Any, MaterialKey] = (
+            weakref.WeakValueDictionary()
+        )
         self._displacing: weakref.WeakSet[MaterialKey] = weakref.WeakSet()
         self._key_ids = itertools.count(1)
 
@@ -86,14 +91,13 @@ class MaterialTable:
         with self.lock:
             return list(self._displacing)
 
-    def intern(self, key: MaterialKey) -> MaterialKey:
-        """The one object that stands for all keys equal to `key`."""
+    def intern(self, *fields: Any) -> MaterialKey:
+        """The one key that has these fields, which are all of `MaterialKey`'s but its id."""
         with self.lock:
-            known = self.keys.get(self._interned.get(key, 0))
-            if known is not None:
-                return known
-            object.__setattr__(key, "id", next(self._key_ids))
-            self._interned[key], self.keys[key.id] = key.id, key
+            if (key := self._interned.get(fields)) is not None:
+                return key
+            key = MaterialKey(next(self._key_ids), *fields)
+            self._interned[fields] = self.keys[key.id] = key
             if key.shader and key.shader.vertex:
                 self._displacing.add(key)
             return key
