@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import unicodedata
 from typing import Any
 
 from pyglet.window import mouse
@@ -121,7 +122,7 @@ class Devices:
             return
         halves, self._half_character = self._half_character + text, ""
         text = halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        if text and text.isprintable():
+        if text := "".join(each for each in text if unicodedata.category(each) != "Cc"):
             self._input.type_text(text)
 
     def _move_cursor(self, x: float, y: float) -> glm.vec2:

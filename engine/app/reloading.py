@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engine.app.in_use import images_and_code
 from engine.app.notices import tell
 from engine.app.swapping import swap_model
 from engine.app.watching import Watcher
 from engine.errors import AssetError, MissingExtraError
 from engine.formats import load
-from engine.model.material_table import TABLE
 from engine.model.model import Model
 from engine.model.pixels import Pixels
 from engine.model.shader import Code
-from engine.model.texture import Texture
 from engine.scene.assets import ModelLoaded, prepare
-from engine.scene.camera import Camera
 from engine.scene.instance import ModelInstance
 from engine.scene.scene import Scene
-from engine.ui import Picture
 
 _SURVEY_EVERY = 0.5  # Seconds between looks for files that have come into use.
 
@@ -60,7 +57,7 @@ class Reloader:
                 tell(f"not reloaded: {error}")
 
     def _survey(self, world: Scene) -> None:
-        files = [asset.path for asset in _images_and_code(world) if asset.path]
+        files = [asset.path for asset in images_and_code(world) if asset.path]
         instances = world.registry.selection((ModelInstance,))
         instances.update()
         if instances.version != self._instances_as_of:
@@ -70,7 +67,7 @@ class Reloader:
 
     def _start(self, world: Scene, saved: set[Path]) -> None:
         images: dict[Path, list[Pixels]] = {}
-        for asset in _images_and_code(world):
+        for asset in images_and_code(world):
             if asset.path and asset.path in saved:
                 if isinstance(asset, Code):
                     self._submit(asset.reload, lambda _: None)
@@ -109,25 +106,6 @@ def _models(world: Scene) -> set[Model]:
 
 def _origin(model: Model) -> tuple[Path | None, str]:
     return model.path, repr(model.load_options)
-
-
-def _images_and_code(world: Scene) -> set[Pixels | Code]:
-    """Materials are found by their looks, of which there are few however large the world is."""
-    with TABLE.lock:
-        looks = list(TABLE.keys.values())
-    shaders = [look.shader for look in looks if look.shader]
-    effects = [effect for _, camera in world.query(Camera) for effect in camera.effects]
-    candidates: Iterable[object] = (
-        *(texture for look in looks for _, texture in look.maps),
-        *(world.environment.pictures if world.environment else ()),
-        *(image.texture for _, image in world.query(Picture)),
-        *(value for shader in shaders for value in shader.uniforms.values()),
-        *(value for effect in effects for value in effect.uniforms.values()),
-        *(code for shader in shaders for code in shader.codes),
-        *(effect.code for effect in effects),
-    )
-    assets = (asset for asset in candidates if isinstance(asset, Texture | Code))
-    return {asset.image if isinstance(asset, Texture) else asset for asset in assets}
 
 
 def _repaint(sharers: list[Pixels], new: Pixels) -> None:

@@ -57,7 +57,7 @@ class WorldRunner:
         self.provide_camera()
         controls = self.world.input
         is_asked = controls.pressed("f12") and Guest not in self.world.resources
-        if is_asked and self.on_inspect and not any("f12" in b for b in controls.actions.values()):
+        if is_asked and self.on_inspect and not controls.is_bound("f12"):
             self.on_inspect()
 
     @property

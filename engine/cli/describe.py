@@ -11,9 +11,7 @@ from engine.model import Bounds, Color, Material, Mesh, Model, Node, Texture
 if TYPE_CHECKING:
     from engine.world import World
 
-_DEEPEST_INDENT = (
-    24  # Past it the depth is a number, or a long chain would fill a disk with spaces.
-)
+_DEEPEST_INDENT = 24  # Past it the depth is a number, or a long chain would fill a disk.
 
 
 def model_lines(model: Model) -> Iterator[str]:

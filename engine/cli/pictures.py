@@ -12,15 +12,14 @@ from pathlib import Path
 import click
 from PIL import Image
 
+from engine.app.in_use import images_and_code
 from engine.cameras import Orbit
 from engine.cli import loading
 from engine.cli.preview import Preview
 from engine.cli.settings import Settings
 from engine.errors import AssetError, import_extra
 from engine.formats.files import write_atomically
-from engine.model.material_table import TABLE
 from engine.render import Renderer
-from engine.ui import Picture
 
 _STILLS = (".png", ".jpg", ".jpeg", ".webp")
 _FILMS = (".gif", ".mp4")
@@ -49,11 +48,8 @@ def render(settings: Settings, output: Path | None, fps: int, duration: float | 
         if output and suffix in _FILMS:
             count = _frame_count(settings, preview, output, fps, duration)
             frames = _film(preview, renderer, count, fps, turn=bool(settings.models))
-            film = (
-                _gif(frames, count, fps)
-                if suffix == ".gif"
-                else _mp4(frames, output, settings, fps)
-            )
+            is_gif = suffix == ".gif"
+            film = _gif(frames, count, fps) if is_gif else _mp4(frames, output, settings, fps)
             write_atomically({output: film})
         else:
             preview.seek(settings.time or 0.0, loop=False)
@@ -74,12 +70,10 @@ def _renderer(settings: Settings) -> Iterator[Renderer]:
 
 def _require_not_an_input(output: Path, settings: Settings, preview: Preview) -> None:
     world = preview.world
-    textures = [texture for look in TABLE.keys.values() for _, texture in look.maps]
-    textures += [picture.texture for _, picture in world.query(Picture) if picture.texture]
     inputs = {
         *settings.files,
         *(file for instance in preview.instances().values() for file in instance.model.sources),
-        *(texture.image.path for texture in textures),
+        *(asset.path for asset in images_and_code(world)),
         world.environment.path if world.environment else None,
     }
     for file in filter(None, inputs):

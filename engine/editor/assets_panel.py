@@ -41,10 +41,8 @@ class AssetsPanel:
         self._search, self._next_look = "", 0.0
         self._entries: list[tuple[Path, bool, float]] = []  # If it is a folder; when it changed.
         self._thumbnails: dict[tuple[Path, float], Texture | str] = {}  # Or why there is none.
-        self._reader, self._renderer = (
-            ThreadPoolExecutor(1, "thumbnails"),
-            Renderer((_THUMBNAIL,) * 2),
-        )
+        self._reader = ThreadPoolExecutor(1, "thumbnails")
+        self._renderer = Renderer((_THUMBNAIL,) * 2)
         self._reading: tuple[tuple[Path, float], Future[Any]] | None = None
 
     def open(self, folder: Path) -> None:
@@ -64,12 +62,11 @@ class AssetsPanel:
         clipper = imgui.ListClipper()
         clipper.begin(-(-len(entries) // across))
         while clipper.step():
-            for index in range(
-                clipper.display_start * across, min(clipper.display_end * across, len(entries))
-            ):
+            start, end = clipper.display_start * across, clipper.display_end * across
+            for index, entry in enumerate(entries[start:end]):
                 if index % across:
                     imgui.same_line()
-                chosen = entries[index][0] if self._tile(*entries[index]) else chosen
+                chosen = entry[0] if self._tile(*entry) else chosen
         imgui.end_child()
         if chosen and chosen.is_dir():
             self.open(chosen)
@@ -105,12 +102,10 @@ class AssetsPanel:
     def _tile(self, path: Path, is_folder: bool, changed: float) -> bool:
         name, canvas = widgets.literal(path.name), imgui.get_window_draw_list()
         x, y = imgui.get_cursor_screen_pos()
-        imgui.invisible_button(f"{name}", (_TILE, _TILE + 18))
+        imgui.invisible_button(name, (_TILE, _TILE + 18))
         hovered = imgui.is_item_hovered()
         thumbnail = "" if is_folder else self._thumbnail((path, changed))
-        imgui.set_item_tooltip(
-            f"{name}\n{thumbnail if isinstance(thumbnail, str) else ''}".strip().replace("%", "%%")
-        )
+        imgui.set_item_tooltip(f"{name}\n{thumbnail if isinstance(thumbnail, str) else ''}".strip())
         if not is_folder:
             widgets.drag("picture" if path.suffix.lower() in PICTURES else "model", path, name)
         box = (x, y), (x + _TILE, y + _TILE)
@@ -126,7 +121,7 @@ class AssetsPanel:
         while imgui.calc_text_size(label).x > _TILE:
             label = label.removesuffix("…")[:-1] + "…"
         left = x + (_TILE - imgui.calc_text_size(label).x) / 2
-        canvas.add_text((left, y + _TILE + 1), theme.packed("#dfe3ea"), label)
+        canvas.add_text((left, y + _TILE + 1), theme.packed(theme.TEXT), label)
         return hovered and imgui.is_mouse_double_clicked(0)
 
     def _thumbnail(self, key: tuple[Path, float]) -> Texture | str:
@@ -168,11 +163,8 @@ def _listing(folder: Path) -> list[tuple[Path, bool, float]]:
     """Folders, then models and scenes, then pictures."""
     try:
         paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
-        known = (
-            p
-            for p in paths
-            if p.is_dir() or (p.suffix.lower() in (*READERS, *PICTURES) and p.is_file())
-        )
+        suffixes = (*READERS, *PICTURES)
+        known = (p for p in paths if p.is_dir() or (p.suffix.lower() in suffixes and p.is_file()))
         entries = [(path, path.is_dir(), path.stat().st_mtime) for path in known]
     except (OSError, ValueError):
         return []

@@ -35,7 +35,7 @@ class DiagnosisPanel:
             widgets.note("Select an entity.")
         for where, reason in self._answers.items():
             widgets.note(
-                f"{where}: {reason or 'it shows'}.", theme.WARNING if reason else "#dfe3ea"
+                f"{where}: {reason or 'it shows'}.", theme.WARNING if reason else theme.TEXT
             )
         imgui.table_next_column()
         _times("Systems", system_times)

@@ -51,7 +51,7 @@ class Editor:
         self.shell = World()
         if game:  # For its App. The runner that a Game starts must not hear this.
             game.emit(SwitchWorld(self.shell))
-        self.game = Game(game, []) if game else None
+        self.game = Game(game, [], self.shell.input) if game else None
         self.shell.environment = None
         self.shell.spawn(Camera())
         self.shell.resource(Guest).world = game
@@ -98,8 +98,8 @@ class Editor:
         assert self.scene
         self.attempt(self.scene.keep_safe, True)
         scene = self.scene.document
-        self.game, self._as_game = Game(copy.deepcopy(scene.world), scene.components), True
-        self.game.document.selection = scene.selection
+        self.game = Game(copy.deepcopy(scene.world), scene.components, self._input)
+        self.game.document.selection, self._as_game = scene.selection, True
         try:
             if self._setup:
                 self._setup(self.game.document.world)
@@ -151,7 +151,7 @@ class Editor:
         controls, own = self._input, game.document.world.input
         in_view = self._as_game and not game.paused
         mouse = self.viewport.mouse or (tuple(own.mouse) if controls.captured else None)
-        game.feed(controls, mouse if in_view else None, keys=in_view and not is_typing)  # type: ignore[arg-type]
+        game.feed(mouse if in_view else None, keys=in_view and not is_typing)  # type: ignore[arg-type]
         own.resize(self.viewport.size)
         if not game.paused:
             game.step(dt)
@@ -200,9 +200,7 @@ class Editor:
     def _viewport_panel(self, dt: float) -> None:
         if not self._as_game:
             self.viewport.toolbar()
-        imgui.same_line(
-            max(imgui.get_window_width() - 140, 0) if not self._as_game or self.game else 0
-        )
+        imgui.same_line(max(imgui.get_window_width() - 140, 0))
         self._transport()
         imgui.new_line()
         if self.game and self.game.error:
@@ -244,16 +242,13 @@ class Editor:
             if (self.scene or name != "File") and imgui.begin_menu(name):
                 show()
                 imgui.end_menu()
-        title = (
-            f"{self.scene.path.name}{' *' * self.scene.is_modified}"
-            if self.scene
-            else "F12 goes back to the game"
-        )
-        title += "   (playing: edits are not kept)" * bool(self.scene and self.game)
+        title, color = "F12 goes back to the game", theme.DIM
+        if self.scene:
+            title = f"{self.scene.path.name}{' *' * self.scene.is_modified}"
+            if self.game:
+                title, color = f"{title}   (playing: edits are not kept)", theme.WARNING
         imgui.same_line((imgui.get_window_width() - imgui.calc_text_size(title).x) / 2)
-        widgets.note(
-            widgets.literal(title), theme.WARNING if self.scene and self.game else theme.DIM
-        )
+        widgets.note(widgets.literal(title), color)
         imgui.end_main_menu_bar()
 
     def _edit_menu(self) -> None:
@@ -296,17 +291,11 @@ class Editor:
             imgui.begin_menu_bar()
             notes = self.scene.notes if self.scene else []
             hint = "Right button: look, and fly with WASD.   Middle or Alt: orbit; with Shift, pan."
-            usual = (
-                (f"{len(notes)} warnings. {notes[0]}", theme.WARNING)
-                if notes
-                else (hint, theme.DIM)
-            )
-            text, color = self.status if self.status[0] else usual
-            imgui.push_style_color(imgui.Col_.text, theme.rgba(color))
-            imgui.text_unformatted(widgets.literal(text))
-            imgui.pop_style_color()
+            warned = notes and (f"{len(notes)} warnings. {notes[0]}", theme.WARNING)
+            text, color = self.status if self.status[0] else warned or (hint, theme.DIM)
+            imgui.text_colored(theme.rgba(color), widgets.literal(text))
             if imgui.is_item_hovered() and notes:
-                imgui.set_tooltip(widgets.literal("\n".join(notes[:30])).replace("%", "%%"))
+                imgui.set_tooltip(widgets.literal("\n".join(notes[:30])))
             imgui.end_menu_bar()
         imgui.end()
 

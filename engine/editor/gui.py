@@ -133,11 +133,8 @@ class Gui:
         rows[:, 15] = (corners["color"] >> 24) @ np.array([1, 1 << 8, 1 << 16], np.uint32)
         for command in part.cmd_buffer:
             if command.elem_count:
-                key, first, box = (
-                    command.tex_ref.get_tex_id(),
-                    command.idx_offset // 3,
-                    command.clip_rect,
-                )
+                key, first = command.tex_ref.get_tex_id(), command.idx_offset // 3
+                box = command.clip_rect
                 texture = self._pictures.get(key) or self._atlases[key]
                 yield texture, (box.x, box.y, box.z, box.w), rows[first:][: command.elem_count // 3]
 

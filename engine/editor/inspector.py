@@ -185,13 +185,9 @@ class Inspector:
         for number, resource in enumerate(list(world.resources.values())):
             imgui.push_id(number)
             is_declared = isinstance(resource, Record) or _is_users_dataclass(type(resource))
-            if (
-                is_declared
-                and fields(resource)
-                and imgui.collapsing_header(type(resource).__name__)
-            ):
-                target = partial(lambda same: same, resource)
-                self._fields(resource, lambda n, v, t=target: document.write(t, n, v, (id(t()), n)))  # type: ignore[misc]
+            title = type(resource).__name__
+            if is_declared and fields(resource) and imgui.collapsing_header(title):
+                self._fields(resource, partial(self._write, resource))
             imgui.pop_id()
 
     def _set_setting(self, setting: str, name: str, value: Any) -> None:
@@ -199,7 +195,10 @@ class Inspector:
         if is_fixed(old := getattr(world, setting), name):
             document.write(lambda: world, setting, replaced(old, name, value))
         else:
-            document.write(lambda: old, name, value, (setting, name))
+            self._write(old, name, value)
+
+    def _write(self, owner: Any, name: str, value: Any) -> None:
+        self._document.write(lambda: owner, name, value, (id(owner), name))
 
 
 def _is_users_dataclass(cls: type) -> bool:

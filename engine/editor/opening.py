@@ -126,17 +126,11 @@ def _import_game(name: str) -> ModuleType:
 
 def _classes(module: ModuleType) -> list[type]:
     """Those that it defines or imports that a scene can hold."""
-    classes = (cls for _, cls in inspect.getmembers(module, inspect.isclass))
-    theirs = (
-        cls
-        for cls in classes
-        if cls.__module__.partition(".")[0] not in ("engine", *sys.stdlib_module_names)
-    )
-    return [
-        c
-        for c in theirs
-        if is_declared(c)
-        or is_named_tuple(c)
-        or hasattr(c, "__members__")
-        or (is_marker(c) and not hasattr(c, "process"))
-    ]
+    return [cls for _, cls in inspect.getmembers(module, inspect.isclass) if _is_savable(cls)]
+
+
+def _is_savable(cls: type) -> bool:
+    if cls.__module__.partition(".")[0] in ("engine", *sys.stdlib_module_names):
+        return False
+    is_tag = is_marker(cls) and not hasattr(cls, "process")
+    return is_declared(cls) or is_named_tuple(cls) or hasattr(cls, "__members__") or is_tag

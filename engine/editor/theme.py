@@ -10,11 +10,11 @@ from imgui_bundle import icons_fontawesome_6, imgui
 from engine.model import Color
 
 ACCENT, WARNING, ERROR, DIM = "#4c9aff", "#ffc857", "#ff7b72", "#8b929e"
-OUTLINE = "#ff9f2e"
+TEXT, OUTLINE = "#dfe3ea", "#ff9f2e"
 
 _FONT_SIZE = 15
 _COLORS = {
-    "#dfe3ea": "text", DIM: "text_disabled",
+    TEXT: "text", DIM: "text_disabled",
     "#23262c": "window_bg tab_selected tab_dimmed_selected",
     "#191b20": "menu_bar_bg title_bg title_bg_active tab tab_dimmed docking_empty_bg border",
     "#2b2f37": "popup_bg", "#16181c": "frame_bg", "#1d2026": "frame_bg_hovered frame_bg_active",

@@ -118,9 +118,8 @@ class TreePanel:
         if not world.exists(entity):
             return imgui.text_disabled("Gone")
         left, width = imgui.get_cursor_pos_x(), imgui.get_content_region_avail().x
-        clicked = imgui.selectable("##row", entity in chosen, imgui.SelectableFlags_.allow_overlap)[
-            0
-        ]
+        overlap = imgui.SelectableFlags_.allow_overlap
+        clicked, _ = imgui.selectable("##row", entity in chosen, overlap)
         if entity == reveal and not imgui.is_item_visible():
             imgui.set_scroll_here_y()
         if clicked:
@@ -140,7 +139,7 @@ class TreePanel:
             return None
         hidden, at = world.has(entity, Hidden), left + depth * _INDENT
         caret = "caret_down" if entity in self._expanded else "caret_right"
-        if has_children and _glyph_button(caret, at, "#dfe3ea"):
+        if has_children and _glyph_button(caret, at, theme.TEXT):
             self._expanded ^= {entity}
         imgui.same_line(at + 16)
         if entity == self._renaming:
@@ -149,9 +148,8 @@ class TreePanel:
             theme.rgba(theme.DIM if hidden else theme.ACCENT), icon_of(world, entity)
         )
         imgui.same_line()
-        imgui.push_style_color(imgui.Col_.text, theme.rgba(theme.DIM if hidden else "#dfe3ea"))
-        imgui.text_unformatted(widgets.literal(document.name(entity)))
-        imgui.pop_style_color()
+        name = widgets.literal(document.name(entity))
+        imgui.text_colored(theme.rgba(theme.DIM if hidden else theme.TEXT), name)
         eye = "eye_slash" if hidden else "eye"
         if world.has(entity, Transform) and _glyph_button(eye, left + width - 18, theme.DIM):
             self._attempt(document.hide, [entity])
@@ -161,10 +159,8 @@ class TreePanel:
         anchor = next((i for i, row in enumerate(self._rows) if row[0] == self._shown), None)
         if io.key_shift and anchor is not None:
             between = self._rows[min(anchor, index) : max(anchor, index) + 1]
-            document.selection = [
-                *(row.entity for row in between if row[0] != self._shown),
-                self._shown,
-            ]
+            others = (row.entity for row in between if row.entity != self._shown)
+            document.selection = [*others, self._shown]
         elif io.key_ctrl:
             document.toggle(entity)
         else:

@@ -92,7 +92,7 @@ class ValueEditor:
         if self._depth < _DEEPEST and (fields(value) or type(value) in (list, tuple)):
             return self._nested(value, hint)
         imgui.align_text_to_frame_padding()
-        imgui.text_disabled(widgets.literal(_summary(value)).replace("%", "%%"))
+        imgui.text_disabled(widgets.literal(_summary(value)))
         return UNCHANGED
 
     def _nested(self, value: Any, hint: Any) -> Any:
@@ -229,10 +229,8 @@ def _is_vector(value: Any) -> bool:
 
 def _vector(value: Any, field: Field[Any, Any]) -> Any:
     before = [float(each) for each in value]
-    speed, drag = (
-        0.5 if field.unit == "degrees" else 0.01,
-        getattr(imgui, f"drag_float{len(before)}"),
-    )
+    speed = 0.5 if field.unit == "degrees" else 0.01
+    drag = getattr(imgui, f"drag_float{len(before)}")
     shown = [0.0 if abs(each) < 1e-5 else each for each in before]
     changed, after = drag("##", shown, speed, 0, 0, "%.4g", imgui.SliderFlags_.no_round_to_format)
     numbers = [

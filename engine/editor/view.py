@@ -52,10 +52,8 @@ class View:
         self.yaw -= delta.x * _DEGREES_A_PIXEL
         self.pitch = min(max(self.pitch - delta.y * _DEGREES_A_PIXEL, -89.9), 89.9)
         if controls.down("mouse_right"):
-            move, speed = (
-                controls.vector("move"),
-                self.distance * (3 if controls.down("shift") else 1),
-            )
+            move = controls.vector("move")
+            speed = self.distance * (3 if controls.down("shift") else 1)
             way = eye.right * move.x + eye.forward * move.y + glm.vec3(0, controls.axis("rise"), 0)
             self.pivot = eye.position + way * speed * dt + self.eye.forward * self.distance
 

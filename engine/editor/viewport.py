@@ -82,11 +82,8 @@ class Viewport:
 
     def toolbar(self) -> None:
         for key, (_, icon, name, _) in _TOOLS.items():
-            self.tool = (
-                key
-                if widgets.tool(icon, f"{name} ({key.upper()})", self.tool == key)
-                else self.tool
-            )
+            if widgets.tool(icon, f"{name} ({key.upper()})", self.tool == key):
+                self.tool = key
         self._local ^= widgets.tool("cube", "Use the entity's own axes", self._local)
         self._snapping ^= widgets.tool("magnet", "Snap (or hold Ctrl)", self._snapping)
         imgui.set_next_item_width(52)
@@ -198,11 +195,12 @@ class Viewport:
         if not (is_click and found):
             found += self._drawn_within(document, low, low if is_click else high)
         roots = [self._root(document, each) for each in found[: 1 if is_click else None]]
-        if io.key_shift or io.key_ctrl:
-            document.toggle(roots[0]) if is_click and roots else None
-            document.selection = [*document.selection, *([] if is_click else roots)]
-        else:  # A second click on a model goes inside it.
+        if not (io.key_shift or io.key_ctrl):  # A second click on a model goes inside it.
             document.selection = found[:1] if is_click and roots == document.selection else roots
+        elif is_click and roots:
+            document.toggle(roots[0])
+        else:
+            document.selection += roots
 
     def _drawn_within(self, document: Document, low: Any, high: Any) -> list[int]:
         ids = self.renderer.render(document.world, self.camera, ids=True).ids
@@ -250,11 +248,8 @@ class Viewport:
             self._gesture = None
             return
         if self._gesture is None:
-            self._gesture = (
-                handle,
-                start,
-                {e: world.get(e, Transform).world_matrix for e in entities},
-            )
+            starts = {e: world.get(e, Transform).world_matrix for e in entities}
+            self._gesture = handle, start, starts
         if moved:
             self._attempt(self._apply, document)
 

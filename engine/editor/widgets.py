@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -38,13 +39,8 @@ def note(text: str, color: str = theme.DIM) -> None:
 
 def literal(text: str) -> str:
     """A label that shows a user's text as it is: ImGui hides what follows "##"."""
-    return " ".join(
-        text.replace("##", "# #")
-        .replace("##", "# #")
-        .encode(errors="replace")
-        .decode()
-        .splitlines()
-    )
+    parted = re.sub("#(?=#)", "# ", text)
+    return " ".join(parted.encode(errors="replace").decode().splitlines())
 
 
 def text_field(key: str, text: str, hint: str = "", flags: int = 0) -> str | None:
@@ -89,7 +85,7 @@ def row(label: str, tip: str = "") -> bool:
     imgui.table_next_column()
     imgui.align_text_to_frame_padding()
     imgui.text_unformatted(label)
-    imgui.set_item_tooltip(f"{label}\n{tip.strip()}".strip().replace("%", "%%"))
+    imgui.set_item_tooltip(f"{label}\n{tip.strip()}".strip())
     clicked = imgui.is_item_clicked(1)
     imgui.table_next_column()
     imgui.set_next_item_width(-1)

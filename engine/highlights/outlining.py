@@ -5,11 +5,10 @@ import itertools
 import numpy as np
 
 from engine.highlights.components import Outline
-from engine.model import Mesh
 from engine.render import FrameContext, RenderPass
+from engine.render.context import SQUARE
 
 _GLSL = '#include "outline.frag"', '#include "outline.vert"'
-_SQUARE = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)], [(0, 1, 2), (2, 1, 3)], flat=True)
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 
 
@@ -29,7 +28,7 @@ def draw_outlines(frame: FrameContext) -> None:
             }
             cover = _cover(frame, graph.drawables.spheres[rows], width)
             frame.draw(
-                *_GLSL, mesh=_SQUARE, instances=[cover],
+                *_GLSL, mesh=SQUARE, instances=[cover],
                 uniforms=uniforms, depth="off" if outline.through_walls else "test", blend=True,
             )  # fmt: skip
 
@@ -41,8 +40,8 @@ def _cover(frame: FrameContext, spheres: np.ndarray, margin: float) -> list[floa
     across, upward, depth = (centres[:, None] + _CORNERS * spheres[:, None, 3:]).reshape(-1, 3).T
     if view.perspective and depth.min() <= 0:
         return [0, 0, 1, 1]
-    extent = np.array(frame.camera.half_extent(frame.size[0] / frame.size[1]))[:, None]
-    places = 0.5 + 0.5 * np.array([across, -upward]) / (extent * (depth if view.perspective else 1))
+    extent = np.array(view.half)[:, None] * (depth if view.perspective else 1)
+    places = (np.array([across, -upward]) / extent + np.array(view.centre)[:, None] + 1) / 2
     border = (margin + 2) / np.array(frame.size)
     return [*(places.min(axis=1) - border), *(places.max(axis=1) + border)]
 

@@ -28,19 +28,15 @@ class TintedMaterials:
         if self._structure != self._versions():
             self._dress()
         values = {tint: vars(tint).copy() for tint in self._tints.values()}
+        edited = self._edits != TABLE.version + TABLE.key_version
         for (tint, original), copy in self._copies.items():
-            if self._edits != TABLE.version + TABLE.key_version or values[tint] != self._values.get(
-                tint
-            ):
+            if edited or values[tint] != self._values.get(tint):
                 _match(copy, original, tint)
         self._values, self._edits = values, TABLE.version + TABLE.key_version
 
     def _versions(self) -> object:
-        return (
-            self._graph.drawables.structure_version,
-            self._graph.tree.links,
-            [*self._tints.items()],
-        )
+        graph = self._graph
+        return graph.drawables.structure_version, graph.tree.links, [*self._tints.items()]
 
     def _dress(self) -> None:
         """Find the meshes under each Tint, and have them drawn with its copies."""

@@ -139,6 +139,10 @@ class Controller(ABC):
         """Each action's bindings. Change them with `bind`."""
         return MappingProxyType(self._actions)
 
+    def is_bound(self, control: str) -> bool:
+        """Internal: whether any action has this control among its bindings."""
+        return any(control in self._buttons(action) for action in self._actions)
+
     def bind(self, action: str, *bindings: Binding) -> None:
         """Make an action, or replace its bindings.
 

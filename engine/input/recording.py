@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import AssetError
-from engine.input.controller import Call, Controller
+from engine.input.controller import Call
 from engine.input.controls import CONTROLS
 from engine.input.state import Input, Step, input_of
 from engine.scene.assets import AssetSystem
@@ -50,8 +50,7 @@ class Recording:
         """Replay one step for each turn of a loop, giving the number of steps so far."""
         for number, (dt, calls) in enumerate(self.steps, 1):
             for call in calls:
-                target, method, args = _addressed(world.resource(input_of), call)
-                getattr(target, method)(*args)
+                inject(world.resource(input_of), call)
             AssetSystem(world).process(wait=True)  # A replay must not depend on the disk's speed.
             world.step(dt)
             yield number
@@ -92,11 +91,12 @@ class Recording:
         return Recording(reader.steps)
 
 
-def _addressed(everything: Input, call: Call) -> tuple[Controller, str, Call]:
-    """Whose method a call is, its name and its arguments. A gamepad's follows its number."""
+def inject(target: Input, call: Call) -> None:
+    """Make a recorded call. A gamepad's follows "gamepad" and its number."""
     if call[0] == "gamepad":
-        return everything.gamepad(call[1]), call[2], call[3:]
-    return everything, call[0], call[1:]
+        getattr(target.gamepad(call[1]), call[2])(*call[3:])
+    else:
+        getattr(target, call[0])(*call[1:])
 
 
 class _Reader:
@@ -130,12 +130,12 @@ class _Reader:
     def _add(self, item: list[Any]) -> None:
         """It is tried first. Only the game knows its own actions, so any such name passes."""
         call = tuple(tuple(each) if type(each) is list else each for each in item)
-        target, method, args = _addressed(self._trial, call)
+        method, *args = item[2:] if item[0] == "gamepad" else item
         names = {"press": args, "release": args, "repeat": args, "set_axis": args[:1]}
         for name in names.get(method, ()):
             if isinstance(name, str) and name not in CONTROLS:
                 self._trial.bind(name)
-        getattr(target, method)(*args)
+        inject(self._trial, call)
         self._calls.append(call)
 
 

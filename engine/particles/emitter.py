@@ -50,9 +50,8 @@ class SpriteBatch:
 
 def _span(check: checks.Check) -> checks.Check:
     """A number, or (least, most)."""
-    return lambda value, label: (checks.numbers(2, check) if np.ndim(value) else check)(
-        value, label
-    )
+    pair = checks.numbers(2, check)
+    return lambda value, label: (pair if np.ndim(value) else check)(value, label)
 
 
 def _sizes(value: Any, label: str) -> Any:
@@ -83,9 +82,8 @@ class Swarm:
     owed: float = 0.0  # The part of a particle that the rate has earned so far.
     asked: int = 0
     origin: glm.vec3 | None = None  # Where the emitter was in the last step.
-    streams: dict[tuple[int, bool], Any] = dataclasses.field(
-        default_factory=dict
-    )  # By seed and purpose.
+    # Random generators, by seed and purpose.
+    streams: dict[tuple[int, bool], Any] = dataclasses.field(default_factory=dict)
 
 
 class ParticleEmitter(Component):
@@ -252,7 +250,6 @@ def _sprites(emitter: ParticleEmitter) -> tuple[Floats, Floats, Floats]:
 
 def sprite_batches(scene: Scene, camera: Camera | None = None) -> list[SpriteBatch]:
     """Every particle that shows: one unsorted batch for each texture and way of blending."""
-    scene.registry.sync()
     emitters = scene.registry.by_entity(ParticleEmitter)
     if not emitters:
         return []

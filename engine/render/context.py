@@ -28,6 +28,8 @@ from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
 T = TypeVar("T")
+# From (0, 0) to (1, 1), for a pass whose instances are rectangles.
+SQUARE = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)], [(0, 1, 2), (2, 1, 3)], flat=True)
 
 
 @dataclass(eq=False)

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.geometry.arrays import Bools, Floats, Ints
-from engine.model.mesh import Mesh
 from engine.model.texture import Texture
 from engine.render import FrameContext, RenderPass
+from engine.render.context import SQUARE
 from engine.sprites.cards import ADDITIVE, FACING, LAYER, Cards
 from engine.sprites.trails import Trail, ribbon
 
 _GLSL = '#include "card.frag"', '#include "card.vert"'
-_SQUARE = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)], [(0, 1, 2), (2, 1, 3)], flat=True)
 _MOST_SORTED_DRAWS = 64
 
 
@@ -44,7 +43,7 @@ def _draw_cards(frame: FrameContext, solid: bool) -> None:
     for texture, instances in frame.kept(_Batches):
         image = frame.drawer.images.sampled(texture, "premultiplied", frame.drawer.anisotropy)
         frame.draw(
-            *_GLSL, mesh=_SQUARE, instances=instances, uniforms={"u_image": image},
+            *_GLSL, mesh=SQUARE, instances=instances, uniforms={"u_image": image},
             defines=("SOLID",) * solid + ("GLYPHS",) * (texture is glyphs),
             depth="write" if solid else "test", blend=True,
         )  # fmt: skip
@@ -105,7 +104,7 @@ def _draw_trails(frame: FrameContext) -> None:
     if segments and len(instances := np.concatenate(segments)):
         instances = instances[np.argsort(-instances[:, :3] @ view.axes[2])]
         frame.draw(
-            *_GLSL, mesh=_SQUARE, instances=instances, defines=["TRAIL"], depth="test", blend=True
+            *_GLSL, mesh=SQUARE, instances=instances, defines=["TRAIL"], depth="test", blend=True
         )
 
 

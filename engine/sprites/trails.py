@@ -46,6 +46,9 @@ class Trail(Component):
         """Forget the way so far, as after a teleport."""
         self.points = np.zeros((0, 5))
 
+    def forget_place(self) -> None:
+        self.clear()
+
 
 def extend_trails(scene: Scene, dt: float) -> None:
     for _, (trail, transform) in scene.query(Trail, Transform) if dt else ():

@@ -182,6 +182,18 @@ def test_keys_go_by_position_and_are_labelled_by_layout(display, tmp_path):
             program.expect("down w")
 
 
+def test_typing_keeps_joiners_and_wide_spaces_but_no_control_character(display):
+    typed = ["\u0645\u200c\u06cc", "\xa0", "\u3000", "\r", "\x03", "\ud83d", "\ude00"]
+    program = f"""
+    app = App(world, size=(64, 64), samples=0)
+    world.after(0, lambda: [app.window.dispatch_event("on_text", each) for each in {typed!a}])
+    world.add_system(lambda world, dt: print(end=ascii(world.input.text).strip("'")))
+    app.run(frames=4)
+    """
+    result = python(*script(program), env=display.env)
+    assert result.stdout == r"\u0645\u200c\u06cc\xa0\u3000\U0001f600", result.stderr
+
+
 def test_the_keys_and_the_clipboard_are_the_systems(display):
     program = """
     def look(world, dt):

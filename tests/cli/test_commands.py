@@ -22,6 +22,9 @@ from engine import (
     Model,
     Node,
     Part,
+    ParticleEmitter,
+    Picture,
+    Sprite,
     Track,
     Transform,
     World,
@@ -207,6 +210,15 @@ def test_no_output_replaces_an_input(folder):
         assert "being drawn" in refusal("render", "a.obj", "-o", output)
     assert "read from this file" in refusal("convert", "a.obj", "./a.obj")
     assert before == {path: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("kind", [Sprite, ParticleEmitter, Picture])
+def test_no_output_replaces_the_picture_of_a_component(folder, kind):
+    Image.new("RGB", (2, 2), "red").save(f"{kind.__name__}.png")
+    world = World()
+    world.spawn(kind(texture=f"{kind.__name__}.png"))
+    world.save("a.scene")
+    assert "being drawn" in refusal("render", "a.scene", "-o", f"{kind.__name__}.png")
 
 
 @only_on_linux

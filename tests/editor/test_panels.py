@@ -115,6 +115,24 @@ def test_play_pauses_on_an_error_and_stopping_restores_the_scene(user):
     assert editor.document.world.get(1, Transform).y == editor.document.world.time == 0
 
 
+def test_a_playing_game_gets_the_input_that_an_app_would_give_it(user):
+    user.input.gamepad(1).connect("Second")
+    user.input.set_layout({"w": "z"})
+    user.editor.play()
+    game = user.editor.document.world.input
+    user.input.gamepad(1).set_axis("left_stick", (0.5, 0))
+    user.input.press("backspace")
+    user.wait(2)
+    assert game.gamepad(1).name == "Second" and game.label("w") == "Z"
+    assert game.axis("move") == game.gamepad(1).axis("move") == pytest.approx(0.35 / 0.85)
+    user.input.repeat("backspace")
+    user.wait(1)
+    assert game.repeated("backspace") and not game.pressed("backspace")
+    user.input.release_all()
+    user.wait(1)
+    assert not game.held
+
+
 def test_closing_asks_about_unsaved_changes(user):
     editor, quits = user.editor, []
     editor.shell.on(Quit, quits.append)

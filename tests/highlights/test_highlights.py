@@ -71,6 +71,16 @@ def test_an_outline_has_its_width_and_goes_behind_walls_unless_told(renderer, th
     assert np.flatnonzero(red).tolist() == [*range(12, 16), *range(48, 48 + 4 * through_walls)]
 
 
+def test_an_outline_moves_with_a_shifted_lens(renderer):
+    world, root, _ = stage(Material("blue", shading="unlit"))
+    world.add(root, Outline("red", 2))
+    world.get(root, Transform).scale = 0.25
+    centred = renderer.render(world).color[..., 0] > 128
+    world.get(world.main_camera(), Camera).shift = 0.25, -0.125
+    shifted = renderer.render(world).color[..., 0] > 128
+    assert centred.any() and (shifted == np.roll(centred, (-8, 16), (0, 1))).all()
+
+
 def test_a_camera_shows_and_picks_only_its_layers(renderer):
     world, root, cube = stage(Material())
     behind = world.spawn(Mesh.cube(), Transform((0, 0, -3)))

@@ -16,6 +16,7 @@ from engine import (
     Transform,
     World,
     WorldText,
+    load,
     testing,
 )  # fmt: skip
 
@@ -192,6 +193,14 @@ def fly(world, trail, seconds, dt=1 / 60):
 def test_a_trail_is_as_long_as_its_time_at_any_frame_rate(world, shoot, dt):
     fly(world, trail := Trail(0.7, 0.5, end_width=0.5, end_color="white"), 1.5, dt)
     assert ink(shoot()) == pytest.approx([84, 71, 140, 89], abs=1) and len(trail.points) < 300
+
+
+def test_a_prefab_leaves_the_way_of_its_trail_behind(world, tmp_path):
+    fly(world, trail := Trail(), 0.2)
+    world.save(tmp_path / "comet.scene")
+    other = World()
+    other.spawn(load(tmp_path / "comet.scene"), Transform((50, 0, 0)))
+    assert len(trail.points) and [len(copy.points) for _, copy in other.query(Trail)] == [0]
 
 
 def test_a_trail_tapers_fades_breaks_and_ends(world, shoot):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 
-from engine.ui.containers import Row
 from engine.ui.controls import Button, Control, Dropdown, Slider, TextField, Toggle
 from engine.ui.events import Clicked, ValueChanged
 from engine.ui.interaction.editing import TextEditor
@@ -125,8 +124,7 @@ def neighbour(node: LayoutNode, candidates: list[LayoutNode], direction: Pair) -
         return max(_gap(here, other.rect, 1 - axis), 0)
 
     def cost(other: LayoutNode) -> tuple[float, float]:
-        distance = abs(ahead(other)) if ahead(other) > 0 else ahead(other)
-        return distance + 3 * aside(other), other.rect[1 - axis]
+        return ahead(other) + 3 * aside(other), other.rect[1 - axis]
 
     apart = [other for other in candidates if _gap(here, other.rect, axis) > -1]
     options = [other for other in apart if ahead(other) > 0 and (axis or not aside(other))]
@@ -142,10 +140,9 @@ def scroll_to(overlay: Overlay, node: LayoutNode) -> None:
     """Scroll the containers above a node as little as brings it into sight."""
     for above in list(node.lineage())[1:]:
         if above.overflow:
-            container, axis = above.container, int(not isinstance(above.element, Row))
-            inner, rect = above.rect.inset(container.padding), node.rect
+            axis, rect = above.scroll_axis, node.rect
+            inner = above.rect.inset(above.container.padding)
             early = rect[axis] - inner[axis]
             late = early + rect[axis + 2] - inner[axis + 2]
-            scroll = min(container.scroll, above.overflow) + min(early, max(late, 0))
-            container.scroll = min(max(scroll, 0), above.overflow)
+            above.scrolled += min(early, max(late, 0))
             overlay.update()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-
 from engine.input.controls import KEYS
 from engine.input.state import Input
 from engine.ui.controls import Button, Dropdown, Slider
@@ -46,9 +44,8 @@ class Keys:
             taken = _MENU_KEYS | {*_CANCEL}
         elif focus.editor:
             self._type(node, focus.editor, player)
-            self._navigate(
-                node, player, direction if by_pad or direction in ("up", "down") else None
-            )
+            leaves = by_pad or direction in ("up", "down")  # Left and right move the caret.
+            self._navigate(node, player, direction if leaves else None)
             taken = _TYPING_KEYS
         else:
             if any(map(player.pressed, (*_ENTER, "space"))):
@@ -74,9 +71,7 @@ class Keys:
     def _begin(self, player: Input, direction: str | None) -> None:
         """Take the focus only with keys that the game has no use for now."""
         key = f"pad_{direction}" if direction else "tab"
-        bindings = itertools.chain.from_iterable(player.actions.values())
-        bound = any(key in ((each,) if isinstance(each, str) else each) for each in bindings)
-        if self._focus.in_menu or (player.pressed(key) and not bound):
+        if self._focus.in_menu or (player.pressed(key) and not player.is_bound(key)):
             for node in reachable(self._overlay):
                 # A button that stands alone may be in a menu that the program steers by itself.
                 if node.parent or not direction or not isinstance(node.element, Button):
@@ -88,15 +83,14 @@ class Keys:
         if any(map(player.pressed, _CANCEL)):
             focus.move(None)
         elif across and isinstance(control, Slider):
-            step = (control.step or 0) / (control.maximum - control.minimum) or 0.05
-            focus.change(node, control.value_at(control.fraction + across * step))
+            share = (control.step or 0) / (control.maximum - control.minimum) or 0.05
+            focus.change(node, control.value_at(control.fraction + across * share))
         elif across and isinstance(control, Dropdown) and control.options:
             index = control.options.index(control.value) + across
             focus.change(node, control.options[index % len(control.options)])
         elif (direction or player.repeated("tab")) and node in (others := reachable(self._overlay)):
-            following = others[
-                (others.index(node) + (-1 if is_held(player, "shift") else 1)) % len(others)
-            ]
+            step = -1 if is_held(player, "shift") else 1
+            following = others[(others.index(node) + step) % len(others)]
             focus.move(neighbour(node, others, _DIRECTIONS[direction]) if direction else following)
 
     def _choose(self, options: OptionList, player: Input, direction: str | None) -> None:

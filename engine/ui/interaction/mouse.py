@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from engine.input.state import Input
-from engine.ui.containers import Container, Row
+from engine.ui.containers import Container
 from engine.ui.controls import Slider, TextField
 from engine.ui.interaction.focus import Focus
 from engine.ui.interaction.picking import pick
@@ -45,11 +45,7 @@ class Mouse:
         else:
             self.hovered, scroller, taken = pick(self._overlay, point)
             if scroller and player.wheel:
-                _scroll(
-                    scroller,
-                    min(scroller.container.scroll, scroller.overflow)
-                    - player.wheel * _WHEEL_PIXELS,
-                )
+                scroller.scrolled -= player.wheel * _WHEEL_PIXELS
             if player.pressed("mouse_left"):
                 self._press(player.down("shift"))
             elif moved and self.pressed:
@@ -101,22 +97,14 @@ class Mouse:
         elif isinstance(element, TextField) and self._focus.editor:
             self._focus.editor.point(point[0], text_area(element, value_box(node)), extend)
         elif node.overflow:
-            axis, track, thumb = (
-                int(not isinstance(element, Row)),
-                scroll_track(node),
-                scroll_thumb(node),
-            )
+            axis, track, thumb = node.scroll_axis, scroll_track(node), scroll_thumb(node)
             length = thumb[axis + 2]
             if self._grip is None:
                 along = point[axis] - thumb[axis]
                 self._grip = along if 0 <= along <= length else length / 2
             share = (point[axis] - self._grip - track[axis]) / max(track[axis + 2] - length, 1)
-            _scroll(node, share * node.overflow)
+            node.scrolled = share * node.overflow
 
     def _local(self, node: LayoutNode) -> Pair:
         x, y = self._overlay.origin(node) or (0, 0)
         return self._point[0] - x, self._point[1] - y
-
-
-def _scroll(node: LayoutNode, to: float) -> None:
-    node.container.scroll = min(max(to, 0), node.overflow)

@@ -18,9 +18,7 @@ _CLEAR = 0.02  # A picture that is less opaque than this lets a click through.
 class Pick(NamedTuple):
     """What is at a point of the screen."""
 
-    target: LayoutNode | None = (
-        None  # An enabled control, or a container whose scroll bar is there.
-    )
+    target: LayoutNode | None = None  # An enabled control, or a container by its scroll bar.
     scroller: LayoutNode | None = None  # The container that the wheel moves.
     taken: bool = False  # Whether the game must not see a click.
 

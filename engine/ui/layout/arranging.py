@@ -19,12 +19,10 @@ _NARROWEST = 40.0  # Nothing is squeezed further.
 
 def lay_out(root: LayoutNode, area: Rect) -> None:
     """Set the `rect` and `clip` of a tree. One that follows its entity stands on the origin."""
-    element = root.element
-    if isinstance(element, Label) or root.follows:
+    if root.follows:
         rect = Rect(0, 0, 0, 0).place(_measure(root, math.inf), (0.5, 1))
-        _arrange(
-            root, rect if isinstance(element, Label) else rect.moved(*root.widget.offset), None
-        )
+        offset = (0, 0) if isinstance(root.element, Label) else root.widget.offset
+        _arrange(root, rect.moved(*offset), None)
     else:
         _anchor(root, area, area if root.camera else None)
 
@@ -156,11 +154,8 @@ def _tracks(node: LayoutNode, container: Container, inner: Rect) -> tuple[list[f
 
 
 def _arrange_cells(node: LayoutNode, container: Container) -> None:
-    inner, gap, sideways = (
-        node.rect.inset(container.padding),
-        container.gap,
-        isinstance(container, Row),
-    )
+    inner, gap = node.rect.inset(container.padding), container.gap
+    sideways = isinstance(container, Row)
     widths, heights = _tracks(node, container, inner)
     spare = inner.width - _span(widths, gap) if sideways else inner.height - _span(heights, gap)
     if spare < -0.5 and _gutter(container):
@@ -168,12 +163,10 @@ def _arrange_cells(node: LayoutNode, container: Container) -> None:
         widths, heights = _tracks(node, container, inner)
         spare = inner.height - _span(heights, gap)
     node.overflow = -spare if spare < -0.5 else 0.0
-    clip = (
-        node.rect.inset(min(container.padding, 1)).intersection(node.clip)
-        if node.overflow
-        else node.clip
-    )
-    start = max(spare, 0) * SIDES[container.justify] - min(container.scroll, node.overflow)
+    clip = node.clip
+    if node.overflow:
+        clip = node.rect.inset(min(container.padding, 1)).intersection(clip)
+    start = max(spare, 0) * SIDES[container.justify] - node.scrolled
     top = inner.top + (0 if sideways else start)
     for row, height in zip(_rows(node, len(widths)), heights, strict=True):
         left = inner.left + (start if sideways else 0)

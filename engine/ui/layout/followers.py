@@ -42,16 +42,10 @@ class Followers:
     def seen_by(self, scene: Scene, camera: int | None, screen: Rect) -> Sighting:
         """The same object for as long as nothing moves. With no camera, the scene is framed."""
         lens = Camera() if camera is None else scene.get(camera, Camera)
-        as_of: tuple[object, ...] = (
-            scene.graph.drawables.version,
-            screen,
-            lens.half_extent(1),
-            lens.shift,
-            lens.height,
-            lens.viewport,
-        )
         left_out = scene.unseen_by(lens)
-        as_of = *as_of, left_out is None or left_out[self._rows].tobytes()
+        optics = lens.half_extent(1), lens.shift, lens.height, lens.viewport
+        layers = left_out is None or left_out[self._rows].tobytes()
+        as_of = scene.graph.drawables.version, screen, optics, layers
         if self._sightings.get(camera, (None,))[0] != as_of:
             self._sightings[camera] = as_of, self._project(scene, camera, lens, screen)
         return self._sightings[camera][1]

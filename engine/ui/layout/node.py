@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from engine.ui.containers import Container
+from engine.ui.containers import Container, Row
 from engine.ui.controls import Control
 from engine.ui.elements import Element, Label, Widget
 from engine.ui.quad_batches import QuadBatch
@@ -80,6 +80,20 @@ class LayoutNode:
     def container(self) -> Container:
         assert isinstance(self.element, Container)
         return self.element
+
+    @property
+    def scroll_axis(self) -> int:
+        """0 for a row, which scrolls sideways, and 1 for any other container."""
+        return int(not isinstance(self.element, Row))
+
+    @property
+    def scrolled(self) -> float:
+        """A container's `scroll`, kept within what there is to scroll."""
+        return min(self.container.scroll, self.overflow)
+
+    @scrolled.setter
+    def scrolled(self, pixels: float) -> None:
+        self.container.scroll = min(max(pixels, 0), self.overflow)
 
     @property
     def root(self) -> LayoutNode:

@@ -16,10 +16,8 @@ _LIST_PADDING = 4
 
 def knob_travel(slider: Slider, box: Rect) -> Rect:
     """The line along which the middle of a slider's knob runs. The number stands right of it."""
-    em, longest = (
-        slider.font_size,
-        max(len(slider.format(v)) for v in (slider.minimum, slider.maximum)),
-    )
+    em = slider.font_size
+    longest = max(len(slider.format(value)) for value in (slider.minimum, slider.maximum))
     number = (0.62 * max(longest, 4) + 0.6) * em if slider.show_value else 0
     return Rect(box.left + em / 2, box.center[1], max(box.width - em - number, 1), 0)
 
@@ -36,9 +34,8 @@ def scroll_track(node: LayoutNode) -> Rect:
 
 
 def scroll_thumb(node: LayoutNode) -> Rect:
-    container, track = node.container, scroll_track(node)
-    at = min(container.scroll / node.overflow, 1)
-    if isinstance(container, Row):
+    track, at = scroll_track(node), node.scrolled / node.overflow
+    if isinstance(node.element, Row):
         return track.place((_thumb_length(track.width, node.overflow), 6), (at, 0.5))
     return track.place((6, _thumb_length(track.height, node.overflow)), (0.5, at))
 
