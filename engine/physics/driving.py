@@ -176,8 +176,11 @@ class Driver:
     def _filter(self, actor: BodyRecord) -> rapier.QueryFilter:
         """The wheels meet what the body's first solid collider does."""
         solid = (p.native for p in actor.parts.values() if p.native and not p.collider.trigger)
-        groups = next((part.collision_groups for part in solid), None)
-        groups = groups or shapes.groups(QUERY_BIT, EVERY_BIT)
+        found = next((part.collision_groups for part in solid), None)
+        own, meets = (
+            (found.memberships.bits, found.filter.bits) if found else (QUERY_BIT, EVERY_BIT)
+        )
+        groups = shapes.groups(own, meets & ~QUERY_BIT)
         return rapier.QueryFilter(
             rapier.QueryFilterFlags.EXCLUDE_SENSORS, groups, None, actor.handle
         )

@@ -18,6 +18,7 @@ _GRAZE = 0.005  # Metres. The solver lets resting bodies sink in this far.
 _SAME_WAY = 0.99999  # The cosine between normals that count as one.
 _FLUSH = 0.02  # Metres between colliders that count as neighbours.
 _LEVEL_RUN = 0.25  # Metres that a tile must stay level for, behind a seam.
+_SWAY = 0.0049  # A normal that changes by less is the same. Not round, as normals often are.
 _NOT_CONVEX = (rapier.ShapeType.TRIMESH, rapier.ShapeType.COMPOUND, rapier.ShapeType.VOXELS)
 _thread = threading.local()
 
@@ -45,18 +46,17 @@ class ContactHooks:
     def modify_solver_contacts(self, contact: rapier.ContactModificationContext) -> None:
         if not hasattr(_thread, "kept"):
             _keep_thread_state()
+        # A manifold keeps its `user_data`, so a lasting contact is judged once.
+        x, y, z = contact.local_n1.to_tuple()
+        mark = hash(((x + 1) // _SWAY, (y + 1) // _SWAY, (z + 1) // _SWAY)) & 0x7FFFFFFF | 1
+        if (contact.user_data == mark and not self._apart) or not contact.num_solver_contacts():
+            return
         first, second = contact.collider1, contact.collider2
         if walker := self._walkers.get(first) or self._walkers.get(second):
             walker.take_hit(contact)
-            return
-        if self._apart and self._jointed(contact):
+        elif self._apart and self._jointed(contact):
             contact.clear_solver_contacts()
-            return
-        # A manifold keeps its `user_data`, so a lasting contact is judged once.
-        normal = contact.local_n1
-        mark = hash((round(normal.x * 200), round(normal.y * 200), round(normal.z * 200)))
-        mark = mark & 0x7FFFFFFF | 1
-        if contact.user_data != mark and contact.num_solver_contacts():
+        elif contact.user_data != mark:
             if self._on_seam(contact):
                 contact.clear_solver_contacts()
             else:
@@ -143,6 +143,8 @@ def find_seams(index: rapier.QueryPipeline, colliders: rapier.ColliderSet, handl
     flags = rapier.QueryFilterFlags.EXCLUDE_SENSORS | rapier.QueryFilterFlags.EXCLUDE_DYNAMIC
     index.intersect_aabb_conservative(around, near.append, rapier.QueryFilter(flags))
     for other in map(colliders.__getitem__, (each for each in near if each != handle)):
+        if not other.solver_groups.memberships.bits:  # A slab stands in for it.
+            continue
         if collider.active_hooks.is_empty() or other.active_hooks.is_empty():
             other_box = other.compute_aabb()
             if not _holds(box, other_box):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import rapier3d as rapier
 from pyglm import glm
@@ -39,12 +39,9 @@ class Query:
         def wanted(handle: Any, collider: Any) -> bool:
             return space.owners[handle][0] not in skipped
 
-        self.filter = rapier.QueryFilter(flags, groups, predicate=wanted if skipped else None)
-        self._accepts: Any = {
-            "flags": flags,
-            "groups": groups,
-            "wanted": wanted if skipped else None,
-        }
+        predicate = wanted if skipped else None
+        self.filter = rapier.QueryFilter(flags, groups, predicate=predicate)
+        self._accepts: Any = {"flags": flags, "groups": groups, "wanted": predicate}
 
     def ray(self, origin: Vector, direction: Vector, limit: float) -> Hit | None:
         start, way = values.vector(origin, "an origin"), _unit(direction)
@@ -77,27 +74,46 @@ class Query:
         return Hit(entity, body, point, normal, distance)
 
 
+class _Manifold(NamedTuple):
+    other: Any  # A collider's handle.
+    point: glm.vec3
+    normal: glm.vec3
+    impulse: float
+
+
 def contacts(space: Space, entity: int) -> list[Contact]:
     space.sync()
     actor, part, found = space.actors.get(entity), space.parts.get(entity), []
     own = actor.native.colliders if actor else [part.handle] if part and part.handle else []
     for handle in own:
-        for pair in space.solver.narrow_phase.contact_pairs_with(handle):
-            first = pair.collider1 == handle
-            other = pair.collider2 if first else pair.collider1
-            if other not in space.solver.colliders:
-                continue
-            for manifold in pair.manifolds:
-                data, bodies = manifold.data, space.solver.rigid_bodies
-                points = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
-                if points:
-                    middle = sum((glm.vec3(*p[0]) for p in points), glm.vec3()) / len(points)
-                    normal = glm.vec3(*data.normal) * (-1 if first else 1)
-                    impulse = sum(point.impulse for point in manifold.points)
-                    found.append(
-                        Contact(space.owners[other][0], Vec3(middle), Vec3(normal), impulse)
-                    )
+        for other, point, normal, impulse in _manifolds(space, handle):
+            met = space.owners[other][0]
+            if slab := space.slabs.over.get(entity) or space.slabs.over.get(met):
+                # The slab bore the load, which is shared among the tiles that press the same way.
+                pressing = _manifolds(space, handle if actor else other)
+                alike = [each for each in pressing if abs(glm.dot(each.normal, normal)) > 0.99]
+                borne = [each.impulse for each in alike if each.other == slab.handle]
+                if not borne:  # The side of a tile, inside the slab.
+                    continue
+                slabs = [space.slabs.over.get(space.owners[each.other][0]) for each in alike]
+                impulse = sum(borne) / slabs.count(slab)
+            if met:
+                found.append(Contact(met, Vec3(point), Vec3(normal), impulse))
     return sorted(found, key=lambda contact: contact.entity)
+
+
+def _manifolds(space: Space, handle: Any) -> Iterator[_Manifold]:
+    bodies = space.solver.rigid_bodies
+    for pair in space.solver.narrow_phase.contact_pairs_with(handle):
+        first = pair.collider1 == handle
+        other = pair.collider2 if first else pair.collider1
+        for manifold in pair.manifolds if other in space.solver.colliders else ():
+            data = manifold.data
+            points = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
+            if points:
+                middle = sum((glm.vec3(*p[0]) for p in points), glm.vec3()) / len(points)
+                normal = glm.vec3(*data.normal) * (-1 if first else 1)
+                yield _Manifold(other, middle, normal, sum(p.impulse for p in manifold.points))
 
 
 def _unit(direction: Vector) -> glm.dvec3:

@@ -79,7 +79,7 @@ def configure(actor: BodyRecord, body: RigidBody) -> None:
 def builder(
     shape: rapier.SharedShape, groups: rapier.InteractionGroups, collider: Collider
 ) -> rapier.ColliderBuilder:
-    made = rapier.Collider.new(shape).density(0).collision_groups(groups)
+    made = rapier.Collider.new(shape).density(0).collision_groups(groups).solver_groups(groups)
     made = made.friction(collider.friction).restitution(collider.bounce)
     made = made.restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
     made = made.active_events(rapier.ActiveEvents.COLLISION_EVENTS)

@@ -15,6 +15,7 @@ from engine.physics.driving import Driver
 from engine.physics.events import JointBroke, Pair, Touches, solid_pair
 from engine.physics.hooks import ContactHooks, find_seams
 from engine.physics.layers import LayerBits
+from engine.physics.slabs import Slabs
 from engine.physics.sync import SolverSync
 from engine.physics.values import MOST
 from engine.scene.scene import Scene
@@ -36,6 +37,7 @@ class Space(SolverSync):
     def __init__(self, scene: Scene, layers: LayerBits) -> None:
         super().__init__(scene, layers)
         self.touches = Touches()
+        self.slabs = Slabs(self)
         self._collector = rapier.ChannelEventCollector()
         self.solver.event_handler = cast(Any, self._collector)
         self.solver.set_num_threads(1)
@@ -67,8 +69,8 @@ class Space(SolverSync):
         for a new one, wake what slept, and let it sag.
         """
         self.forces.begin_frame()
-        self.queries()
-        self._find_seams()
+        self.sync()
+        self._join_tiles(at_once=True)
         natives = [actor.native for actor in self.actors.values() if actor.simulated]
         motions = [(n, n.position, n.linvel, n.angvel) for n in natives]
         self.solver.integration_parameters.dt = self.scene.clock.fixed_dt
@@ -112,9 +114,8 @@ class Space(SolverSync):
         self.scene.emit(*broken, *self.touches.changes())
 
     def _solve(self, dt: float, awake: int) -> None:
-        if 16 * len(self.unjoined) > len(self.parts):  # A few can wait for the step's own index.
-            self.queries()
-            self._find_seams()
+        # The seams of a few new colliders can wait for the step's own index.
+        self._join_tiles(at_once=16 * len(self.unjoined) > len(self.parts))
         for entity, start in self.kinematic_starts.items():
             native = self.actors[entity].native  # It arrived early, for queries to find it.
             end, native.position = native.position, start
@@ -170,6 +171,11 @@ class Space(SolverSync):
                 driving.append(driver)
         return driving
 
+    def _join_tiles(self, at_once: bool) -> None:
+        if self.slabs.update() or at_once:
+            self.solver.update_query_pipeline()
+            self._find_seams()
+
     def _find_seams(self) -> None:
         for handle in self.unjoined:
             find_seams(self.solver.query_pipeline, self.solver.colliders, handle)
@@ -179,6 +185,8 @@ class Space(SolverSync):
         owners, count = self.owners, self.touches.count
         for event in self._collector.drain_collision_events():
             (a, a_triggers), (b, b_triggers) = owners[event.collider1], owners[event.collider2]
+            if not (a and b):  # A slab's tiles have events of their own.
+                continue
             change = 1 if event.started else -1
             if a_triggers:
                 count((a, b, True), change)

@@ -356,7 +356,7 @@ class SolverSync:
             shape = part.native and part.native.shape
         part.placed = placed
         if shape is None:
-            self._remove_collider(part)
+            self._remove_shape(part)
             return
         if part.collider.shape == "voxels" and not self._has_voxels:
             self._has_voxels = True
@@ -404,21 +404,25 @@ class SolverSync:
         if body._sleeping:
             self.drowsy[actor.entity] = None
 
-    def _remove_collider(self, part: ColliderRecord) -> None:
+    def remove_collider(self, handle: Any) -> None:
+        """Take one out of the solver, and out of the tables here."""
+        self.solver.remove_collider(handle)
+        self.removed_handles.append(handle)
+        self.unjoined.pop(handle, None)
+        del self.faces[handle]
+        self.disturbed = self.index_stale = True
+
+    def _remove_shape(self, part: ColliderRecord) -> None:
         if part.native is not None:
-            self.solver.remove_collider(part.handle)
-            self.removed_handles.append(part.handle)
-            self.unjoined.pop(part.handle, None)
-            del self.faces[part.handle]
+            self.remove_collider(part.handle)
             part.handle = part.native = None
-            self.disturbed = True
 
     def _drop_part(self, entity: int) -> None:
         if part := self.parts.pop(entity, None):
             self._tell_watchers([entity])
             self._unfitted.pop(entity, None)
             self._waiting.pop(entity, None)
-            self._remove_collider(part)
+            self._remove_shape(part)
             if part.actor:
                 del part.actor.parts[entity]
                 self._stale_masses[part.actor] = None

@@ -60,7 +60,7 @@ class Walker:
         self.radius = min(character.radius, character.height / 2)
         self.skin = _SKIN * self.radius
         self.flattest_wall = math.cos(math.radians(character.max_slope + 0.1))
-        self.capsule.collision_groups = shapes.groups(own, meets)
+        self.capsule.collision_groups = self.capsule.solver_groups = shapes.groups(own, meets)
         self._groups = shapes.groups(own, meets & ~QUERY_BIT)
         self.filter = rapier.QueryFilter(_SOLIDS, self._groups, None, self.actor.handle)
         self.sweeper = self._all = self._sweeper()

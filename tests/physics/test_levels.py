@@ -3,8 +3,20 @@
 import numpy as np
 import pytest
 
-from engine import Collider, CollisionStarted, Hidden, Mesh, RigidBody, Stage, Transform, World
+from engine import (
+    CharacterController,
+    Collider,
+    CollisionStarted,
+    Hidden,
+    Joint,
+    Mesh,
+    RigidBody,
+    Stage,
+    Transform,
+    World,
+)
 from engine.physics import poses
+from engine.physics.hooks import ContactHooks
 from engine.testing import run
 
 BODIES = {
@@ -22,7 +34,10 @@ def slide(tiles, shape, body, speed, height=0.5, euler=(0, 0, 0), carrier=()):
     for z in (np.arange(tiles) + 0.5) * 16 / tiles - 2:
         for x in (-1, 1) if tiles > 1 else (0,):
             place = Transform((x, -0.5, z), scale=(1 if x else 2, 1, 1))
-            world.spawn(mesh, Collider(shape, friction=0), place, parent=floor)
+            # Boxes that differ are not merged, so their seams are left for the hook.
+            layer = int(z) % 2 if shape == "unlike cubes" else 0
+            collider = Collider(shape.replace("unlike cubes", "cube"), friction=0, layer=layer)
+            world.spawn(mesh, collider, place, parent=floor)
     place = Transform((0.2, height, 0))
     velocity = world.get(floor, Transform).rotation * Transform((0, 0, speed)).position
     world.spawn(BODIES[body], RigidBody(velocity=velocity), place, parent=floor)
@@ -30,7 +45,7 @@ def slide(tiles, shape, body, speed, height=0.5, euler=(0, 0, 0), carrier=()):
 
 
 @pytest.mark.parametrize(("body", "speed"), [("cube", 1.5), *((body, 12) for body in BODIES)])
-@pytest.mark.parametrize("shape", ["cube", "mesh", "hull"])
+@pytest.mark.parametrize("shape", ["cube", "unlike cubes", "mesh", "hull"])
 def test_flush_tiles_are_one_slab(shape, body, speed):
     tiled, whole = (slide(tiles, shape, body, speed) for tiles in (16, 1))
     assert np.abs(tiled - whole).max() < 0.02
@@ -51,6 +66,65 @@ def test_tiles_that_slope_are_landed_on_or_belong_to_a_body(case, body):
         return slide(tiles, "cube", body, 9, **case | carrier)
 
     assert np.abs(path(16) - path(1)).max() < 0.1
+
+
+def tiled(size=4, **settings):
+    world, tile = World(), Collider.cube(1, **settings)
+    places = {(x, z): Transform((x, -0.5, z)) for x, z in np.ndindex(size, size)}
+    return world, {key: world.spawn(tile, place) for key, place in places.items()}
+
+
+def crate_on(world, x, z, **settings):
+    place = Transform((x, 0.25, z))
+    return world.spawn(Collider.cube(0.5, **settings), RigidBody(mass=2), place), place
+
+
+def test_a_floor_of_boxes_needs_no_hook_and_its_tiles_keep_their_names(monkeypatch):
+    monkeypatch.setattr(ContactHooks, "modify_solver_contacts", lambda *_: 1 / 0)
+    world, tiles = tiled()
+    crate, _ = crate_on(world, 1.5, 1)
+    hero = world.spawn(CharacterController(), Transform((3, 0, 3)))
+    run(world, 0.3)
+    under = [tiles[1, 1], tiles[2, 1]]
+    assert world.physics.touching(crate) == under
+    weight = pytest.approx(2 * 9.81 / 60 / 2, rel=0.02)
+    assert [(c.entity, c.impulse) for c in world.physics.contacts(crate)] == [
+        (tile, weight) for tile in under
+    ]
+    assert [(c.entity, c.impulse) for c in world.physics.contacts(under[0])] == [(crate, weight)]
+    assert world.get(hero, CharacterController).ground == tiles[3, 3]
+    assert world.physics.raycast((0, 5, 2), (0, -1, 0)).entity == tiles[0, 2]
+    assert world.physics.raycast((0, 5, 2), (0, -1, 0), ignore=tiles[0, 2]) is None
+
+
+@pytest.mark.parametrize("change", ["despawn", "move", "trigger", "body", "joint"])
+def test_a_tile_that_changes_leaves_its_floor(change):
+    world, tiles = tiled()
+    (crate, falling), (_, staying) = crate_on(world, 1, 1), crate_on(world, 2, 1)
+    run(world, 1)
+    if change == "despawn":
+        world.despawn(tiles[1, 1])
+    elif change == "move":
+        world.get(tiles[1, 1], Transform).y = -50
+    elif change == "trigger":
+        world.add(tiles[1, 1], Collider.cube(1, trigger=True))
+    elif change == "body":
+        world.add(tiles[1, 1], RigidBody.kinematic(velocity=(0, -20, 0)))
+    else:
+        world.spawn(Joint.rope(tiles[1, 1], crate, length=50, collide=False))
+    run(world, 1)
+    assert falling.y < -3 and staying.y == pytest.approx(0.25, abs=0.01)
+
+
+def test_a_floor_of_boxes_keeps_its_layer_and_each_surface():
+    world, tiles = tiled(layer="floor", friction=0)
+    for z in range(4):
+        world.add(tiles[3, z], Collider.cube(1, layer="floor", friction=4))
+    (_, ghost), (crate, sliding) = crate_on(world, 0, 0, ignores="floor"), crate_on(world, 0, 2)
+    world.add(crate, Collider.cube(0.5, friction=0), RigidBody(lock_rotation=True))
+    world.get(crate, RigidBody).velocity = (2, 0, 0)
+    run(world, 2)
+    assert ghost.y < -3 and 2.25 < sliding.x < 2.8
 
 
 def test_a_kerb_among_tiles_still_stops_a_crate_and_a_resting_one_can_be_pushed():
