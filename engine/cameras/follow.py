@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pyglm import glm
 
 from engine.cameras.control import STEEPEST, Control, ControlledCamera, ahead, heading, tilted
-from engine.scene.scene import Scene
+from engine.cameras.walls import Walls
 from engine.scene.transform import Transform
 from engine.schema import Entity, Vec3Field, field
 
-_WALL_GAP = 0.05  # Kept between the camera and a wall, as a part of the distance.
 _LIFTS = range(0, 150, 4)  # Degrees, tried in turn.
+_SETTLED = 0.001  # Degrees of lift that count as none.
 _RETURN_SECONDS = 0.25  # To ease back out once a wall is out of the way.
 
 
@@ -77,13 +77,18 @@ class Follow(Control):
         if rig.input and self.enabled and not rig.scene.paused:
             turn = rig.turn(self.sensitivity, "mouse_left", "mouse_right")
             self.yaw, self.pitch = self.yaw + turn.x, tilted(self.pitch, turn.y, -80, 60)
-        pivot, pitch = trail.goal + trail.behind, self.pitch
+        pitch, eye = (
+            self.pitch,
+            trail.goal + trail.behind - ahead(self.yaw, self.pitch) * self.distance,
+        )
         if self.avoid_walls:
-            pitch -= self._lift(rig, trail.goal, self.yaw, pitch, self.distance)
-        eye = pivot - ahead(self.yaw, pitch) * self.distance
-        if self.avoid_walls and eye != trail.goal:
+            trail.room = trail.room or 1.5 * rig.scene.bounds(self.target).radius
+            needed = min(trail.room / self.distance, 1)
+            if trail.lift or (free := self._free_share(rig, trail.goal, eye)) < needed:
+                pitch -= self._lift(rig, trail.goal, self.yaw, pitch, self.distance, needed)
+                eye = trail.goal + trail.behind - ahead(self.yaw, pitch) * self.distance
+                free = self._free_share(rig, trail.goal, eye)
             # It comes in at once, so that no frame looks from inside a wall, and goes back gently.
-            free = self._free_share(rig, trail.goal, eye)
             trail.reach = free + min(trail.reach - free, 0) * math.exp(-rig.dt / _RETURN_SECONDS)
             eye = trail.goal + (eye - trail.goal) * trail.reach
         rig.pose(eye, self.yaw, pitch)
@@ -97,41 +102,30 @@ class Follow(Control):
             self.fill(distance=glm.length(sight), yaw=yaw, pitch=pitch)
 
     def _lift(
-        self, rig: ControlledCamera, goal: glm.vec3, yaw: float, pitch: float, distance: float
+        self,
+        rig: ControlledCamera,
+        goal: glm.vec3,
+        yaw: float,
+        pitch: float,
+        distance: float,
+        needed: float,
     ) -> float:
-        """Degrees to rise by, so that the walls leave room to see the target."""
-        trail = self.trail
-        trail.room = trail.room or 1.5 * rig.scene.bounds(self.target).radius
-        needed, best, most = min(trail.room / distance, 1), 0.0, 0.0
+        """Degrees to rise by, so that the walls leave the `needed` share of the distance."""
+        trail, best, most = self.trail, 0.0, 0.0
         for lift in (each for each in _LIFTS if not each or pitch - each > -STEEPEST):
             free = self._free_share(rig, goal, goal - ahead(yaw, pitch - lift) * distance)
             if free > most * 1.05:
                 best, most = lift, free
             if free >= needed:
                 break
-        trail.lift = best + (trail.lift - best) * math.exp(-rig.dt / _RETURN_SECONDS) * (
-            trail.lift > best
-        )
+        excess = (trail.lift - best) * math.exp(-rig.dt / _RETURN_SECONDS)
+        trail.lift = best + (excess if excess > _SETTLED else 0.0)
         return trail.lift
 
     def _free_share(self, rig: ControlledCamera, goal: glm.vec3, eye: glm.vec3) -> float:
-        """How much of the way from the goal to the eye the walls leave."""
-        length = glm.distance(goal, eye)
-        ignored, reach = [self.target, rig.entity], length * (1 + _WALL_GAP)
-        while (hit := rig.scene.raycast(goal, eye - goal, reach, ignored)) and (
-            passing := _passable(rig.scene, hit.entity)
-        ):
-            ignored.append(passing)
-        return max(hit.distance / length - _WALL_GAP, hit.distance / length / 2) if hit else 1.0
-
-
-def _passable(scene: Scene, entity: int) -> int | None:
-    """The entity at or above this one that says it is no wall, if there is one."""
-    for row in scene.graph.tree.ancestry(scene.graph.row(entity)):
-        above: int = scene.graph.tree.cells.entity[row]
-        if above and not all(getattr(c, "blocks_camera", True) for c in scene.components(above)):
-            return above
-    return None
+        if eye == goal:
+            return 1.0
+        return rig.scene.resource(Walls).free_share(goal, eye, self.target, rig.entity)
 
 
 def _decay(dt: float, lag: float) -> tuple[float, float]:

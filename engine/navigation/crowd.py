@@ -22,6 +22,7 @@ from engine.scene.tree import NO_PARENT
 _BUDGETS = {LOST: 20_000, STALE: 1_000}
 _PLAN_COST = 500  # Nodes that take as long as the rest of making one route.
 _SPACING = 4  # Radii between a route's points.
+_UNMOVED = np.eye(4, dtype=np.float32)
 _MOVE = CharacterController.fields["move_velocity"]
 
 
@@ -149,19 +150,22 @@ class Crowd:
         table, tree = self.table, self._tree
         following = (tree.entity[table["target_row"]] == table["target"]) & (table["target"] > 0)
         table["active"] = following | (table["target"] == 0)
-        own, targets = (
-            self._positions(table["row"]),
-            self._positions(table["target_row"][following]),
-        )
+        places = self._positions(np.concatenate([table["row"], table["target_row"][following]]))
+        own, targets = places[: len(table)], places[len(table) :]
         for axis, name in enumerate("xyz"):
             table[name], table[f"goal_{name}"][following] = own[:, axis], targets[:, axis]
         table["y"] -= table["lift"]
 
     def _positions(self, rows: Ints) -> Floats:
-        if (self._tree.parent[rows] == NO_PARENT).all():
-            return self._tree.position[rows]
-        self._tree.propagate()
-        return self._tree.matrix[rows, :3, 3]
+        """In world space. The tree is brought up to date only if a parent may have moved them."""
+        tree = self._tree
+        above = tree.parent[rows]
+        while len(above := above[above != NO_PARENT]):
+            if tree.dirty[above].any() or (tree.matrix[above] != _UNMOVED).any():
+                tree.propagate()
+                return tree.matrix[rows, :3, 3]
+            above = tree.parent[above]
+        return tree.position[rows]
 
     # Routes
 
@@ -235,7 +239,8 @@ class Crowd:
         rows, free = table["row"][slots], ~table["driven"][slots]
         motions = np.stack([table["vx"] * dt, table["climb"], table["vz"] * dt], axis=1)[slots]
         parents = tree.parent[rows]
-        if (below := parents != NO_PARENT).any():
+        below = parents != NO_PARENT
+        if below.any() and (tree.matrix[parents[below]] != _UNMOVED).any():
             distinct, which = np.unique(parents[below], return_inverse=True)
             to_parent = np.linalg.pinv(tree.matrix[distinct, :3, :3])[which]
             motions[below] = np.einsum("nij,nj->ni", to_parent, motions[below])

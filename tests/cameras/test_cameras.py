@@ -345,6 +345,24 @@ def test_orbit_fits_an_orthographic_camera_unless_it_was_given_a_height(size):
     assert 0.85 < reach(cameras[1]) < 1
 
 
+def test_a_picture_casts_no_wall_ray_again_unless_a_mesh_has_changed(monkeypatch):
+    world, wall, rays = World(), Transform((9, 1, -4)), []
+    hero = world.spawn(Mesh.cube())
+    world.spawn(Mesh.cube(2), wall)
+    eye = rigged(world, Follow(hero, distance=6, pitch=0, avoid_walls=True))
+    cast = World.raycast
+    monkeypatch.setattr(World, "raycast", lambda *given: rays.append(given) or cast(*given))
+    world.step()
+    world.pick()
+    assert len(rays) == 1 and eye.z == pytest.approx(-6)
+    wall.x = 0
+    world.pick()
+    assert -3 < eye.z < -2.5
+    world.spawn(Mesh.cube((2, 2, 0.2)), Transform((0, 1, -2.1)))
+    world.pick()
+    assert -2 < eye.z < -1.5
+
+
 def test_a_wall_at_the_heros_back_lifts_the_camera_over_it():
     world = World()
     world.spawn(Mesh.cube((10, 20, 1)), Transform((0, 0, -1)))
