@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pyglm import glm
 
-from engine.ecs.plugin import built_in_plugin
+from engine.ecs.plugin import FOR_MODELS, built_in_plugin
 from engine.input.state import Input, Pair, input_of
 from engine.scene.assets import ASSETS, AssetSystem
 from engine.scene.instance import ModelInstance
@@ -35,7 +35,7 @@ class World(Scene):
         super().__init__()
         self._input = self.resource(input_of)
         self.add_plugin(ASSETS)
-        self.registry.hook(ModelInstance, lambda *_: self.add_plugin(built_in_plugin("animation")))
+        self.registry.hook(ModelInstance, lambda *_: self.add_plugin(built_in_plugin(FOR_MODELS)))
 
     @property
     def audio(self) -> Audio:
@@ -168,7 +168,7 @@ class World(Scene):
         from engine.saving import save_world
 
         self.wait_for_assets()
-        save_world(self, path, World)
+        save_world(self, path)
 
     @classmethod
     def load(
@@ -206,7 +206,7 @@ class World(Scene):
         self.wait_for_assets()
         usual = vars(World()) if type(self) is not World else vars(self)
         own = {name: value for name, value in vars(self).items() if name not in usual}
-        return _blank, (type(self),), (state_of_world(self, World), own)
+        return _blank, (type(self),), (state_of_world(self), own)
 
     def __setstate__(self, state: tuple[Any, dict[str, Any]]) -> None:
         from engine.saving.pickling import fill_world

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from pyglm import glm
 
 from engine.geometry.arrays import Ints, grown
-from engine.schema import Component, Field
+from engine.schema import Component, Field, Vec3Field
 from engine.schema.vectors import live
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ class Packed(Component):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._first_rows = {k: np.array([f.pack(f.default)]) for k, f in cls.fields.items()}
+        cls._first_rows = {name: _first_row(each) for name, each in cls.fields.items()}
         for name in (k for k, row in cls._first_rows.items() if row.dtype.kind not in "biuf"):
             raise TypeError(f"{cls.__name__}.{name} is packed, and needs numbers as its default")
 
@@ -100,6 +100,13 @@ class Packed(Component):
     def set_field(self, declared: Field[Any, Any], value: Any) -> None:
         column, row = self._cell(declared.name)
         column[row] = declared.pack(value)
+
+
+def _first_row(declared: Field[Any, Any]) -> NDArray[Any]:
+    """Its column, of one default. `speed: float = 1` must not make one of whole numbers."""
+    row = np.array([declared.pack(declared.default)])
+    is_float = isinstance(declared, Vec3Field) or "float" in str(declared.annotation)
+    return row.astype(float) if is_float and row.dtype.kind == "i" and not declared.choices else row
 
 
 class Table:

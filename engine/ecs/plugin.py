@@ -24,6 +24,7 @@ BUILT_IN = (
     "tasks",
     "ui",
 )
+FOR_MODELS = "animation"  # A world adds this one with its first model.
 
 PLUGINS: dict[str, Plugin] = {}  # The latest of each name, which is the one that a scene means.
 _BY_MEMBER: weakref.WeakKeyDictionary[Any, Plugin] = weakref.WeakKeyDictionary()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -105,9 +105,10 @@ class Schedule:
                 return
         elif hasattr(system, "process"):
             self._follow_esper()
-            system.priority = getattr(system, "priority", 0)
-            context.processors.append(system)
-            self._in_esper.append(system)
+            with suppress(AttributeError):  # esper cannot list one that takes no priority.
+                system.priority = getattr(system, "priority", 0)
+                context.processors.append(system)
+                self._in_esper.append(system)
         self._stages[stage] = _in_order([*self._stages[stage], entry])
 
     def _caller(self, system: Any) -> Callable[[float], object]:
@@ -131,7 +132,7 @@ class Schedule:
         found = [e for e in self._entries() if system in (e.system, type(e.system))]
         if not found:
             raise ValueError(f"{system!r} is not a system of this world")
-        self._remove(found)
+        self._remove([e for e in found if e.system is system] or found)  # Dataclasses can be equal.
 
     def _remove(self, entries: list[_Entry]) -> None:
         context = self._registry.esper

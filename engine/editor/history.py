@@ -59,7 +59,7 @@ class TreeEdit:
     """
 
     def __init__(self, world: World, entities: Iterable[int]) -> None:
-        self._world, self._kept = world, Subtrees(world, entities, World)
+        self._world, self._kept = world, Subtrees(world, entities)
         self._numbers = [world.registry.esper.next_number] * 2  # Kept, and the world's.
         self._present = set(self._kept.entities)
 
@@ -72,13 +72,13 @@ class TreeEdit:
         self._restore(self._present)
 
     def swap(self) -> None:
-        now, returning = Subtrees(self._world, self._present, World), self._kept.entities
+        now, returning = Subtrees(self._world, self._present), self._kept.entities
         self._restore(now.entities)
         self._kept, self._present = now, returning
 
     def check(self) -> None:
         """Raise if the world could no longer be saved, or this undone."""
-        Subtrees(self._world, self._present, World)
+        Subtrees(self._world, self._present)
 
     def _restore(self, instead_of: set[int]) -> None:
         esper = self._world.registry.esper

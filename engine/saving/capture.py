@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.ecs.plugin import FOR_MODELS, built_in_plugin
 from engine.model import Material, Mesh, Model
 from engine.saving import declared
 from engine.saving.arrays import short_floats
@@ -24,6 +24,7 @@ from engine.schema import Component, Record
 SETTINGS = ("clock", "environment", "fog", "indirect_light")
 
 _CHANNELS = {"position": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_PLACING = (Transform, ModelInstance)
 _ANYWHERE = -2  # A parent row that no entity has.
 
 
@@ -35,20 +36,11 @@ class _Brought(NamedTuple):
     components: dict[type, Any]
 
 
-def capture(
-    scene: Scene,
-    plain: Callable[[], Scene],
-    edits: ModelEdits,
-    place: Place,
-    as_objects: bool = False,
-) -> Snapshot:
-    """`plain` makes a new world, which shows what a model's root is given by plugins.
-
-    `as_objects` keeps every component whole, for a copy in which other objects may refer to one.
-    """
+def capture(scene: Scene, edits: ModelEdits, place: Place, as_objects: bool = False) -> Snapshot:
+    """`as_objects` keeps each component whole, for a copy in which other objects refer to one."""
     scene.graph.refresh()
     plugins = {each.name: each.save(scene) if each.save else None for each in scene.plugins}
-    survey = _Survey(scene, plain, edits, place)
+    survey = _Survey(scene, edits, place)
     return Snapshot(
         next_entity=scene.registry.esper.next_number,
         entities={entity: survey.state_of(entity, as_objects) for entity in scene.entities()},
@@ -61,37 +53,31 @@ def capture(
     )
 
 
-def capture_entities(scene: Scene, plain: Callable[[], Scene], entities: list[int]) -> Snapshot:
+def capture_entities(scene: Scene, entities: list[int]) -> Snapshot:
     """Of some entities alone, with the whole of any model or skeleton that they belong to."""
     scene.graph.refresh()
-    survey = _Survey(scene, plain, ModelEdits(), Place(Path("the scene")), entities)
+    survey = _Survey(scene, ModelEdits(), Place(Path("the scene")), entities)
     states = {entity: survey.state_of(entity, False) for entity in entities}
     return Snapshot(entities=states, order=survey.orders(), outlines=survey.outlines)
 
 
 @cache
-def _given_to_roots(plain: Callable[[], Scene]) -> dict[type, Any]:
-    world = plain()
+def _given_to_roots() -> dict[type, Any]:
+    """What spawning a model gives its root, besides its place."""
+    world = Scene()
+    world.add_plugin(built_in_plugin(FOR_MODELS))
     held = world.registry.held_by(world.spawn(Model(())))
     return {cls: component for cls, component in held.items() if cls not in _PLACING}
-
-
-_PLACING = (Transform, ModelInstance)
 
 
 class _Survey:
     """Finds which entities and rows come with a model or a skeleton, and how they differ."""
 
     def __init__(
-        self,
-        scene: Scene,
-        plain: Callable[[], Scene],
-        edits: ModelEdits,
-        place: Place,
-        only: list[int] | None = None,
+        self, scene: Scene, edits: ModelEdits, place: Place, only: list[int] | None = None
     ) -> None:
         self._scene, self._graph, self._tree = scene, scene.graph, scene.graph.tree
-        self._plain, self._place = plain, place
+        self._place = place
         self._brought: dict[int, _Brought] = {}
         self._notes: dict[int, dict[str, Any]] = {}  # By entity: on what it brings.
         self._addresses: dict[int, list[Any]] = {}  # By row, of those that are no entity.
@@ -211,11 +197,9 @@ class _Survey:
                 del held[Transform]
         if instance := held.pop(ModelInstance, None):
             lost = self._lost.get(entity)
-            state.model, state.variant = (
-                instance.model,
-                instance.variant or (lost.variant if lost else None),
-            )
-            given = given | _given_to_roots(self._plain) | (lost.marker if lost else {})
+            state.model = instance.model
+            state.variant = instance.variant or (lost.variant if lost else None)
+            given = given | _given_to_roots() | (lost.marker if lost else {})
             given |= {Skeleton: None} if layout_of(instance.model).is_bone else {}
         state.without = [cls for cls in given if cls not in held]
         for key, component in held.items():
@@ -258,9 +242,9 @@ class _Survey:
             camera.check_range()
 
     def _address(self, row: int) -> Any:
-        return (
-            None if row == NO_PARENT else self._tree.cells.entity[row] or self._addresses.get(row)
-        )
+        if row == NO_PARENT:
+            return None
+        return self._tree.cells.entity[row] or self._addresses.get(row)
 
     def orders(self) -> list[list[Any]]:
         """The lists of siblings that loading would otherwise put in another order."""

@@ -6,7 +6,8 @@ import enum
 import importlib
 import typing
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from engine.ecs.plugin import BUILT_IN, PLUGINS, Plugin, built_in_plugin
@@ -16,6 +17,8 @@ from engine.saving.names import is_ours, name_of
 from engine.scene.instance import Blueprint
 from engine.schema import all_fields
 from engine.schema.record import is_named_tuple
+
+_NO_ALIASES = ("builtins", "abc", "enum", "typing")
 
 _remembered: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
@@ -113,9 +116,10 @@ def _common_ending(a: str, b: str) -> int:
     return next((count for count, (x, y) in enumerate(pairs) if x != y), len(pairs))
 
 
-def _related(cls: type) -> Iterator[type]:
+@lru_cache(maxsize=1024)
+def _related(cls: Any) -> list[type]:
     """Its bases, which may be its esper aliases, and the classes that its fields name."""
-    yield from (base for base in cls.__mro__[1:] if base.__module__ not in _NO_ALIASES)
+    related = [base for base in cls.__mro__[1:] if base.__module__ not in _NO_ALIASES]
     hints: list[Any] = []
     for field in all_fields(cls):
         hints += [field.type, field.factory, type(field.default)]
@@ -126,7 +130,5 @@ def _related(cls: type) -> Iterator[type]:
         if isinstance(hint, type) and (
             is_declared(hint) or issubclass(hint, enum.Enum) or is_named_tuple(hint)
         ):
-            yield hint
-
-
-_NO_ALIASES = ("builtins", "abc", "enum", "typing")
+            related.append(hint)
+    return list(dict.fromkeys(related))

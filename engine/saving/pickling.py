@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,9 @@ class _Files(dict[Path, bytes]):
         return files.carry, (dict(self),)
 
 
-def state_of_world(scene: Scene, plain: Callable[[], Scene]) -> tuple[Any, ...]:
-    """Its own objects, for the caller to copy. `plain` is `World`."""
-    snapshot = capture(scene, plain, ModelEdits(), Place(_NOWHERE), as_objects=True)
+def state_of_world(scene: Scene) -> tuple[Any, ...]:
+    """Its own objects, for the caller to copy."""
+    snapshot = capture(scene, ModelEdits(), Place(_NOWHERE), as_objects=True)
     named = {path: files.read_bytes(path) for path in _paths(scene, snapshot) if path.is_file()}
     placeholders = [(each, ORIGINS.get(each)) for each in PLACEHOLDERS]
     unapplied = {model: UNAPPLIED[model] for model in snapshot.outlines if model in UNAPPLIED}

@@ -36,8 +36,9 @@ class Prefab(Blueprint):
     def read(self) -> Snapshot:
         """Read the file now, unless that is done. Raises `AssetError`."""
         if self._snapshot is None:
-            place = Place(self._file)
-            self._snapshot = scene_file.read_entities(place, self._components, self._warn)
+            self._snapshot, _ = scene_file.read(
+                Place(self._file), self._components, "refuse", self._warn, only_entities=True
+            )
         return self._snapshot
 
     def build(self, world: Scene, root: int) -> None:

@@ -91,9 +91,8 @@ class Builder:
         self._despawned: list[int] = []  # Rows.
         self._strays: dict[int, Any] = {}  # By row: the parents of those that were moved first.
         classes = {cls: None for state in snapshot.entities.values() for cls in state.components}
-        self._families = {
-            cls: scene.registry.info(cls).family.type for cls in classes
-        }  # Plugins too.
+        # Meeting a class also adds its plugin.
+        self._families = {cls: scene.registry.info(cls).family.type for cls in classes}
 
     def build(self, number: Callable[[int], int], first_free: int, root: int | None) -> None:
         """`number` gives each entity its own, below `first_free`. The topmost go under `root`.

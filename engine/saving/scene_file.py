@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -125,7 +125,7 @@ def read(
     components: Iterable[Any],
     unknown: Unknown,
     warn: Callable[[str], None],
-    ignored: Collection[str] = (),
+    only_entities: bool = False,
 ) -> tuple[Snapshot, dict[str, Any]]:
     """A file's snapshot, and its assets by name. Raises `AssetError`."""
     classes, snapshot = Catalog(components), Snapshot()
@@ -135,27 +135,18 @@ def read(
             version_1.migrate(document, snapshot)
         assets = document.get("assets", {})
         decoder = Decoder(Paths(place.path), assets, classes, warn, keep=unknown == "keep")
-        _Reader(snapshot, decoder, place, unknown).read(
-            {k: v for k, v in document.items() if k not in ignored}
-        )
+        for section in (*SETTINGS, "resources", "plugins") if only_entities else ():
+            document.pop(section, None)
+        _Reader(snapshot, decoder, place, unknown).read(document)
     return snapshot, decoder.named
-
-
-def read_entities(place: Place, components: Iterable[Any], warn: Callable[[str], None]) -> Snapshot:
-    """As `read`, without what belongs to a whole world."""
-    return read(place, components, "refuse", warn, (*SETTINGS, "resources", "plugins"))[0]
 
 
 class _Reader:
     def __init__(
         self, snapshot: Snapshot, decoder: Decoder, place: Place, unknown: Unknown
     ) -> None:
-        self._snapshot, self._decoder, self._place, self._unknown = (
-            snapshot,
-            decoder,
-            place,
-            unknown,
-        )
+        self._snapshot, self._decoder = snapshot, decoder
+        self._place, self._unknown = place, unknown
 
     def read(self, document: dict[str, Any]) -> None:
         snapshot, decoder, place = self._snapshot, self._decoder, self._place

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,12 @@ class Subtrees:
     """Some entities as they are now, with all below them and the whole of any model they are in.
 
     It keeps their components, not copies: make one just before a change that adds, removes or
-    moves entities or components, and `restore` it at most once. `plain` is `World`.
+    moves entities or components, and `restore` it at most once.
     """
 
-    def __init__(self, scene: Scene, entities: Iterable[int], plain: Callable[[], Scene]) -> None:
+    def __init__(self, scene: Scene, entities: Iterable[int]) -> None:
         self._scene, self.entities = scene, _closure(scene, entities)
-        self._snapshot = capture_entities(scene, plain, sorted(self.entities))
+        self._snapshot = capture_entities(scene, sorted(self.entities))
         tree, rows = scene.graph.tree, scene.graph.rows
         above = {tree.cells.parent[rows[entity]] for entity in self.entities if entity in rows}
         outside = {tree.cells.entity[row] for row in above - {NO_PARENT}} - self.entities - {0}
@@ -40,9 +40,8 @@ class Subtrees:
             for entity in sorted(instead_of):
                 scene.despawn(entity)
                 scene.resource(SceneMemory).lost.pop(entity, None)
-            Builder(scene, self._snapshot, Place(Path()), lambda note: None).build(
-                int, first_free, None
-            )
+            builder = Builder(scene, self._snapshot, Place(Path()), lambda note: None)
+            builder.build(int, first_free, None)
         rows = scene.graph.rows
         for parent, places in self._places.items():
             siblings, own = scene.graph.tree.children[rows[parent]], {rows[e] for _, e in places}

@@ -15,12 +15,8 @@ from engine.formats.limits import require_within
 VERSION = 2
 MAX_BYTES = 2**30
 
-_LEVELS = {
-    "assets": 2,
-    "entities": 2,
-    "plugins": 3,
-    "resources": 2,
-}  # How deep each section is spread over lines.
+# How deep each section is spread over lines.
+_LEVELS = {"assets": 2, "entities": 2, "plugins": 3, "resources": 2}
 
 line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 

@@ -31,11 +31,11 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-def save_world(scene: Scene, path: str | os.PathLike[str], plain: type[Scene]) -> None:
-    """Save atomically. Raises `AssetError`, having written nothing. `plain` is `World`."""
+def save_world(scene: Scene, path: str | os.PathLike[str]) -> None:
+    """Save atomically. Raises `AssetError`, having written nothing."""
     place, edits, names = Place(Path(path)), ModelEdits(), scene.resource(SceneMemory).asset_names
     with _without_collecting():
-        names.update(scene_file.write(capture(scene, plain, edits, place), edits, place, names))
+        names.update(scene_file.write(capture(scene, edits, place), edits, place, names))
 
 
 def load_world(

@@ -64,11 +64,6 @@ class Camera(Component):
     )
     layers: Sequence[str] | None = field(None, convert=_names, doc="The only layers that it shows.")
     ignores: Sequence[str] = field((), convert=_names, doc="`RenderLayer`s that it leaves out.")
-
-    def shows(self, layer: str) -> bool:
-        """Whether it draws this layer. What has no `RenderLayer` is on "default"."""
-        return (self.layers is None or layer in self.layers) and layer not in self.ignores
-
     shift: tuple[float, float] = field(
         (0.0, 0.0),
         convert=checks.numbers(2),
@@ -78,6 +73,10 @@ class Camera(Component):
 
     def __post_init__(self) -> None:
         self.check_range()
+
+    def shows(self, layer: str) -> bool:
+        """Whether it draws this layer. What has no `RenderLayer` is on "default"."""
+        return (self.layers is None or layer in self.layers) and layer not in self.ignores
 
     def check_range(self) -> None:
         """Internal: raise unless `near` and `far` make sense together."""

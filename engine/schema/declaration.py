@@ -8,6 +8,7 @@ import dataclasses
 import sys
 import types
 import typing
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass
 from functools import cached_property, partial
@@ -27,6 +28,8 @@ Options = typing.ParamSpec("Options")
 Entity: TypeAlias = Annotated[int, "an entity"]
 
 CONTAINERS = (list, dict, set)
+# As a default, one of these too is copied for each owner.
+_CHANGEABLE = (*CONTAINERS, deque, np.ndarray, glm.vec2, glm.vec3, glm.vec4, glm.quat, glm.mat4x4)
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
@@ -68,7 +71,8 @@ class Field(Generic[Read, Written]):
         self.owner, self.name, self.annotation = owner, name, annotation
         self.label, self.key = f"{owner.__name__}.{name}", name
         self._shown_as_kept = type(self).shown is Field.shown
-        if self.factory is None and type(self.default) in CONTAINERS:  # Each owner has its own.
+        is_changeable = self._shown_as_kept and isinstance(self.default, _CHANGEABLE)
+        if self.factory is None and (is_changeable or type(self.default) in CONTAINERS):
             self.factory = partial(copy.deepcopy, self.default)
         if self.factory in CONTAINERS:  # Any other factory might have side effects.
             self.default = self.factory()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from engine import Column, Light, Material, Mesh, Packed, Transform, World, field
+from engine import Column, Light, Material, Mesh, Packed, Transform, Vec3Field, World, field
 
 
 class Velocity(Packed):
@@ -160,3 +160,15 @@ def test_strict_limits_hold_for_columns(name, value):
     with pytest.raises(ValueError, match=name), world.arrays(Ballast) as columns:
         setattr(columns, name, value)
     assert getattr(ballast, name) == 1
+
+
+def test_a_packed_float_with_a_whole_default_keeps_fractions():
+    class Boat(Packed):
+        speed: float = 1
+        drift: Vec3Field = Vec3Field((0, 0, 0))
+        size: tuple[float, float] = (1, 1)
+        oars: int = 2
+
+    boat = Boat(2.5, (0.5, 0, 0), (1.5, 1))
+    assert (boat.speed, boat.drift.x, boat.size) == (2.5, 0.5, (1.5, 1))
+    assert type(boat.oars) is int

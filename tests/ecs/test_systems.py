@@ -212,3 +212,19 @@ def test_an_engine_system_added_through_esper_does_not_run_twice():
         esper.add_processor(TaskSystem())
     world.step(0.5)
     assert len(ticks) == 5
+
+
+def test_processors_that_are_equal_or_frozen_are_each_a_system_of_their_own():
+    ran = []
+
+    @dataclass(frozen=True)
+    class Bell:
+        def process(self, dt):
+            ran.append(self)
+
+    world, first, second = World(), Bell(), Bell()
+    world.add_system(first)
+    world.add_system(second)
+    world.remove_system(first)
+    world.step()
+    assert len(ran) == 1 and ran[0] is second

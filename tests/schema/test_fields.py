@@ -286,3 +286,15 @@ def test_plain_data_refuses_a_misspelt_attribute(made, misspelt):
 def test_every_kind_of_glm_value_can_be_pickled():
     values = [glm.vec3(1, 2, 3), glm.ivec2(4, 5), glm.dquat(1, 2, 3, 4), glm.mat3x2(*range(6))]
     assert pickle.loads(pickle.dumps(values)) == values
+
+
+def test_a_vector_or_array_as_a_default_is_each_owners_own():
+    class Drift(Component):
+        velocity: glm.vec3 = glm.vec3()
+        history: np.ndarray = np.zeros(2)
+
+    first, second = Drift(), Drift()
+    first.velocity += (1, 0, 0)
+    first.history[0] = 1
+    assert (first.velocity.x, first.history[0]) == (1, 1)
+    assert (second.velocity.x, second.history[0]) == (0, 0)
