@@ -132,13 +132,17 @@ class RigidBody(Simulated):
         self._space.disturbed, self._sleeping = True, False
         return self._native
 
+    def _moment(self, push: Triple, at: Vector) -> Triple:
+        x, y, z = glm.cross(self._space.forces.arm(self, vector(at, "a point")), glm.dvec3(push))
+        return x, y, z
+
     def apply_impulse(self, impulse: Vector, at: Vector | None = None) -> None:
         """Change the momentum at once, in newton seconds, at a world point or the centre."""
         impulse = vector(impulse, "an impulse")
-        if at is None:
-            self._pushed().apply_impulse(impulse)
-        else:
-            self._pushed().apply_impulse_at_point(impulse, vector(at, "a point"))
+        native = self._pushed()
+        if at is not None:
+            native.apply_torque_impulse(self._moment(impulse, at))
+        native.apply_impulse(impulse)
 
     def apply_torque_impulse(self, impulse: Vector) -> None:
         """Change the angular momentum at once, in newton metre seconds."""
@@ -149,8 +153,7 @@ class RigidBody(Simulated):
         self._pushed()
         force, forces = vector(force, "a force"), self._space.forces
         if at is not None:
-            arm = glm.dvec3(vector(at, "a point")) - forces.centre_of_mass(self)
-            forces.add(self, "torque", glm.cross(arm, glm.dvec3(force)).to_tuple())
+            forces.add(self, "torque", self._moment(force, at))
         forces.add(self, "force", force)
 
     def apply_torque(self, torque: Vector) -> None:

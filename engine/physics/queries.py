@@ -71,6 +71,7 @@ class Query:
         entity = self.space.owners[handle][0]
         part = self.space.parts.get(entity)
         body = part.actor.entity if part and part.actor else entity
+        self.space.forces.note_hit(body)
         return Hit(entity, body, point, normal, distance)
 
 
@@ -83,6 +84,7 @@ class _Manifold(NamedTuple):
 
 def contacts(space: Space, entity: int) -> list[Contact]:
     space.sync()
+    space.forces.note_hit(entity)
     actor, part, found = space.actors.get(entity), space.parts.get(entity), []
     own = actor.native.colliders if actor else [part.handle] if part and part.handle else []
     for handle in own:

@@ -125,7 +125,7 @@ class Space(SolverSync):
             self._threaded = not self._threaded
             self.solver.set_num_threads(min(WORKERS, 8) if self._threaded else 1)
         self.solver.integration_parameters.dt = dt
-        forced, drivers = self.forces.apply(self.solver, dt), self._drive(dt)
+        forced, drivers = self.forces.apply(self.solver, self.actors, dt), self._drive(dt)
         self.solver.physics_hooks = cast(Any, self._hooks)
         try:
             self._step_solver()

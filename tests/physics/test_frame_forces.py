@@ -120,9 +120,17 @@ def test_a_stiff_brake_stays_stable():
     assert body.velocity.x == pytest.approx(0, abs=1e-3)
 
 
-def test_a_force_at_the_shown_centre_of_a_moving_body_does_not_spin_it():
+@pytest.mark.parametrize("push", [RigidBody.apply_force, RigidBody.apply_impulse])
+@pytest.mark.parametrize("cast", [False, True])
+def test_a_push_through_the_centre_of_a_moving_body_does_not_spin_it(push, cast):
     world, body = adrift(place := Transform(), velocity=(20, 0, 0))
-    world.add_system(lambda w, dt: body.apply_force((0, 0, 5), at=place.position))
+
+    def system(world, dt):
+        true_x = 20 * math.floor(world.time * 60 + 1e-6) / 60
+        at = world.physics.raycast((true_x, 0, -9), (0, 0, 1)).point if cast else place.position
+        push(body, (0, 0, 0.05), at=at)
+
+    world.add_system(system)
     for dt in frames(144, 0.5):
         world.step(dt)
     assert tuple(body.angular_velocity) == pytest.approx((0, 0, 0), abs=0.01)

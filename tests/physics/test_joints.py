@@ -244,3 +244,17 @@ def test_the_debug_view_outlines_colliders_and_joints():
     assert pytest.approx((-1, -6, -1, 1, -4, 1), abs=0.01) in boxes
     assert pytest.approx((0, -5, 0, 0, 0, 0), abs=0.01) in boxes
     assert pytest.approx((0, -0.3, 0, 0, 0.3, 0), abs=0.01) in boxes
+
+
+@pytest.mark.parametrize("speed", [0, 0.3])
+def test_a_joint_bears_an_applied_force_and_breaks_under_it(speed):
+    world, body = World(), RigidBody(mass=2, velocity=(speed, 0, 0))
+    weight = world.spawn(body, Collider.cube(0.5), Transform((0, -1, 0)))
+    world.spawn(joint := Joint.ball(weight, anchor=(0, 0, 0), break_force=170))
+    world.add_system(lambda w, dt: body.apply_force((0, -100 * w.time, 0)))
+    for _ in range(60):
+        world.step()
+    assert joint.force == pytest.approx(2 * 9.81 + 100, rel=0.03) and not joint.broken
+    for _ in range(40):
+        world.step()
+    assert joint.broken

@@ -155,3 +155,14 @@ def test_a_clone_and_a_loaded_world_drive_as_the_original(tmp_path):
 def test_mistakes_raise(settings):
     with pytest.raises((TypeError, ValueError)):
         Vehicle(**{"wheels": HUBS} | settings)
+
+
+def test_a_breeze_does_not_lift_a_parked_car():
+    world, body, place = World(), RigidBody(mass=1200), Transform((0, 0.75, 0))
+    world.spawn(Collider.cube((99, 1, 99)), Transform((0, -0.5, 0)))
+    wheels = [(x, -0.4, z) for x in (-0.8, 0.8) for z in (-1.3, 1.3)]
+    world.spawn(Collider.cube((1.7, 0.7, 3.8)), body, Vehicle(wheels, radius=0.35), place)
+    for _ in range(60):
+        body.apply_force((1, 0, 0))
+        world.step()
+    assert (place.y, body.velocity.y) == pytest.approx((0.75, 0), abs=1e-3)
