@@ -122,6 +122,9 @@ vec3 indirect(Surface s) {
     open = saturate(pow(nv + s.occlusion, exp2(-16.0 * square(s.roughness) - 1.0)) - 1.0 + s.occlusion);
 #endif
     vec3 body = matt_surroundings(s.normal) * s.occlusion;
+#ifdef NORMAL_MAP
+    body *= 0.5 + 0.5 * dot(s.normal, s.face_normal);  // The rest of a bump's sky is behind the surface.
+#endif
 #ifdef TRANSMISSION
     body = mix(body, transmitted(s), s.transmission);
 #endif

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from optics import assert_shows, camera_rays, decode, interior, rgb, shoot, stage, unit
 
-from engine import Environment, Material, Mesh, World
+from engine import Environment, Material, Mesh, Texture, World
 
 GREY = Environment(np.full((8, 16, 3), 0.5))
 
@@ -75,6 +75,12 @@ def test_diffuse_light_is_the_cosine_weighted_integral(small_sun):
     cosines = (normals @ toward.reshape(-1, 3).T).clip(0)
     expected = cosines @ (panorama * solid_angles).reshape(-1, 3) / np.pi
     assert_shows(picture, expected, on, within=8 if small_sun else 3)
+
+
+def test_a_bump_sees_only_the_sky_above_its_surface():
+    tilted = Texture(np.full((1, 1, 3), (0.9, 0.5, 0.8)))  # Its cosine is 0.6.
+    picture, _, on = ball(GREY, Material(normal_map=tilted, specular_strength=0))
+    assert_shows(picture, np.full((32, 32, 3), 0.5 * (1 + 0.6) / 2), on)
 
 
 def test_a_colour_background_is_exact_and_the_panorama_still_lights():
