@@ -16,7 +16,8 @@ def morton_order(points: Floats) -> Ints:
     """An order for (n, 3) points in which neighbours in the list are neighbours in space."""
     lanes = np.ascontiguousarray(points.T)
     # The bulk of the points sets the grid, so that a few far ones cannot coarsen it.
-    low, high = np.quantile(lanes[:, :: len(points) // 2048 + 1], [0.002, 0.998], axis=1)
+    sample = np.sort(lanes[:, :: len(points) // 2048 + 1])
+    low, high = sample[:, (outliers := sample.shape[1] // 500)], sample[:, -1 - outliers]
     scale = 1023 / max(float((high - low).max()), 1e-30)
     keys = np.arange(len(points), dtype=np.uint64)
     for axis, lane in enumerate(lanes):

@@ -1,4 +1,7 @@
-"""Quaternions (x, y, z, w) and 4x4 matrices in bulk. Matrices act on column vectors."""
+"""Quaternions (x, y, z, w) and 4x4 matrices in bulk. Matrices act on column vectors.
+
+"Lanes" are matrices laid out as (4, 4, n), which numpy multiplies five times as fast as (n, 4, 4).
+"""
 
 import numpy as np
 
@@ -7,8 +10,7 @@ from engine.geometry.arrays import Floats, normalized
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
 # A rotation matrix is linear in the ten products of a quaternion's components.
-_LEFT = [0, 1, 2, 3, 0, 0, 1, 3, 3, 3]
-_RIGHT = [0, 1, 2, 3, 1, 2, 2, 0, 1, 2]
+_LEFT, _RIGHT = np.array([(0, 1, 2, 3, 0, 0, 1, 3, 3, 3), (0, 1, 2, 3, 1, 2, 2, 0, 1, 2)])
 _PRODUCTS_TO_MATRIX = np.zeros((4, 4, 10), np.float32)
 _PRODUCTS_TO_MATRIX[:3, :3] = [
     # xx  yy  zz ww xy xz yz wx wy wz
@@ -26,23 +28,35 @@ _PRODUCTS_TO_MATRIX[:3, :3] = [
 
 def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
     """(n, 4, 4) float32 matrices that scale, then turn by unit quaternions, then translate."""
-    lanes = np.ascontiguousarray(rotations.T, np.float32)
-    products = lanes[_LEFT] * lanes[_RIGHT]
-    matrices, weights = (
-        np.empty((len(rotations), 4, 4), np.float32),
-        _PRODUCTS_TO_MATRIX.reshape(16, 10).T,
-    )
+    return from_lanes(compose_lanes(positions, rotations, scales))
+
+
+def compose_lanes(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
+    """As `compose`, but as lanes."""
+    parts = np.ascontiguousarray(rotations.T, np.float32)
+    products: Floats = parts.take(_LEFT, axis=0) * parts.take(_RIGHT, axis=0)
+    lanes: Floats = np.empty((16, len(rotations)), np.float32)
+    weights = _PRODUCTS_TO_MATRIX.reshape(16, 10)
     # A larger product would wake OpenBLAS's threads, which then spin on the cores that draw.
-    for part in (slice(start, start + 1024) for start in range(0, len(matrices), 1024)):
-        np.matmul(products.T[part], weights, out=matrices.reshape(-1, 16)[part])
-    if (scales != 1).any():
-        for row in range(3):
-            for column in range(3):
-                matrices[:, row, column] *= scales[:, column]
-    for axis in range(3):
-        matrices[:, axis, 3] = positions[:, axis]
-    matrices[:, 3, 3] = 1
+    for start in range(0, len(rotations), 1024):
+        np.matmul(weights, products[:, start : start + 1024], out=lanes[:, start : start + 1024])
+    matrices = lanes.reshape(4, 4, -1)
+    matrices[:3, :3] *= scales.T.copy()
+    matrices[:3, 3], matrices[3, 3] = positions.T, 1
     return matrices
+
+
+def to_lanes(matrices: Floats) -> Floats:
+    return matrices.transpose(1, 2, 0).copy()
+
+
+def from_lanes(lanes: Floats) -> Floats:
+    return lanes.transpose(2, 0, 1).copy()
+
+
+def lane_product(left: Floats, right: Floats) -> Floats:
+    """(3, 4, n): of the products of affine matrices, the rows that are not always the same."""
+    return np.asarray(np.einsum("ijn,jkn->ikn", left[:3], right))
 
 
 def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:

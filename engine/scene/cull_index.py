@@ -12,7 +12,8 @@ import numpy as np
 from engine.geometry.arrays import Bools, Floats, Ints, as_slice, grown
 from engine.geometry.bvh import morton_order
 
-Test: TypeAlias = Callable[[Floats], Bools]  # Of (n, 4) spheres; true of any that encloses a hit.
+# Of (n, 4) spheres: true of any that encloses a hit, and false of NaN.
+Test: TypeAlias = Callable[[Floats], Bools]
 
 BLOCK = 64
 _FEW = 2048  # Testing this many costs less than keeping them in blocks.
@@ -21,16 +22,19 @@ _ABSENT, _LOOSE, _SORTED = 0, 1, 2
 
 
 class CullIndex:
+    """The spheres of one world's meshes, by tree row. Its `Drawables` tell it of every change."""
+
     def __init__(self) -> None:
         self._state = np.zeros(0, np.uint8)
         self._blocks: Ints = np.zeros((0, BLOCK), np.intp)
         self._block_spheres: Floats = np.zeros((0, 4), np.float32)
-        self._padding: Bools = np.zeros((0, BLOCK), bool)
+        self._members: Floats = np.zeros((0, 4), np.float32)  # As `_blocks`; NaN for none.
+        self._places: Ints = np.zeros(0, np.intp)  # By row, if it is sorted: among `_members`.
         self._loose: Ints | None = None
         self._added = self._moves = self._wasted = 0
 
     def grow(self, capacity: int) -> None:
-        self._state = grown(self._state, capacity)
+        self._state, self._places = grown(self._state, capacity), grown(self._places, capacity)
         self._cells: Any = self._state.data
 
     def add(self, rows: Ints) -> None:
@@ -38,12 +42,17 @@ class CullIndex:
         self._added += len(rows)
 
     def remove(self, row: int) -> None:
+        if self._cells[row] == _SORTED:
+            self._members[self._places[row]] = np.nan
         self._cells[row], self._loose = _ABSENT, None
 
     def moved(self, rows: Ints | slice, count: int) -> None:
         self._moves += count
-        if len(self._blocks) and (self._state[rows] == _SORTED).any():
+        if len(self._blocks) and (leaving := self._state[rows] == _SORTED).any():
+            self._members[self._places[rows][leaving]] = np.nan
             self._state[rows], self._loose = _LOOSE, None
+            if _SORTED not in self._state:
+                self._blocks, self._block_spheres = self._blocks[:0], self._block_spheres[:0]
 
     @property
     def loose(self) -> Ints:
@@ -68,8 +77,9 @@ class CullIndex:
             return
         rows = rows[morton_order(spheres.take(rows, axis=0)[:, :3])]
         self._blocks = np.pad(rows, (0, -len(rows) % BLOCK), mode="edge").reshape(-1, BLOCK)
-        self._padding = (np.arange(self._blocks.size) >= len(rows)).reshape(-1, BLOCK)
-        lanes = np.ascontiguousarray(spheres.take(self._blocks, axis=0).transpose(2, 0, 1))
+        self._members = spheres.take(self._blocks.ravel(), axis=0)
+        lanes = self._members.T.copy().reshape(4, -1, BLOCK)
+        self._members[len(rows) :], self._places[rows] = np.nan, np.arange(len(rows))
         centres = (lanes[:3].min(axis=2) + lanes[:3].max(axis=2)) / 2
         distances = np.sqrt(np.square(lanes[:3] - centres[..., None]).sum(axis=0))
         self._block_spheres = np.column_stack([*centres, (distances + lanes[3]).max(axis=1)])
@@ -82,11 +92,12 @@ class CullIndex:
     def select(self, spheres: Floats, test: Test) -> Ints:
         """The rows whose spheres pass."""
         rows = self.loose
-        if len(self._blocks):
-            passed = test(self._block_spheres).nonzero()[0]
-            near = self._blocks.take(passed, axis=0)
-            near = near[(self._state.take(near) == _SORTED) & ~self._padding.take(passed, axis=0)]
-            rows = np.concatenate([near, rows])
-        where = as_slice(rows)
-        hits = test(spheres[where] if isinstance(where, slice) else spheres.take(rows, axis=0))
-        return rows if hits.all() else rows[hits]
+        if len(rows):
+            where = as_slice(rows)
+            hits = test(spheres[where] if isinstance(where, slice) else spheres.take(rows, axis=0))
+            rows = rows if np.count_nonzero(hits) == len(rows) else rows[hits]
+        if not len(self._blocks):
+            return rows
+        passed = test(self._block_spheres).nonzero()[0]
+        near = self._members.reshape(-1, 4 * BLOCK).take(passed, axis=0).reshape(-1, 4)
+        return np.concatenate([self._blocks.take(passed, axis=0).compress(test(near)), rows])

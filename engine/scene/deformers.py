@@ -10,11 +10,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges, take_rows
+from engine.geometry.rotations import from_lanes, lane_product, to_lanes
 from engine.model.deform import dual_quaternions, morphed, skinned
 from engine.model.mesh import Mesh
 from engine.model.nodes import Skin
-from engine.scene.drawables import Drawables, determinants, lanes_of, morph_reach, stretch
+from engine.scene.drawables import Drawables, determinants, morph_reach, stretch
 from engine.scene.pool import Pool
 from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.tree import Tree
@@ -80,7 +81,7 @@ class Deformers:
         self._palettes: dict[tuple[Skin, bytes], tuple[int, int]] = {}  # Start and users.
         matrices, whole, flags = np.zeros((0, 4, 4), np.float32), self._rows, np.zeros(0, bool)
         self._bones = Pool(
-            palette=self.palette, matrix=matrices, bind=matrices, row=whole, start=whole,
+            palette=self.palette, matrix=self.palette, bind=matrices, row=whole, start=whole,
             used=flags, dual=flags,
         )  # fmt: skip
         self._joint_spheres = Pool(entry=whole, sphere=np.zeros((0, 4), np.float32))
@@ -278,11 +279,11 @@ class Deformers:
         self._moved[:], self._any_moved = False, False
         with np.errstate(over="ignore", invalid="ignore"):
             if len(entries):
-                binds = bones["bind"]
-                binds = binds[where] if isinstance(where, slice) else binds.take(where, axis=0)
-                matrices = self._tree.matrix.take(bones["row"][where], axis=0) @ binds
+                placed = to_lanes(self._tree.matrix.take(bones["row"][where], axis=0)[:, :3])
+                binds = to_lanes(take_rows(bones["bind"], where))
+                matrices = from_lanes(lane_product(placed, binds))
                 put_rows(bones["matrix"], where, matrices)
-                put_rows(self.palette, where, matrices[:, :3])
+                put_rows(self.palette, where, matrices)
                 if len(dual := entries[bones["dual"][where]]):
                     self.palette[dual] = dual_quaternions(bones["matrix"][dual])
                 self.version += 1
@@ -300,8 +301,7 @@ class Deformers:
 
     def _fit_spheres(self, fit: _JointSpheres) -> None:
         """A skinned vertex lies in the hull of its joints' spheres, so one around them holds it."""
-        matrices = self._bones["matrix"]
-        lanes = np.ascontiguousarray(matrices.take(fit.entries, axis=0)[:, :3].transpose(1, 2, 0))
+        lanes = to_lanes(self._bones["matrix"].take(fit.entries, axis=0))
         centres = np.einsum("ijn,jn->in", lanes[:, :3], fit.spheres[:3]) + lanes[:, 3]
         middles = np.add.reduceat(centres, fit.firsts, axis=1) / fit.counts.astype(np.float32)
         centres -= np.repeat(middles, fit.counts, axis=1)
@@ -309,7 +309,7 @@ class Deformers:
         reach += fit.spheres[3] * stretch(lanes[:, :3])
         radii = np.maximum.reduceat(reach, fit.firsts)
         radii[self.skinning[fit.rows] == DUAL] *= _DUAL_BULGE
-        mirrored = determinants(lanes_of(matrices, fit.entries[fit.firsts])) < 0
+        mirrored = determinants(lanes[:, :3].take(fit.firsts, axis=2)) < 0
         self._drawables.place(fit.rows, np.column_stack([*middles, radii]), mirrored)
 
     def posing(self, row: int) -> tuple[Morph | None, SkinBinding | None]:

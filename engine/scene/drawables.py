@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows
+from engine.geometry.rotations import to_lanes
 from engine.model.material import Material
 from engine.model.material_table import TABLE
 from engine.model.mesh import Mesh
@@ -27,6 +28,7 @@ class Drawables:
         self.material: Ints = np.zeros(0, np.int32)  # Rows of the material table.
         self.spheres: Floats = np.zeros((0, 4), np.float32)  # World centre and radius.
         self.mirrored = np.zeros(0, bool)
+        self.any_mirrored = False  # Ever.
         self.hidden = np.zeros(0, bool)
         self._offsets: Floats = np.zeros((0, 3), np.float32)  # From the origin to the centre.
         self.meshes: list[Mesh | None] = [None]
@@ -42,9 +44,7 @@ class Drawables:
         self.halves: Floats = np.zeros((16, 3), np.float32)  # By slot: half the size of its box.
         self.triangles: Ints = np.zeros(16, np.int64)  # By slot.
         self.rigid = np.zeros(16, bool)  # By slot: whether it has neither bones nor morphs.
-        self.stamps: Ints = np.zeros(
-            16, np.int64
-        )  # By slot: new for each mesh and edit; 0 if free.
+        self.stamps: Ints = np.zeros(16, np.int64)  # By slot: new at each edit; 0 if free.
         self._versions: dict[int, int] = {}  # Of each slot's mesh, when last looked at.
         self._unmeasured: set[int] = set()
         self._mesh_edits = Mesh.edits
@@ -152,10 +152,10 @@ class Drawables:
         self._measure()
         where = as_slice(rows)
         slots = self.slot[where]
-        if not slots.all():
+        if not (drawn := np.count_nonzero(slots)):
+            return
+        if drawn < len(rows):
             rows, slots = rows[slots > 0], slots[slots > 0]
-            if not len(rows):
-                return
             where = as_slice(rows)
         if turned:
             self._fit(rows, where, slots)
@@ -166,7 +166,7 @@ class Drawables:
         self.index.moved(where, len(rows))
 
     def _fit(self, rows: Ints, where: Ints | slice, slots: Ints) -> None:
-        linear = lanes_of(self.tree.matrix, rows)
+        linear = to_lanes(self.tree.matrix.take(rows, axis=0)[:, :3, :3])
         local = self._local.take(slots, axis=0).T
         with np.errstate(over="ignore", invalid="ignore"):
             put_rows(self._offsets, where, (linear * local[:3]).sum(axis=1).T)
@@ -176,7 +176,7 @@ class Drawables:
 
     def _mirror(self, rows: Ints | slice, mirrored: Any) -> None:
         if (self.mirrored[rows] != mirrored).any():
-            self.mirrored[rows] = mirrored
+            self.mirrored[rows], self.any_mirrored = mirrored, True
             self.structure_version += 1
 
     def place(self, rows: Ints, spheres: Floats, mirrored: Any) -> None:
@@ -187,11 +187,10 @@ class Drawables:
 
     def displaced(self) -> Ints:
         """The rows whose materials move vertices, so that their spheres mean nothing."""
-        keys = [key.id for key in TABLE.displacing()]
-        if not keys:
+        if not (keys := TABLE.displacing()):
             return np.zeros(0, np.intp)
         count = self.tree.count
-        moves = np.isin(TABLE.key_ids.take(self.material[:count]), keys)
+        moves = np.isin(TABLE.key_ids.take(self.material[:count]), [key.id for key in keys])
         return np.flatnonzero(moves & (self.slot[:count] > 0))
 
 
@@ -205,11 +204,6 @@ def morph_reach(mesh: Mesh) -> float:
         return float(sum(np.sqrt(lengths.max(initial=0)) for lengths in squares))
 
     return mesh.derived("morph_reach", measure)
-
-
-def lanes_of(matrices: Floats, rows: Ints) -> Floats:
-    """(3, 3, n): the linear parts of these rows, laid out for quick arithmetic."""
-    return np.ascontiguousarray(matrices.take(rows, axis=0)[:, :3, :3].transpose(1, 2, 0))
 
 
 def stretch(linear: Floats) -> Floats:

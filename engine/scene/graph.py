@@ -67,6 +67,11 @@ class SceneGraph(Hierarchy):
             new.clear()
         return self._drawables
 
+    @property
+    def hides(self) -> bool:
+        """Whether any entity is `Hidden`."""
+        return bool(self._hidden)
+
     def refresh(self) -> None:
         """Bring world matrices, poses and bounds up to date."""
         self.registry.sync()

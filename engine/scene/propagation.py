@@ -10,7 +10,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from engine.geometry.arrays import Bools, Floats, Ints, as_slice, put_rows, take_rows
-from engine.geometry.rotations import compose
+from engine.geometry.rotations import compose_lanes, from_lanes, lane_product, to_lanes
 
 _MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
 
@@ -30,7 +30,6 @@ class Columns(Protocol):
     turned: Bools
     has_children: Bools
     count: int
-    links: int
 
     def subtree(self, row: int) -> Iterator[int]: ...
 
@@ -39,8 +38,6 @@ class Columns(Protocol):
 class Plan:
     """The work that follows from one set of changed rows. Animation repeats it every frame."""
 
-    changed: Ints
-    links: int
     rows: Ints  # The changed rows and their descendants, by depth.
     where: Ints | slice  # The same, quicker to index with.
     passes: list[Pass]  # From local matrices to world ones.
@@ -60,7 +57,7 @@ def plan_for(tree: Columns, changed: Ints) -> Plan:
         passes = _passes(place[tree.parent[rows]], depths)
         tops = int(np.searchsorted(depths, 1))
     anchored = np.flatnonzero(tree.parent[rows[:tops]] >= 0)
-    return Plan(changed, tree.links, rows, as_slice(rows), passes, anchored)
+    return Plan(rows, as_slice(rows), passes, anchored)
 
 
 def _with_descendants(tree: Columns, changed: Ints) -> Ints:
@@ -118,11 +115,12 @@ def run(tree: Columns, plan: Plan) -> bool:
             tree.matrix[:, axis, 3][where] = positions[:, axis]
         return False
     with np.errstate(over="ignore", invalid="ignore"):
-        matrices = compose(positions, take_rows(tree.rotation, where), take_rows(tree.scale, where))
-        if len(plan.anchored):
-            above = tree.matrix.take(tree.parent[rows[plan.anchored]], axis=0)
-            put_rows(matrices, plan.anchored, above @ matrices.take(plan.anchored, axis=0))
+        turns, scales = take_rows(tree.rotation, where), take_rows(tree.scale, where)
+        lanes = compose_lanes(positions, turns, scales)
+        if len(anchored := plan.anchored):
+            above = to_lanes(tree.matrix.take(tree.parent[rows[anchored]], axis=0))
+            lanes[:3, :, anchored] = lane_product(above, lanes.take(anchored, axis=2))
         for places, sources in plan.passes:
-            put_rows(matrices, places, matrices.take(sources, axis=0) @ matrices[places])
-    put_rows(tree.matrix, where, matrices)
+            lanes[:3, :, places] = lane_product(lanes[:3].take(sources, axis=2), lanes[..., places])
+    put_rows(tree.matrix, where, from_lanes(lanes))
     return True

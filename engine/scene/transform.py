@@ -6,7 +6,7 @@ import copy
 import math
 import struct
 from collections.abc import Mapping
-from math import atan2, cos, sin
+from math import atan2, cos, hypot, sin
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -29,11 +29,10 @@ from engine.schema.vectors import (
     xyzw,
 )
 
-quat, vec3, angle_axis, normalize = glm.quat, glm.vec3, glm.angleAxis, glm.normalize  # Quicker.
+quat, vec4, length2, normalize = glm.quat, glm.vec4, glm.length2, glm.normalize  # Quicker.
 _UNSCALED = 1.0
 _AXES = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
 _WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
-_READ_3, _READ_4 = struct.Struct("3f").unpack_from, struct.Struct("4f").unpack_from
 
 
 def _coordinate(axis: int) -> Any:
@@ -54,7 +53,7 @@ def _coordinate(axis: int) -> Any:
 def _angle(index: int, doc: str) -> Any:
     def read(self: Transform) -> Any:
         typed = self._typed
-        if typed and typed[0] == _READ_4(self._cells.rotation, 16 * self.row):
+        if typed and typed[0] == self._cells.turns[self.row]:
             return typed[1][index]
         return self._euler()[index]
 
@@ -130,18 +129,17 @@ class Transform(Component):
     def at_row(cls, tree: Tree, row: int) -> Self:
         """Internal: a handle on a row that has its values already."""
         handle = cls.__new__(cls)
-        handle._cells, handle.row, handle._typed = tree.cells, row, None
+        handle._cells, handle.row, handle._typed = tree.cells, int(row), None
         handle._entity = 0
         return handle
 
     def move_to(self, cells: Cells, row: int, *, fresh: bool = False) -> None:
         """Internal: keep the values in another row. A `fresh` one has no rotation or scale."""
         old, at = self._cells, self.row
-        x, y, z = _READ_3(old.position, 12 * at)
-        _WRITE_3(cells.position, 12 * row, x, y, z)
+        cells.points[row] = old.points[at]
         if old.turned[at] or not fresh:
-            _WRITE_4(cells.rotation, 16 * row, *_READ_4(old.rotation, 16 * at))
-            _WRITE_3(cells.scale, 12 * row, *_READ_3(old.scale, 12 * at))
+            cells.turns[row] = old.turns[at]
+            cells.scale[3 * row : 3 * row + 3] = old.scale[3 * at : 3 * at + 3]
         cells.dirty[row] = cells.turned[row] = True
         self._cells, self.row = cells, row
 
@@ -177,28 +175,24 @@ class Transform(Component):
     @property
     def position(self) -> glm.vec3:
         """In the parent's space. `t.position.x += 1` writes through."""
-        values, at = self._cells.position, 3 * self.row
-        vector = LiveVec3(values[at], values[at + 1], values[at + 2])
+        vector = LiveVec3(self._cells.points[self.row])
         set_source(vector, (self, "position"))
         return vector
 
     @position.setter
     def position(self, value: Vector) -> None:
         cells, row = self._cells, self.row
-        try:
-            x, y, z = value
-            is_finite = -3e38 < x + y + z < 3e38
-        except (TypeError, ValueError):
-            is_finite = False
-        if not is_finite:
+        if type(value) is LiveVec3 and length2(value) < 3e38:  # As `position +=` gives it.
+            cells.points[row] = value
+        else:
             x, y, z = xyz(value, "Transform.position")
-        _WRITE_3(cells.position, 12 * row, x, y, z)
+            _WRITE_3(cells.position, 12 * row, x, y, z)
         cells.dirty[row] = 1
 
     @property
     def rotation(self) -> glm.quat:
         """Relative to the parent. Assign it whole; it lists, and takes, (x, y, z, w)."""
-        x, y, z, w = _READ_4(self._cells.rotation, 16 * self.row)
+        x, y, z, w = self._cells.turns[self.row]
         return Quat(w, x, y, z)
 
     @rotation.setter
@@ -231,13 +225,13 @@ class Transform(Component):
         self._turn_to(*xyz(value, "euler"))
 
     def _quat(self) -> glm.quat:
-        x, y, z, w = _READ_4(self._cells.rotation, 16 * self.row)
+        x, y, z, w = self._cells.turns[self.row]
         return glm.quat(w, x, y, z)
 
     def _euler(self) -> tuple[float, float, float]:
         """The angles as they were set, for as long as nothing else turns it."""
         typed = self._typed
-        if typed is not None and typed[0] == _READ_4(self._cells.rotation, 16 * self.row):
+        if typed is not None and typed[0] == self._cells.turns[self.row]:
             return typed[1]  # type: ignore[no-any-return]
         return euler_of(self._quat())
 
@@ -247,7 +241,7 @@ class Transform(Component):
         cells, row = self._cells, self.row
         _WRITE_4(cells.rotation, 16 * row, *euler_to_xyzw(yaw, pitch, roll))
         cells.dirty[row] = cells.turned[row] = 1
-        self._typed = _READ_4(cells.rotation, 16 * row), (yaw, pitch, roll)
+        self._typed = cells.turns[row], (yaw, pitch, roll)
 
     @property
     def angles(self) -> tuple[float, float, float] | None:
@@ -257,7 +251,7 @@ class Transform(Component):
 
     @angles.setter
     def angles(self, angles: tuple[float, float, float] | None) -> None:
-        self._typed = angles and (_READ_4(self._cells.rotation, 16 * self.row), angles)
+        self._typed = angles and (self._cells.turns[self.row], angles)
 
     def _set_yaw(self, degrees: float) -> None:
         """Spelt out for what stands upright, which is most of what games turn."""
@@ -267,9 +261,9 @@ class Transform(Component):
         if values[at] or values[at + 2] or (typed and typed[1][1]) or not -3e38 < degrees < 3e38:
             self._turn_to(degrees, *self._euler()[1:])
             return
-        values[at + 1], values[at + 3] = sin(degrees * HALF_RADIAN), cos(degrees * HALF_RADIAN)
+        cells.turns[row] = turn = vec4(0.0, sin(half := degrees * HALF_RADIAN), 0.0, cos(half))
         cells.dirty[row] = cells.turned[row] = 1
-        self._typed = (0.0, values[at + 1], 0.0, values[at + 3]), (degrees, 0.0, 0.0)
+        self._typed = turn, (degrees, 0.0, 0.0)
 
     yaw: float = _angle(0, "Degrees to the left, about Y.").setter(_set_yaw)
     pitch: float = _angle(1, "Degrees up.")
@@ -277,13 +271,17 @@ class Transform(Component):
 
     def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
         """Turn about an axis of the parent's space or, if `local`, of the entity's own."""
-        if type(axis) is not tuple or len(axis) != 3:
-            axis = xyz(axis, "an axis")
-        cells, row = self._cells, self.row
-        x, y, z, w = _READ_4(cells.rotation, 16 * row)
-        now, turn = quat(w, x, y, z), angle_axis(degrees * 2 * HALF_RADIAN, normalize(vec3(*axis)))
+        cells, row, half = self._cells, self.row, degrees * HALF_RADIAN
+        try:
+            a, b, c = axis
+            share, d = sin(half) / hypot(a, b, c), cos(half)
+        except (TypeError, ValueError, ZeroDivisionError):
+            a, b, c = xyz(axis, "an axis")
+            share = d = math.nan
+        x, y, z, w = cells.turns[row]
+        now, turn = quat(w, x, y, z), quat(d, a * share, b * share, c * share)
         w, x, y, z = normalize(now * turn if local else turn * now)
-        if not -2 < x < 2:
+        if not -2.0 < x < 2.0:
             raise ValueError(f"an axis cannot be zero, and all must be finite: {axis}, {degrees}")
         _WRITE_4(cells.rotation, 16 * row, x, y, z, w)
         cells.dirty[row] = cells.turned[row] = 1
@@ -297,9 +295,9 @@ class Transform(Component):
         cells, row = self._cells, self.row
         x, y, z = target if type(target) is tuple and len(target) == 3 else xyz(target, "a target")
         if upright and cells.parent[row] == NO_PARENT and -3e38 < x + y + z < 3e38:
-            x, z = x - cells.position[3 * row], z - cells.position[3 * row + 2]
-            if x or z:
-                half = atan2(x, z) / 2
+            own_x, _, own_z = cells.points[row]
+            if x != own_x or z != own_z:
+                half = 0.5 * atan2(x - own_x, z - own_z)
                 _WRITE_4(cells.rotation, 16 * row, 0.0, sin(half), 0.0, cos(half))
                 cells.dirty[row] = cells.turned[row] = 1
             return
@@ -343,7 +341,7 @@ class Transform(Component):
         axis = glm.vec3(self.world_matrix[index])
         if not glm.length2(axis):
             axis = glm.vec3(glm.mat3_cast(self.world_rotation)[index])
-        return Vec3(glm.normalize(vec3(*axis)))
+        return Vec3(glm.normalize(axis))
 
     @property
     def world_matrix(self) -> glm.mat4x4:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pyglm import glm
 
 from engine.geometry.arrays import (
     Bools,
@@ -23,18 +24,21 @@ from engine.scene.propagation import Plan, plan_for, run
 NO_PARENT = -1
 
 
+_viewed_by_glm: Any = glm.array.as_reference
 _FLAGS = ("dirty", "turned")
-_NUMBERS = ("position", "rotation", "scale", "parent", "entity", "holds")
+_POSE, _NUMBERS = ("position", "rotation", "scale"), ("parent", "entity", "holds")
 
 
 class Cells:
     """The columns as flat memoryviews, through which one number is read or written quickly."""
 
-    __slots__ = (*_FLAGS, *_NUMBERS, "axes", "tree")
+    __slots__ = (*_FLAGS, *_POSE, *_NUMBERS, "axes", "points", "turns", "tree")
 
     position: Any
     axes: Any  # The x, y and z of `position`, each by row.
+    points: Any  # `position` as a `glm.vec3` for each row.
     rotation: Any
+    turns: Any  # `rotation` as a `glm.vec4` for each row.
     scale: Any
     dirty: Any
     turned: Any
@@ -43,10 +47,17 @@ class Cells:
     holds: Any
     tree: Tree | None
 
+    def show(self, position: Floats, rotation: Floats, scale: Floats) -> None:
+        self.position, self.rotation, self.scale = (
+            a.ravel().data for a in (position, rotation, scale)
+        )
+        self.axes = tuple(lane.data for lane in position.T)
+        self.points, self.turns = map(_viewed_by_glm, (position, rotation))
+
 
 _PAGE = 64
 _UNSCALED, _UNTURNED = np.ones(3, "f").data, np.array([0, 0, 0, 1], "f").data
-_IDENTITIES = np.array([0] * 3 * _PAGE + [1] * 3 * _PAGE + [0, 0, 0, 1] * _PAGE, "f").tobytes()
+_IDENTITIES = [np.tile(np.array(row, "f"), (_PAGE, 1)) for row in ((0, 0, 0), _UNTURNED, _UNSCALED)]
 _spare: list[tuple[Cells, int]] = []
 
 
@@ -58,10 +69,7 @@ def loose_row() -> tuple[Cells, int]:
     try:
         return _spare.pop()
     except IndexError:
-        page, numbers = Cells(), memoryview(bytearray(_IDENTITIES)).cast("f")
-        page.position, page.scale = numbers[: 3 * _PAGE], numbers[3 * _PAGE : 6 * _PAGE]
-        page.rotation = numbers[6 * _PAGE :]
-        page.axes = tuple(page.position[axis::3] for axis in range(3))
+        (page := Cells()).show(*(column.copy() for column in _IDENTITIES))
         page.dirty, page.turned = bytearray(_PAGE), bytearray(_PAGE)
         page.parent, page.tree = (NO_PARENT,) * _PAGE, None
         _spare.extend((page, row) for row in range(1, _PAGE))
@@ -71,7 +79,7 @@ def loose_row() -> tuple[Cells, int]:
 class Tree:
     """Rows are counted references: one stays out of reuse while anything `hold`s it."""
 
-    names = ("position", "rotation", "scale")
+    names = _POSE
 
     def __init__(self) -> None:
         self.position: Floats = np.zeros((0, 3), np.float32)
@@ -94,15 +102,15 @@ class Tree:
         self.on_moved: list[Callable[[Ints, bool], None]] = []
         self.on_grown: list[Callable[[int], None]] = []
         self._free: list[int] = []
-        self._plan: Plan | None = None
+        self._planned: tuple[object, Plan] | None = None
         self._grow(64)
 
     def _grow(self, capacity: int) -> None:
-        for name in ("matrix", "has_children", *_NUMBERS):
+        for name in ("matrix", "has_children", *_POSE, *_NUMBERS):
             setattr(self, name, grown(getattr(self, name), capacity))
         for name in _NUMBERS:
-            setattr(self.cells, name, getattr(self, name).reshape(-1).data)
-        self.cells.axes = tuple(lane.data for lane in self.position.T)
+            setattr(self.cells, name, getattr(self, name).data)
+        self.cells.show(self.position, self.rotation, self.scale)
         for name in _FLAGS:  # A bytearray is set in half the time of a memoryview.
             flags = bytearray(getattr(self, name)).ljust(capacity, b"\0")
             setattr(self.cells, name, flags)
@@ -192,14 +200,14 @@ class Tree:
 
     def propagate(self) -> None:
         """Bring `matrix` up to date, at the cost of what changed."""
-        rows = self.dirty[: self.count].nonzero()[0]
-        if not len(rows):
+        flags = self.cells.dirty
+        if (first := flags.find(1, 0, self.count)) < 0:
             return
-        plan = self._plan
-        if plan is None or plan.links != self.links or not np.array_equal(plan.changed, rows):
-            plan = self._plan = plan_for(self, rows)
-        turned = run(self, plan)
-        span = slice(int(rows[0]), int(rows[-1]) + 1)
+        span = slice(first, flags.rfind(1, 0, self.count) + 1)
+        changes = first, flags[span], self.links
+        if self._planned is None or self._planned[0] != changes:
+            self._planned = changes, plan_for(self, first + self.dirty[span].nonzero()[0])
+        turned = run(self, plan := self._planned[1])
         self.dirty[span] = self.turned[span] = False
         for listener in self.on_moved:
             listener(plan.rows, turned)
