@@ -20,6 +20,7 @@ class Buffer(Resource):
 
     def __init__(self, device: Device) -> None:
         super().__init__(device, "Buffer")
+        self._block = b""
 
     def write(self, array: NDArray[Any], streamed: bool = True) -> None:
         """Replace all the contents. Draws that are under way keep the old ones."""
@@ -28,9 +29,12 @@ class Buffer(Resource):
         gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
         gl.glBufferData(gl.GL_COPY_WRITE_BUFFER, array.nbytes, array.ctypes.data, usage)
 
-    def serve_block(self, binding: int) -> None:
+    def serve_block(self, binding: int, contents: bytes) -> None:
         """Be the source of a uniform block."""
         gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, binding, self.name)
+        if contents != self._block:
+            self._block = contents
+            gl.glBufferData(gl.GL_UNIFORM_BUFFER, len(contents), contents, gl.GL_STREAM_DRAW)
 
 
 class Geometry(Resource):
@@ -66,12 +70,20 @@ class Geometry(Resource):
 
     def draw(self, instances: Buffer | None = None, first: int = 0, count: int = 1) -> None:
         """Draw `count` copies, each with its own four vec4s from `instances`."""
+        device = self.device
+        if device.burst and count > (most := device.burst // (self._count or 1) + 1):
+            for start in range(0, count, most):
+                self.draw(instances, first + start, min(most, count - start))
+            return
         gl.glBindVertexArray(self.name)
-        as_edges = self.device.emulation == "wireframe" and self._mode == gl.GL_TRIANGLES
         base = first if self._has_base_instance else 0  # Without that, the attributes move instead.
         if instances and self._instances != (instances, first - base):
             self._point_at(instances, first - base)
-        if as_edges:
+        if (
+            device.capabilities.es
+            and device.emulation == "wireframe"
+            and self._mode == gl.GL_TRIANGLES
+        ):
             self._draw_edges(count)
         elif base:
             gl.glDrawElementsInstancedBaseInstance(
@@ -79,6 +91,8 @@ class Geometry(Resource):
             )
         else:
             gl.glDrawElementsInstanced(self._mode, self._count, gl.GL_UNSIGNED_INT, None, count)
+        if device.burst:
+            device.count_corners(count * self._count)
 
     def _point_at(self, instances: Buffer, first: int) -> None:
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)

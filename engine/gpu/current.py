@@ -6,7 +6,7 @@ WGL or CGL) and put back what we found.
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -92,10 +92,11 @@ class NativeContext(NamedTuple):
     @contextmanager
     def current(self) -> Iterator[None]:
         """Have it current for a while, then leave it free for any other thread."""
-        if is_current(self.handle):
+        previous = current_context()
+        if previous and previous.handle == self.handle:
             yield
             return
-        with restoring_current():
+        with restoring_current() if previous else nullcontext():
             if not self.bind():
                 raise RuntimeError(f"{self.api} refused to make the OpenGL context current")
             try:

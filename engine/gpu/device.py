@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
 from engine.gpu.api import gl
 from engine.gpu.capabilities import read_capabilities
@@ -39,6 +39,7 @@ class Device:
         self.live: Counter[str] = Counter()  # GL objects, by kind.
         self.pending_deletes: list[tuple[str, int]] = []
         self.program: object = None  # The one in use.
+        self.units: dict[int, tuple[int, int]] = {}  # The texture and sampler on each.
         self._shared: dict[Any, Any] = {}
         self._state: dict[str, tuple[object, ...]] = {}
         self._sample_counts: dict[int, int] = {}
@@ -48,6 +49,9 @@ class Device:
             self._set_up()
 
     def _set_up(self) -> None:
+        # A software driver transforms vertices on our thread, and its others fill no pixel until a
+        # flush. Sent in bursts of so many corners, the two overlap.
+        self.burst, self._unflushed = 45_000 * self.capabilities.software, 0
         # State that this context lacks: it is only noted, for programs and geometry to act on.
         self._lacking = {"GL_DEPTH_CLAMP"} if not self.capabilities.depth_clamp else set()
         if self.capabilities.es:
@@ -79,6 +83,7 @@ class Device:
     def delete_pending(self) -> None:
         """Delete the GL objects whose Python objects have gone."""
         self._state.pop("glBindFramebuffer", None)  # It may be among them.
+        self.units.clear()
         while self.pending_deletes:
             kind, name = self.pending_deletes.pop()
             self.live[kind] -= 1
@@ -91,7 +96,8 @@ class Device:
         """This context's one `factory(device)`."""
         if factory not in self._shared:
             self._shared[factory] = factory(self)
-        return cast(T, self._shared[factory])
+        found: T = self._shared[factory]
+        return found
 
     def release(self) -> None:
         """Drop all that is shared, before the window closes."""
@@ -110,6 +116,13 @@ class Device:
             gl.glGetRenderbufferParameteriv(gl.GL_RENDERBUFFER, gl.GL_RENDERBUFFER_SAMPLES, count)
             self._sample_counts[wanted] = count[0]
         return self._sample_counts.get(wanted, 1)
+
+    def count_corners(self, drawn: int) -> None:
+        """After each draw: see `burst`."""
+        self._unflushed += drawn
+        if self._unflushed >= self.burst:
+            self._unflushed = 0
+            gl.glFlush()
 
     def finish(self) -> None:
         """Wait until all that has been submitted is drawn."""
@@ -170,8 +183,8 @@ class Device:
             turn(False)
 
     def draw_on(self, framebuffer: int, size: tuple[int, int]) -> None:
-        self._state.pop("glBindFramebuffer", None)  # Reads and copies rebind it behind our back.
-        self._set("glBindFramebuffer", gl.GL_FRAMEBUFFER, framebuffer)
+        self._state["glBindFramebuffer"] = gl.GL_FRAMEBUFFER, framebuffer
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)  # Always: reads and copies rebind it.
         self._set("glViewport", 0, 0, *size)
 
     def mode(self, depth: Literal["off", "test", "write"], blend: bool = False) -> None:

@@ -68,9 +68,8 @@ class ShaderWarmup:
 
 def _draw(device: Device, sources: list[str], state: DrawState) -> None:
     program, zeros = Program(device, *sources), Buffer(device)
-    zeros.write(np.zeros(1024, np.float32))
     for binding in range(len(BLOCKS)):
-        zeros.serve_block(binding)
+        zeros.serve_block(binding, bytes(4096))
     widths, topology = state.geometry
     attributes = {location: np.zeros((6, width)) for location, width in widths.items()}
     geometry = Geometry(device, attributes, np.arange(6), topology)

@@ -214,6 +214,8 @@ Sampled = GpuTexture | tuple[GpuTexture, Sampler]
 
 def bind(unit: int, sampled: Sampled) -> None:
     texture, sampler = (sampled[0], sampled[1].name) if isinstance(sampled, tuple) else (sampled, 0)
-    gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
-    gl.glBindTexture(texture.target, texture.name)
-    gl.glBindSampler(unit, sampler)
+    if texture.device.units.get(unit) != (names := (texture.name, sampler)):
+        texture.device.units[unit] = names
+        gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
+        gl.glBindTexture(texture.target, texture.name)
+        gl.glBindSampler(unit, sampler)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -30,11 +31,11 @@ class _KeyFlags:
         self._flags: Bytes = np.zeros(64, np.uint8)
 
     def __call__(self, ids: Ints) -> Bytes:
-        if len(ids) and ids.max() >= len(self._flags):
-            self._flags = grown(self._flags, 2 * int(ids.max()))
-        flags = self._flags.take(ids)
-        if flags.all():
+        flags = self._flags.take(ids, mode="clip")  # The last is never known.
+        if np.count_nonzero(flags) == len(flags):
             return flags
+        if ids.max() + 1 >= len(self._flags):
+            self._flags = grown(self._flags, 2 * int(ids.max()))
         for new in set(ids[flags == 0].tolist()):
             key = TABLE.keys.get(new)  # A row with no mesh can name one that is gone.
             self._flags[new] = _KNOWN | (_flags_of(key) if key else 0)
@@ -138,19 +139,22 @@ def rows_passing(scene: Scene, test: Test) -> Ints:
     rows = drawables.index.select(drawables.spheres, test)
     if len(displaced := drawables.displaced()):
         rows = np.union1d(rows, displaced)
-    return rows[~drawables.hidden.take(rows)] if drawables.hidden.any() else rows
+    return rows[~drawables.hidden.take(rows)] if scene.graph.hides else rows
 
 
 def draw_list(
     scene: Scene, rows: Ints, view: Viewpoint | None = None, levels: Bytes | None = None
 ) -> DrawList:
     """Without a view to sort by, everything counts as opaque."""
-    drawables = scene.graph.drawables
+    drawables, deformers = scene.graph.drawables, scene.graph.deformers
     keys = keys_of(scene, rows)
     codes = keys.astype(np.int64) << 32 | drawables.slot.take(rows) << 7
     if levels is not None:
         codes |= levels << 3
-    codes |= scene.graph.deformers.skinning.take(rows) << 1 | drawables.mirrored.take(rows)
+    if deformers.meshes:
+        codes |= deformers.skinning.take(rows) << 1
+    if drawables.any_mirrored:
+        codes |= drawables.mirrored.take(rows)
     flags = key_flags(keys)
     late = (flags & SEE_THROUGH).nonzero()[0] if view else rows[:0]
     solid = len(rows) - len(late)
@@ -162,7 +166,7 @@ def draw_list(
             [early[codes[early].argsort(kind="stable")], late[_far_first(scene, rows[late], view)]]
         )
         rows, codes = rows.take(order), codes.take(order)
-    elif len(codes) and codes.min() != codes.max():
+    elif np.count_nonzero(codes[1:] < codes[:-1]):
         order = codes.argsort(kind="stable")
         rows, codes = rows.take(order), codes.take(order)
     if len(drawables.meshes) > _MANY_MESHES:
@@ -170,7 +174,7 @@ def draw_list(
     else:
         opaque = _runs(codes[:solid], 0)
     if view and levels is not None:  # The finer its level, the nearer a batch is.
-        opaque.sort(key=lambda batch: 0 if batch.members else batch.level)
+        opaque.sort(key=attrgetter("skinning", "level"))
     return DrawList(
         rows,
         opaque,

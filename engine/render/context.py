@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -53,7 +53,7 @@ class FrameContext:
     targets: RenderTargets
     drawer: MeshDrawer
     budget: UploadBudget | None
-    memory: dict[object, object]
+    memory: dict[object, Any]
     exact: bool = False  # Whether depth or ids are wanted, so that every mesh is drawn whole.
     linear: bool = False  # Whether the light before tone mapping is wanted.
     textures: SceneTextures = field(default_factory=SceneTextures)
@@ -68,7 +68,8 @@ class FrameContext:
         """This camera's one `factory(device)`, which is kept from frame to frame."""
         if factory not in self.memory:
             self.memory[factory] = factory(self.drawer.device)
-        return cast(T, self.memory[factory])
+        found: T = self.memory[factory]
+        return found
 
     def draw_on(self, target: Target) -> None:
         """Have later draws go to another target."""

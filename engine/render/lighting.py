@@ -36,10 +36,9 @@ class _Lighting:
         block = np.zeros((3 + 32 + 40 + 11, 4), np.float32)  # As in shaders/lighting.glsl.
         found = self._gather(scene, view.eye)
         frame.drawer.stats.lights = len(found.records)
-        defines, cascades = frame.kept(Shadows).update(frame, found)
-        defines += self._soften(frame, found)
+        if defines := frame.kept(Shadows).update(frame, found, block[35:75].reshape(4, -1, 4)):
+            defines += self._soften(frame, found)
         block[3 : 3 + 8 * found.direct] = found.records[: found.direct].reshape(-1, 4)
-        block[35:75] = cascades.reshape(-1, 4)
         if len(found.records) > found.direct:
             records, masks, block[2, 1:] = lights.listed(
                 found.records[found.direct :], view, frame.camera.exposure
@@ -71,8 +70,7 @@ class _Lighting:
         if fog := scene.fog:
             block[1] = *Color.of(fog.color).linear, _HIDDEN_AT_DISTANCE / fog.distance
             block[2, 0] = fog.start
-        self._block.write(block)
-        self._block.serve_block(BLOCKS.index("Lighting"))
+        self._block.serve_block(BLOCKS.index("Lighting"), block.tobytes())
         frame.lighting = (*defines, *found.defines)
         if scene.indirect_light:
             from engine.render.indirect.drawing import ProbeVolume

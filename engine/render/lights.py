@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import logging
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,8 +48,7 @@ def sun_of(scene: Scene) -> Sun | None:
     return None
 
 
-@dataclass
-class Lights:
+class Lights(NamedTuple):
     """A world's lights in one frame: shadowed suns first, then other suns, then lamps."""
 
     records: Floats  # (n, 8, 4)
@@ -96,15 +94,13 @@ class Gatherer:
         if self._last is None or self._last[0] != key:
             self._last = key, _gather(scene, places, rows)
             self._warn_of_unshadowed_suns(self._last[1])
-        lights = copy.copy(self._last[1])
-        lights.records = lights.records.copy()
+        lights = self._last[1]._replace(records=self._last[1].records.copy(), sun=sun_of(scene))
         if len(lights.records) > lights.suns:
             lamps = lights.columns["kind"] != SUN
             lights.records[lamps, PLACE, :3] = lights.positions[lamps] - eye
-        if sun := sun_of(scene):
+        if sun := lights.sun:
             from engine.render.atmosphere import sunlight
 
-            lights.sun = sun
             lights.records[lights.rows == sun.row, POWER, :3] *= sunlight(
                 float(sun.axes[2, 1]), sun.air.haze
             )

@@ -64,8 +64,7 @@ class MeshDrawer:
         self, view: Viewpoint, size: tuple[int, int], exposure: float, time: float
     ) -> None:
         self._looking = view, size[1]
-        self._view.write(view.block(size, exposure, time))
-        self._view.serve_block(BLOCKS.index("View"))
+        self._view.serve_block(BLOCKS.index("View"), view.block(size, exposure, time))
 
     def draw(
         self,
@@ -84,7 +83,7 @@ class MeshDrawer:
             instances.write(data)
             instances.held = data
         ready = {} if stand_in else self._meshes.by_slot(scene.graph.drawables)
-        huge = (scene.graph.drawables.triangles >= mesh_pieces.HUGE).data
+        triangles = scene.graph.drawables.triangles.data
         inputs["u_late"] = late
         self.device.program = None  # So that the first program is given this pass's inputs.
         key_id, program, state, bound, shown = 0, None, None, None, None
@@ -107,9 +106,10 @@ class MeshDrawer:
                 self._draw_pooled(scene, batch, data, purpose, inputs)
                 bound = None
                 continue
+            whole = not (batch.level or stand_in)
             if (
-                huge[batch.slot]
-                and not (batch.level or stand_in)
+                whole
+                and triangles[batch.slot] >= mesh_pieces.HUGE
                 and _may_be_cut(key, meshes[batch.slot])
             ):
                 self._draw_pieces(scene, batch, data, purpose, inputs)

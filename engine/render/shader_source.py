@@ -19,7 +19,6 @@ from engine.render.user_names import set_apart
 SCREEN = '#include "screen.vert"'
 
 
-@dataclass
 class SceneTextures:
     """What the passes of one frame have made for later ones. Each is `u_` and its name in GLSL."""
 

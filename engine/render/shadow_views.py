@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.geometry.arrays import Floats, Ints
-from engine.render.viewpoint import Viewpoint, axes_along
+from engine.render.viewpoint import ROUNDING, Viewpoint, axes_along
 from engine.scene.scene import Scene
 
 # shaders/shadows.glsl has these three too.
@@ -57,7 +57,7 @@ def scene_sphere(scene: Scene) -> Sphere:
     centre = ((lanes[:3] - lanes[3]).min(axis=1) + (lanes[:3] + lanes[3]).max(axis=1)) / 2
     offsets = lanes[:3] - centre[:, None]
     distances = np.sqrt(np.einsum("in,in->n", offsets, offsets))
-    return centre, max(float((distances + lanes[3]).max()), 1e-6)
+    return centre, max(float((distances + lanes[3]).max()), 1e-6) + ROUNDING * math.hypot(*centre)
 
 
 def cascades(scene: Scene, view: Viewpoint, rows: Ints, whole: Sphere) -> tuple[int, list[Sphere]]:

@@ -15,7 +15,7 @@ from engine.render.culling import Culler
 from engine.render.lights import FALLOFF, LENS, POWER, SPOT, SUN, Lights, reach
 from engine.render.shadow_damage import Casters, Changes
 from engine.render.shadow_maps import ShadowMaps
-from engine.render.shadow_views import BLEND, MOST_CASCADES, RATIO, ShadowView, Sphere
+from engine.render.shadow_views import BLEND, RATIO, ShadowView, Sphere
 from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.scene import Scene
 
@@ -34,13 +34,12 @@ class Shadows:
         self._served: object = None  # What the suns' casters were last chosen for.
         self._detail_error = 0.0  # That the maps were drawn with.
 
-    def update(self, frame: FrameContext, lights: Lights) -> tuple[list[str], Floats]:
-        """Draw what is stale and note each light's layers. Returns defines and `u_cascades`."""
-        cascades, defines = np.zeros((4, MOST_CASCADES, 4), np.float32), []
-        scene, textures = frame.world, frame.textures
+    def update(self, frame: FrameContext, lights: Lights, cascades: Floats) -> list[str]:
+        """Draw what is stale, note each light's layers and fill `u_cascades`. Returns defines."""
+        scene, textures, defines = frame.world, frame.textures, []
         casting = lights.columns["shadows"].nonzero()[0].tolist()
         if not (casting and len(frame.visible.rows)):
-            return [], cascades
+            return []
         if self._whole[0] != scene.graph.drawables.version:
             self._whole = scene.graph.drawables.version, shadow_views.scene_sphere(scene)
         if self._detail_error != (error := frame.kept(Culler).detail.error):
@@ -59,7 +58,7 @@ class Shadows:
         if self._lamps:
             textures.lamp_shadows, textures.lamp_tints = self._lamps.depths, self._lamps.tints
             defines += ["LAMP_SHADOWS", *["LAMP_TINTS"] * bool(self._lamps.tints)]
-        return defines, cascades
+        return defines
 
     def _at_least(self, old: ShadowMaps | None, size: int, count: int, format: str) -> ShadowMaps:
         form = size, max(count, len(old.maps) if old else 0), format, self._casters.any_see_through

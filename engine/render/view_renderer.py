@@ -36,7 +36,8 @@ class ViewRenderer:
 
 def cull(frame: FrameContext) -> None:
     scene, camera, size = frame.world, frame.camera, frame.size
-    scene.graph.refresh()  # An earlier pass may have moved things.
+    if frame.drawer.stats.pass_ms:  # An earlier pass may have moved things.
+        scene.graph.refresh()
     frame.drawer.device.shared(TableUploads).update(scene.graph.deformers, frame.textures)
     asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
     culler, error = frame.kept(Culler), 0.0 if frame.exact else camera.detail_error
@@ -94,6 +95,8 @@ _PASSES = (
 def _draw_batches(
     frame: FrameContext, batches: list[MeshBatch], instances: Floats, late: bool = False
 ) -> None:
+    if not batches:
+        return
     shown = _SHOWN.get(frame.camera.debug or "", ())
     samples = frame.targets.samples
     # On ES, alpha to coverage leaves the background's alpha as it was.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from array import array
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from pyglm import glm
 from engine.geometry.arrays import Bools, Floats
 from engine.scene.camera import Camera
 from engine.scene.transform import Transform
+
+ROUNDING = 3e-7  # How far off a float32 sphere can be, as a share of its distance from the origin.
 
 
 @dataclass(eq=False)
@@ -57,8 +60,13 @@ class Viewpoint:
 
     def depths(self, spheres: Floats) -> Floats:
         """Of the centres of (n, 4) spheres."""
+        forward, start = self._depth_plane
+        return spheres @ forward - start
+
+    @cached_property
+    def _depth_plane(self) -> tuple[Floats, np.float32]:
         forward = self.axes[2]
-        return spheres @ np.array([*forward, 0], np.float32) - np.float32(forward @ self.eye)
+        return np.array([*forward.tolist(), 0], np.float32), np.float32(forward @ self.eye)
 
     def fitted(self, spheres: Floats) -> Viewpoint:
         """With a near and far that suit these visible spheres, where they were left open."""
@@ -71,43 +79,36 @@ class Viewpoint:
         near = max(min(far / 1e4, 0.1, nearest_whole / 2), far / 1e7)
         return replace(self, near=max(near, min(float(fronts.min(initial=far)), far) / 50))
 
-    def planes(self, box: tuple[float, ...] = (-1, -1, 1, 1), front: bool = True) -> Floats:
-        """(k, 5): x, y, z, 1 and a limit, for the part of the view in a box of clip space."""
-        (width, height), (x, y) = self.half, self.centre
-        left, top, right, bottom = box[0] - x, box[1] - y, box[2] - x, box[3] - y
-        sides = [
-            (1, 0, -left * width),
-            (-1, 0, right * width),
-            (0, -1, -top * height),
-            (0, 1, bottom * height),
-        ]
+    def planes(self, front: bool = True) -> Floats:
+        """(k, 5): x, y, z, 1 and a limit. The four sides come first."""
+        (width, height), (x, y), eye = self.half, self.centre, glm.dvec3(self.eye.tolist())
+        right, up, forward = map(glm.dvec3, self.axes.tolist())
+        planes = [(right, width + x * width), (-right, width - x * width)]
+        planes += [(-up, height + y * height), (up, height - y * height)]
         if self.perspective:
-            local = [(x / (n := math.hypot(1, z)), y / n, z / n, 0.0) for x, y, z in sides]
-        else:
-            local = [(x, y, 0.0, z) for x, y, z in sides]
-        local += [(0, 0, 1, -self.near)] * front + [(0, 0, -1, self.far)] * (self.far < math.inf)
-        table = np.array(local)
-        planes = np.ones((len(local), 5), np.float32)
-        planes[:, :3] = normals = table[:, :3] @ self.axes
-        planes[:, 4] = normals @ self.eye - table[:, 3]
-        return planes
+            planes = [(glm.normalize(inward + reach * forward), 0.0) for inward, reach in planes]
+        planes += [(forward, -self.near)] * front + [(-forward, self.far)] * (self.far < math.inf)
+        margin = ROUNDING * glm.length(eye)
+        return np.array([(*n, 1, glm.dot(n, eye) - d - margin) for n, d in planes], np.float32)
 
-    def block(self, size: tuple[int, int], exposure: float = 1.0, time: float = 0.0) -> Floats:
+    def block(self, size: tuple[int, int], exposure: float = 1.0, time: float = 0.0) -> bytes:
         """The contents of shaders/view.glsl's block."""
-        (width, height), near, far = self.half, self.near, self.far
+        (width, height), (x, y), near, far = self.half, self.centre, self.near, self.far
         right, up, forward = self.axes.tolist()
         if self.perspective:
             scale = 1.0 if far == math.inf else (far + near) / (far - near)
-            shift = -near * (scale + 1)
+            last = glm.dvec4(0, 0, -near * (scale + 1), 0)
         else:
-            scale, shift = 2 / (far - near), -(far + near) / (far - near)
-        numbers, (x, y), flat = [], self.centre, not self.perspective
-        for r, u, f in zip(right, up, forward, strict=True):
+            scale, last = 2 / (far - near), glm.dvec4(x, y, -(far + near) / (far - near), 1)
+        numbers: list[float] = []
+        eye = self.eye.tolist()
+        for r, u, f, exact, rounded in zip(right, up, forward, eye, array("f", eye), strict=True):
             w = f * self.perspective
-            numbers += [r / width + x * w, y * w - u / height, f * scale, w]
-        numbers += [x * flat, y * flat, shift, flat, *self.eye, time, *right, width, *up, height]
+            numbers += (column := (r / width + x * w, y * w - u / height, f * scale, w))
+            last += glm.dvec4(column) * (rounded - exact)  # Far out, a sun's eye is no float32.
+        numbers += [*last, *eye, time, *right, width, *up, height]
         numbers += [*forward, self.perspective, 1 / size[0], 1 / size[1], exposure, 0, x, y, 0, 0]
-        return np.array(numbers, np.float32)
+        return array("f", numbers).tobytes()
 
 
 @lru_cache(maxsize=16)
@@ -122,19 +123,16 @@ def _view_from(columns: Any, shift: tuple[float, float], *lens: Any) -> Viewpoin
     return Viewpoint(np.array([*eye]), axes, *lens, centre=(2 * shift[0], 2 * shift[1]))
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def inside(planes: Floats, spheres: Floats) -> Bools:
     """Which (n, 4) spheres are not wholly behind any plane."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        return np.asarray((planes[:, :4] @ spheres.T >= planes[:, 4:]).all(axis=0))
+    passed: Bools = np.logical_and.reduce(planes[:, :4] @ spheres.T >= planes[:, 4:])
+    return passed
 
 
 def axes_along(forward: Floats) -> Floats:
     """Right, up and forward for a light; `basis_around` in shaders/common.glsl gives the same."""
-    right = _cross(forward, np.array([0.0, 1, 0] if abs(forward[1]) < 0.99 else [1.0, 0, 0]))
-    right /= math.hypot(*right)
-    return np.array([right, _cross(right, forward), forward])
-
-
-def _cross(a: Floats, b: Floats) -> Floats:
-    (x, y, z), (u, v, w) = a.tolist(), b.tolist()
-    return np.array([y * w - z * v, z * u - x * w, x * v - y * u])
+    ahead = glm.dvec3(forward.tolist())
+    hint = glm.dvec3(0, 1, 0) if abs(ahead.y) < 0.99 else glm.dvec3(1, 0, 0)
+    right = glm.normalize(glm.cross(ahead, hint))
+    return np.array([*right, *glm.cross(right, ahead), *ahead]).reshape(3, 3)

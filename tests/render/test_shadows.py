@@ -95,6 +95,18 @@ def test_a_level_has_shadows_from_the_feet_to_the_distance():
     assert_shadows(world, SUN)
 
 
+def test_shadows_in_map_coordinates_are_those_at_the_origin():
+    pictures = []
+    for far in np.array([(0, 0, 0), (412_345, 80, -5_412_346)]):  # float32 has half metres there.
+        world = stage(np.add(far, (-1.5, 2.5, 3)), far)
+        world.spawn(Mesh.plane(8), Transform(far))
+        world.spawn(Mesh.cube(), Transform(np.add(far, (0, 0.5, 0))))
+        add_light(world, Light.sun())
+        pictures.append(visibility(world)[0])
+    assert (pictures[0] < 0.1).sum() > 30
+    assert (abs(pictures[0] - pictures[1]) > 0.5).sum() < 5
+
+
 def test_shadows_far_from_the_origin():
     far = np.array([10_000, 0, -10_000])
     world = stage(np.add(far, (-1.5, 2.5, 3)), far)
