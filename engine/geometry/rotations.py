@@ -34,7 +34,7 @@ def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
 def compose_lanes(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
     """As `compose`, but as lanes."""
     parts = np.ascontiguousarray(rotations.T, np.float32)
-    products: Floats = parts.take(_LEFT, axis=0) * parts.take(_RIGHT, axis=0)
+    products = parts[_LEFT] * parts[_RIGHT]
     lanes: Floats = np.empty((16, len(rotations)), np.float32)
     weights = _PRODUCTS_TO_MATRIX.reshape(16, 10)
     # A larger product would wake OpenBLAS's threads, which then spin on the cores that draw.
