@@ -11,11 +11,12 @@ from PIL import Image
 
 PROGRAM = """
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from engine import App, Collider, RigidBody, Text, Transform, World, assets, load
 
-assert sys.frozen
+assert sys.frozen and not find_spec("IPython") and not find_spec("pytest")
 for name in sys.argv[1:]:
     print(len(load(name).meshes[0].triangles))
 print(assets.path("models/crate.obj").is_file())
@@ -29,7 +30,10 @@ print(world.get(ball, Transform).y < 0)
 """
 TILE = "mtllib tile.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nusemtl red\nf 1 2 3 4\n"
 FACET = "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n"
-UNUSED = [f"--exclude-module={name}" for name in ("pygments", "setuptools", "pkg_resources")]
+# Each module that is analysed takes time, and so does collecting its syntax tree as garbage.
+UNUSED = ["pygments", "setuptools", "pkg_resources", "distutils", "jinja2", "markdown_it", "yaml"]
+UNUSED += ["numba.tests"]
+PYINSTALLER = "import gc; gc.disable(); from PyInstaller.__main__ import run; run()"
 
 
 def output_of(*command, **settings):
@@ -51,8 +55,8 @@ def test_a_frozen_program_loads_models_and_draws(tmp_path):
         "NUMBA_CACHE_DIR": str(tmp_path / "kernels"),
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
     }
-    freeze = [sys.executable, "-m", "PyInstaller", *UNUSED, "--add-data", "art:art", "tiles.py"]
-    output_of(*freeze, cwd=source, env=private)
+    options = [*(f"--exclude-module={name}" for name in UNUSED), "--add-data", "art:art"]
+    output_of(sys.executable, "-c", PYINSTALLER, *options, "tiles.py", cwd=source, env=private)
     (source / "dist/tiles").rename(elsewhere)
     source.rename(tmp_path / "gone")
 
