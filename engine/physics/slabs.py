@@ -6,12 +6,14 @@ contact. Its tiles stay, for events, queries and characters, but only the slab h
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import rapier3d as rapier
 
 from engine.physics import shapes
+from engine.physics.collider import Collider
 from engine.physics.layers import QUERY_BIT
 from engine.physics.records import ColliderRecord, builder
 from engine.physics.sweeps import Faces
@@ -27,8 +29,18 @@ class Slab:
 
     low: list[float]
     high: list[float]
-    tiles: list[ColliderRecord]
+    collider: Collider  # Of one tile. All have the same surface.
+    tiles: set[int]  # Entities.
+    pieces: Sequence[Slab] = ()  # The sheets, rows or tiles that it was joined from.
     handle: Any = None
+
+    def without(self, tiles: set[int]) -> Iterator[Slab]:
+        """The largest pieces that have none of these tiles."""
+        if self.tiles.isdisjoint(tiles):
+            yield self
+        else:
+            for piece in self.pieces:
+                yield from piece.without(tiles)
 
 
 class Slabs:
@@ -38,71 +50,77 @@ class Slabs:
         self._space = space
         self.over: dict[int, Slab] = {}  # By the entity of each tile.
         self._changed: set[int] = set()
-        self._settled: dict[int, ColliderRecord] = {}  # Every static box that has been looked at.
+        self._settled: dict[int, ColliderRecord] = {}  # The static colliders that it has looked at.
         space.part_watchers.append(self._changed)
 
     def update(self) -> bool:
         """Break up the slabs whose tiles changed, and merge what is new. Says if it did either."""
         space = self._space
         changed = self._changed | (space.joints.apart.keys() & self.over.keys())
+        if not changed:
+            return False
         self._changed.clear()
         broken = dict.fromkeys(self.over[e] for e in sorted(changed) if e in self.over)
-        tiles = [t for slab in broken for t in self._break(slab) if t.entity not in changed]
-        for entity in sorted(changed):
-            old, part = self._settled.pop(entity, None), space.parts.get(entity)
-            if part and part.native and not (part.actor or part.collider.trigger):
-                self._settled[entity] = part
-                # One that has been moved may be again, and would break a slab each time.
-                if part is not old and entity not in space.joints.apart:
-                    tiles.append(part)
-        slabs = [slab for slab in _merged(tiles) if len(slab.tiles) > 1] if tiles else []
+        pieces = [piece for slab in broken for piece in slab.without(changed)]
+        slabs = [slab for slab in _merged([*pieces, *self._new_tiles(changed)]) if slab.pieces]
+        before, after = ({e for slab in each for e in slab.tiles} for each in (broken, slabs))
+        for slab in broken:
+            space.remove_collider(slab.handle)
+        for entity in sorted(before - after):
+            del self.over[entity]
+            if (part := space.parts.get(entity)) and part.native:
+                part.native.solver_groups = part.native.collision_groups
+                if not (part.actor or part.collider.trigger):
+                    space.unjoined[part.handle] = None
+        for part in map(space.parts.__getitem__, sorted(after - (before - changed))):
+            part.native.solver_groups = shapes.groups(0, 0)
+            part.native.active_hooks = rapier.ActiveHooks.NONE
+            space.unjoined.pop(part.handle, None)
         for slab in slabs:
             self._add(slab)
         return bool(broken or slabs)
 
+    def _new_tiles(self, changed: set[int]) -> Iterator[Slab]:
+        for entity in sorted(changed):
+            old, part = self._settled.pop(entity, None), self._space.parts.get(entity)
+            if part and part.native and not (part.actor or part.collider.trigger):
+                self._settled[entity] = part
+                # One that has been moved may be again, and would break a slab each time.
+                free = part is not old and entity not in self._space.joints.apart
+                if free and (slab := _slab_of(part)):
+                    yield slab
+
     def _add(self, slab: Slab) -> None:
-        space, collider = self._space, slab.tiles[0].collider
-        own, meets = space.layers.of(collider)
+        space = self._space
+        own, meets = space.layers.of(slab.collider)
         sides = list(zip(slab.low, slab.high, strict=True))
         shape = rapier.SharedShape.cuboid(*((high - low) / 2 for low, high in sides))
         # Every collider accepts the queries' bit, but no query or character looks for it.
-        made = builder(shape, shapes.groups(own, meets), collider)
+        made = builder(shape, shapes.groups(own, meets), slab.collider)
         made = made.collision_groups(shapes.groups(QUERY_BIT, meets & ~QUERY_BIT))
         slab.handle = space.solver.add_collider(made.translation([sum(s) / 2 for s in sides]))
         space.owners[slab.handle], space.faces[slab.handle] = (0, False), Faces(shape)
         space.unjoined[slab.handle] = None
-        for tile in slab.tiles:
-            self.over[tile.entity] = slab
-            tile.native.solver_groups = shapes.groups(0, 0)
-            tile.native.active_hooks = rapier.ActiveHooks.NONE
-            space.unjoined.pop(tile.handle, None)
-
-    def _break(self, slab: Slab) -> list[ColliderRecord]:
-        """Gives the tiles that are left."""
-        self._space.remove_collider(slab.handle)
-        for tile in slab.tiles:
-            del self.over[tile.entity]
-        left = [tile for tile in slab.tiles if tile.native]
-        for tile in left:
-            tile.native.solver_groups = tile.native.collision_groups
-            self._space.unjoined[tile.handle] = None
-        return left
+        self.over.update(dict.fromkeys(slab.tiles, slab))
 
 
-def _merged(tiles: list[ColliderRecord]) -> list[Slab]:
-    """Join square-set boxes into rows, those into sheets, and those into blocks."""
-    slabs = [slab for tile in tiles if (slab := _slab_of(tile))]
+def _merged(slabs: list[Slab]) -> list[Slab]:
+    """Join boxes into rows, those into sheets, and those into blocks."""
     for axis in (0, 2, 1):
-        ends: dict[Any, Slab] = {}  # By the surface, and the face, that each ends with.
+        runs: list[list[Slab]] = []
+        ends: dict[Any, list[Slab]] = {}  # By the face that each run ends with.
         for slab in sorted(slabs, key=lambda each: each.low[axis]):
-            own = slab.tiles[0].collider
-            surface = own.friction, own.bounce, own.layer, own.collides_with, own.ignores
-            if before := ends.pop((surface, _face(slab, axis, slab.low[axis])), None):
-                before.high[axis], tiles, slab.tiles = slab.high[axis], slab.tiles, []
-                before.tiles += tiles
-            ends[surface, _face(slab, axis, slab.high[axis])] = before or slab
-        slabs = [slab for slab in slabs if slab.tiles]
+            if not (run := ends.pop(_face(slab, axis, slab.low[axis]), [])):
+                runs.append(run)
+            run.append(slab)
+            ends[_face(slab, axis, slab.high[axis])] = run
+        slabs = [run[0] if len(run) == 1 else _joined(run) for run in runs]
     return slabs
+
+
+def _joined(run: list[Slab]) -> Slab:
+    tiles = {entity for slab in run for entity in slab.tiles}
+    return Slab(run[0].low, run[-1].high, run[0].collider, tiles, run)
 
 
 def _slab_of(tile: ColliderRecord) -> Slab | None:
@@ -112,10 +130,12 @@ def _slab_of(tile: ColliderRecord) -> Slab | None:
         return None
     if sum(box.half_extents) - sum(cuboid.half_extents) > _GRID / 10:
         return None
-    return Slab(list(box.mins), list(box.maxs), [tile])
+    return Slab(list(box.mins), list(box.maxs), tile.collider, {tile.entity})
 
 
-def _face(slab: Slab, axis: int, at: float) -> tuple[int, ...]:
-    corners = [*slab.low, *slab.high]
+def _face(slab: Slab, axis: int, at: float) -> tuple[Any, ...]:
+    """Its surface, and its section across an axis. Slabs can join where these are equal."""
+    own, corners = slab.collider, [*slab.low, *slab.high]
     corners[axis] = corners[axis + 3] = at
-    return tuple(round(each / _GRID) for each in corners)
+    surface = own.friction, own.bounce, own.layer, own.collides_with, own.ignores
+    return surface, *(round(each / _GRID) for each in corners)
