@@ -81,9 +81,7 @@ class PoseBatch:
         firsts = np.array([self._rigs[each.rig] for each in bound])
         slots = sampler.channels[SLOT] + firsts.take(sampler.owners)
         places = np.concatenate([rig.places for rig in self._rigs])
-        self._blenders: list[
-            tuple[ChannelBlender, list[int]]
-        ] = []  # With the groups that each one takes.
+        self._blenders: list[tuple[ChannelBlender, list[int]]] = []  # Each with its groups.
         if blended:
             self._outputs = self._make_blenders(slots, places)
         else:

@@ -103,9 +103,8 @@ class AnimationRig:
         self.driven = slots
 
     def _drive_properties(self, slots: frozenset[int]) -> None:
-        if (more := len(self.targets.nodes) - len(self.places)) and max(slots, default=0) >= len(
-            self.places
-        ):
+        more = len(self.targets.nodes) - len(self.places)
+        if more and max(slots, default=0) >= len(self.places):
             self.places = self.rows.take(self.targets.nodes)
             self.rest = np.pad(self.rest, ((0, more), (0, 0)))
         for key, own in self.targets.property_slots.items():
@@ -148,10 +147,8 @@ class AnimationRig:
         for slot in sorted(self.driven & self.loose):
             node, what = int(targets.nodes[slot]), int(targets.properties[slot])
             part = slot - targets.morph_slots[node].start if what == WEIGHTS else 0
-            yield (
-                slot,
-                ("" if node == targets.root else targets.names[node], PROPERTIES[what], part),
-            )
+            name = "" if node == targets.root else targets.names[node]
+            yield slot, (name, PROPERTIES[what], part)
         for key, own in sorted(targets.property_slots.items()):
             for part, slot in enumerate(own if own in self.properties else ()):
                 yield slot, (key.name, key.property, part)

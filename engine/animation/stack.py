@@ -196,19 +196,10 @@ class LayerStack:
                     layer.fade_to({}, 0)
                 self.commit()
                 raise
-        assert self.rig
+        rig, moves = self.rig, not self.in_place
+        assert rig
         return [
-            BoundPlayback(
-                self,
-                p,
-                p.binding,
-                self.rig,
-                number,
-                rank,
-                layer.mask,
-                layer.additive,
-                not self.in_place,
-            )
+            BoundPlayback(self, p, p.binding, rig, number, rank, layer.mask, layer.additive, moves)
             for number, layer in enumerate(self.layers)
             for rank, p in enumerate(layer.playbacks)
             if p.binding

@@ -31,10 +31,8 @@ def attach_animators(scene: Scene) -> None:
     """Give each model an Animator, and each Animator its model's clips."""
     player = scene.resource(AnimationPlayer)
     scene.resource(IKSolver)
-    animators, instances = (
-        scene.registry.by_entity(Animator),
-        scene.registry.by_entity(ModelInstance),
-    )
+    animators = scene.registry.by_entity(Animator)
+    instances = scene.registry.by_entity(ModelInstance)
 
     def add_animator(entity: int, animator: Animator) -> None:
         animator._stack.move_to(player.context, entity)

@@ -127,11 +127,9 @@ class ClipTargets:
         if (number := property_number(track)) != WEIGHTS or what == "weights":
             if (node := self.node_of(track)) is None:
                 return ()
-            return (
-                [3 * node + number]
-                if number != WEIGHTS
-                else self.morph_slots[node][int(morph or 0) :]
-            )
+            if number == WEIGHTS:
+                return self.morph_slots[node][int(morph or 0) :]
+            return [3 * node + number]
         if (key := self._property_of(track)) and key not in self.property_slots:
             first, width = len(self.nodes), track.values.shape[-1]
             node = self.surfaces[key.holders[0]][0] if what == "material" else key.holders[0]

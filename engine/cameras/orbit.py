@@ -31,9 +31,7 @@ def _target(value: Any, label: str) -> Any:
 @dataclass(slots=True)
 class OrbitFraming:
     target: Entity | Vector | None = None
-    anchor: glm.vec3 = dataclasses.field(
-        default_factory=glm.vec3
-    )  # Where the target was last seen.
+    anchor: glm.vec3 = dataclasses.field(default_factory=glm.vec3)  # The target, as last seen.
     written: tuple[glm.vec3, glm.quat] | None = None  # The local pose, as the orbit left it.
     # The settings that framing chose and may choose again, with the values that it gave them.
     chosen: dict[str, Any] = dataclasses.field(default_factory=dict)
@@ -155,9 +153,8 @@ class Orbit(Control):
         missing = [name for name in ("distance", "offset") if getattr(self, name) is None]
         grown = state.structure_version not in (None, rig.scene.graph.drawables.structure_version)
         if not grown and state.box and state.box.radius and not rig.loading:
-            state.structure_version = (
-                None  # A load failed, and what is spawned later must not move the view.
-            )
+            # A load failed, and what is spawned later must not move the view.
+            state.structure_version = None
         if missing or (state.chosen and grown):
             state.box = self._measure(rig)
         elif not state.chosen or lens == state.lens:

@@ -255,6 +255,5 @@ class Crowd:
         turns = np.clip((turns + math.pi) % math.tau - math.pi, -most, most)
         # A character that is turned costs the physics a good deal, so a hair's turn is left out.
         if len(turned := (np.abs(turns) > np.minimum(0.005, most / 2)).nonzero()[0]):
-            about = np.zeros((len(turned), 4), np.float32)
-            about[:, 1], about[:, 3] = np.sin(turns[turned] / 2), np.cos(turns[turned] / 2)
+            about = rotations.about(np.array([[0.0, 1.0, 0.0]]), turns[turned])
             tree.write("rotation", rows[turned], rotations.multiply(about, facing[turned]))

@@ -200,13 +200,8 @@ class Physics(Record):
             steps: dict[int, Any] = {}
             for entity, start, start_turn, end, end_turn in state.get("moving", ()):
                 xyzw(start_turn), xyzw(end_turn)  # Checked, but kept exact.
-                ends = (
-                    vector(start, "a position"),
-                    start_turn,
-                    vector(end, "a position"),
-                    end_turn,
-                )
-                steps[self.world.graph.row(entity)] = ends
+                start, end = vector(start, "a position"), vector(end, "a position")
+                steps[self.world.graph.row(entity)] = start, start_turn, end, end_turn
             space.poses.resume(steps)
             space.resume()
 

@@ -52,11 +52,8 @@ def _mobility(solver: rapier.PhysicsWorld, joint: rapier.ImpulseJoint) -> Floats
     for body in (first, second):
         if body.is_dynamic:
             mass = body.mass_properties
-            axes = (
-                (to_joint * body.rotation * mass.principal_inertia_local_frame)
-                .to_matrix()
-                .reshape(3, 3)
-            )
+            principal = to_joint * body.rotation * mass.principal_inertia_local_frame
+            axes = principal.to_matrix().reshape(3, 3)
             x, y, z = to_joint.transform_vector(anchor - body.center_of_mass.coords)
             turning = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0], *np.eye(3)]) @ axes
             total += turning / np.maximum(mass.principal_inertia.to_tuple(), 1e-30) @ turning.T

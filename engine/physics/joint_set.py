@@ -91,10 +91,9 @@ class JointSet:
     def bind(self, joint: Joint) -> None:
         """Turn the world-space settings into a frame in the space of each end."""
         places = [self._scene.try_get(end, Transform) for end in _ends(joint)]
-        if places[0] is None or places[1] is None or (joint.frame_a and joint.frame_b):
-            return
         first, second = places[::-1] if joint.b is None else places
-        assert first and second
+        if first is None or second is None or (joint.frame_a and joint.frame_b):
+            return
         stretches = joint.kind in ("rope", "spring")
         anchor = glm.dvec3(joint.anchor or (first if stretches else second).world_position)
         if joint.kind == "slider":  # Any point would do, and a motor pulls best at this one.

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from pyglm import glm
 
-from engine.geometry.arrays import Bools, Floats, Ints, any_per_row, as_slice, grown, put_rows
+from engine.geometry.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    any_per_row,
+    as_slice,
+    grown,
+    put_rows,
+    take_rows,
+)
 from engine.geometry.rotations import multiply
 from engine.scene.tree import NO_PARENT, Tree
 
@@ -43,10 +51,6 @@ def fold_down(tree: Tree, row: int, known: dict[int, T], top: T, step: Callable[
     for below in reversed(pending):
         top = known[below] = step(top, below)
     return top
-
-
-def _take(column: NDArray[Any], where: Ints | slice) -> NDArray[Any]:
-    return column[where] if isinstance(where, slice) else column.take(where, axis=0)
 
 
 class Poses:
@@ -107,7 +111,7 @@ class Poses:
         self._prune()
         where, written = as_slice(rows), dict[str, Ints]()
         for name in _LOCAL:
-            now, seen = _take(getattr(tree, name), where), _take(self.seen[name], where)
+            now, seen = take_rows(getattr(tree, name), where), take_rows(self.seen[name], where)
             if now.tobytes() == seen.tobytes():
                 continue
             changed = written[name] = rows[any_per_row(now != seen)]
@@ -158,7 +162,7 @@ class Poses:
         self.show(1.0)
         if len(self._moving):
             for name in _POSE:
-                put_rows(self.before[name], self._where, _take(self.true[name], self._where))
+                put_rows(self.before[name], self._where, take_rows(self.true[name], self._where))
 
     def end_step(self, rows: Ints, poses: Floats, families: list[tuple[int, Ints]]) -> None:
         """Take the world poses (n, 7: rotation, position) of ascending `rows`.
@@ -190,9 +194,9 @@ class Poses:
             return
         self._blend, where = blend, self._where
         for name in _POSE:
-            shown = _take((self.true if blend else self.before)[name], where)
+            shown = take_rows((self.true if blend else self.before)[name], where)
             if 0 < blend < 1:
-                shown = _between(_take(self.before[name], where), shown, blend)
+                shown = _between(take_rows(self.before[name], where), shown, blend)
             put_rows(getattr(self.tree, name), where, shown)
             put_rows(self.seen[name], where, shown)
         self.tree.dirty[where] = self.tree.turned[where] = True

@@ -25,9 +25,9 @@ class Query:
     def __init__(
         self,
         space: Space,
-        layers: values.Layers | None = None,
-        ignore: int | Iterable[int] | None = None,
-        triggers: bool = False,
+        layers: values.Layers | None,
+        ignore: int | Iterable[int] | None,
+        triggers: bool,
     ) -> None:
         self.space, self.index, scene = space, space.queries(), space.scene
         names = None if layers is None else values.layers(layers, "layers")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from engine.geometry.arrays import Floats
+from engine.geometry.arrays import Floats, Ints
 from engine.geometry.rotations import decompose
 from engine.scene import Skeleton, Transform
 from engine.scene.movers import Movers
@@ -54,7 +56,7 @@ def pose_ragdolls(scene: Scene, dt: float) -> None:
     for ragdoll in scene.registry.by_entity(Ragdoll).values():
         skeleton = scene.try_get(ragdoll.skeleton or 0, Skeleton)
         if skeleton and ragdoll.pose is not None and len(skeleton) == len(ragdoll.pose):
-            _write(scene, skeleton.rows, np.split(ragdoll.pose, [3, 7], axis=1))
+            write_pose(scene, skeleton.rows, np.split(ragdoll.pose, [3, 7], axis=1))
             limp.append((ragdoll, skeleton))
     if limp:
         tree.propagate()
@@ -71,9 +73,10 @@ def pose_ragdolls(scene: Scene, dt: float) -> None:
             next((moves[r] for r in tree.ancestry(row) if r in moves), np.eye(4)) @ tree.matrix[row]
             for row in tree.parent[rows].tolist()
         ]
-        _write(scene, rows, decompose(np.linalg.pinv(np.array(parents)) @ goals))
+        write_pose(scene, rows, decompose(np.linalg.pinv(np.array(parents)) @ goals))
 
 
-def _write(scene: Scene, rows: np.ndarray, pose: tuple[Floats, ...] | list[Floats]) -> None:
+def write_pose(scene: Scene, rows: Ints, pose: Sequence[Floats]) -> None:
+    """Set the local positions, rotations and scales of bones."""
     for name, values in zip(("position", "rotation", "scale"), pose, strict=True):
         scene.graph.tree.write(name, rows, values.astype(np.float32))

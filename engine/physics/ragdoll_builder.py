@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from pyglm import glm
 
-from engine.geometry.arrays import Floats
+from engine.geometry.arrays import Floats, normalized
 from engine.geometry.rotations import arc, decompose
 from engine.model.humanoid import ESSENTIAL, SIDES, match_humanoid
 from engine.physics.body import RigidBody
 from engine.physics.character import CharacterController
 from engine.physics.collider import Collider
 from engine.physics.joint import Joint
-from engine.physics.ragdoll import Ragdoll
+from engine.physics.ragdoll import Ragdoll, write_pose
 from engine.physics.values import MOST, positive
 from engine.scene import Name, Skeleton, Transform
 from engine.scene.scene import Scene
@@ -47,7 +47,7 @@ class _Limb:
 
     @property
     def way(self) -> Floats:
-        return _unit(self.end - self.start)
+        return normalized(self.end - self.start)
 
     def distances(self, points: Floats) -> Floats:
         along = np.clip((points - self.start) @ self.way, 0, np.linalg.norm(self.end - self.start))
@@ -60,17 +60,17 @@ def make_ragdoll(scene: Scene, entity: int, mass: float) -> Ragdoll:
     holder, skeleton, roles = _find_humanoid(scene, entity)
     scene.try_remove(entity, Ragdoll)
     pose, posed = skeleton.local_poses, skeleton.world_matrices
-    _set_pose(scene, skeleton, skeleton.rest)
+    write_pose(scene, skeleton.rows, skeleton.rest)
     rest, skin = skeleton.world_matrices, scene.triangles(entity).mean(axis=1)
-    _set_pose(scene, skeleton, pose)
+    write_pose(scene, skeleton.rows, pose)
     points: dict[str, Floats] = {
         role: rest[bone, :3, 3].astype(np.float64) for role, bone in roles.items()
     }
     limbs = _lay_out(roles, points)
     _measure(limbs, skin[:: len(skin) // _MOST_POINTS + 1])
-    left = _unit(points["left_upper_leg"] - points["right_upper_leg"])
+    left = normalized(points["left_upper_leg"] - points["right_upper_leg"])
     mirrored = glm.determinant(scene.get(holder, Transform).world_matrix) < 0
-    forward = _unit(np.cross(left, limbs["hips"].way)) * (-1 if mirrored else 1)
+    forward = normalized(np.cross(left, limbs["hips"].way)) * (-1 if mirrored else 1)
 
     velocity = _take_over(scene, entity)
     group = scene.spawn(Name("ragdoll"), Transform(scene.get(entity, Transform).world_position))
@@ -113,11 +113,6 @@ def _find_humanoid(scene: Scene, entity: int) -> tuple[int, Skeleton, dict[str, 
                 return holder, skeleton, roles
     cause = f"no bone was found for {', '.join(missing)}" if missing else "it has no Skeleton"
     raise ValueError(f"a ragdoll needs a humanoid, and entity {entity} is none: {cause}")
-
-
-def _set_pose(scene: Scene, skeleton: Skeleton, pose: tuple[Floats, ...]) -> None:
-    for name, values in zip(("position", "rotation", "scale"), pose, strict=True):
-        scene.graph.tree.write(name, skeleton.rows, values)
 
 
 def _take_over(scene: Scene, entity: int) -> glm.vec3:
@@ -191,15 +186,12 @@ def _joints(limbs: dict[str, _Limb], bodies: dict[str, int], forward: Floats) ->
             )
         else:
             axis = np.cross(limb.way, forward if limb.kind == "lower_arm" else -forward)
-            joints.append(Joint.hinge(*pair, anchor=limb.start, axis=_unit(axis), limits=_BEND))
+            joints.append(
+                Joint.hinge(*pair, anchor=limb.start, axis=normalized(axis), limits=_BEND)
+            )
     for (a, first), (b, second) in itertools.combinations(limbs.items(), 2):
         gap = first.distances(np.linspace(second.start, second.end, 8)).min()
         if second.parent != a and gap < first.radius + second.radius:
             # Limbs that overlap at rest must not collide, and a slack rope says so.
             joints.append(Joint.rope(bodies[a], bodies[b], length=MOST, collide=False))
     return joints
-
-
-def _unit(vector: Floats) -> Floats:
-    length = np.linalg.norm(vector)
-    return vector / length if length > 1e-9 else np.array([0.0, 1.0, 0.0])

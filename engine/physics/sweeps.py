@@ -39,7 +39,6 @@ class Faces:
 
     def __init__(self, shape: rapier.SharedShape) -> None:
         self.shape = shape
-        self._triangles: Any = None
         self._patches: dict[tuple[float, ...], rapier.QueryPipeline] = {}
 
     @functools.cached_property
@@ -56,6 +55,10 @@ class Faces:
     def whole(self) -> rapier.QueryPipeline:
         """An index of the shape alone, which can be asked even while the solver steps."""
         return shapes.index_of(rapier.Collider.new(self.shape))
+
+    @functools.cached_property
+    def _triangles(self) -> Any:
+        return shapes.triangles_of(self.shape)
 
     def distance(self, point: rapier.Vec3) -> float:
         """From a point in its own space."""
@@ -80,8 +83,6 @@ class Faces:
             if (low >= high).any():
                 return None
             return rapier.Collider.cuboid(*(high - low) / 2).translation(list((low + high) / 2))
-        if self._triangles is None:
-            self._triangles = shapes.triangles_of(self.shape)
         corners = shapes.split_triangles(self._triangles, 2 * (high - low)[0], (low, high))
         if not len(corners):
             return None
@@ -159,10 +160,8 @@ class Sweeper:
             patch = faces.around(here.translation, stride + size)
             if found := patch.cast_shape(here, way, shape, options):
                 hit = found[1]
-                point, normal = (
-                    pose.transform_point(hit.witness1),
-                    pose.transform_vector(hit.normal1),
-                )
+                point = pose.transform_point(hit.witness1)
+                normal = pose.transform_vector(hit.normal1)
                 return _hit(handle, hit, point, normal, gone)
             gone += stride
             if gone >= reach:

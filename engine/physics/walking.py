@@ -37,13 +37,9 @@ class Walker:
         """`handle` is the capsule's."""
         assert isinstance(actor.component, CharacterController)
         self.solver, self.faces, self.actor, self.character = solver, faces, actor, actor.component
-        self.index, self.handle, self.capsule = (
-            solver.query_pipeline,
-            handle,
-            solver.colliders[handle],
-        )
+        self.index, self._colliders = solver.query_pipeline, solver.colliders
+        self.handle, self.capsule = handle, solver.colliders[handle]
         self.state = vars(self.character)  # Results are written here, unchecked.
-        self._colliders = solver.colliders
         self.met: set[Any] = set()
         self.ground: Any = None  # The handle of the collider underfoot.
         self._support: Any = None  # That collider, unless the character has been teleported.
@@ -69,9 +65,8 @@ class Walker:
             native.translation += (0, character.origin_height - self.origin_height, 0)
         self._open_ground = None
         self.origin_height, self.full_height = character.origin_height, character.height
-        room = (
-            character.ducked_height or character.height
-        )  # It grows in a step, as far as there is room.
+        # It grows in a step, as far as there is room.
+        room = character.ducked_height or character.height
         self._resize(max(min(room, character.height), 2 * self.radius))
 
     def _sweeper(self, flags: Any = _SOLIDS, without: Any = None) -> Sweeper:
@@ -165,10 +160,8 @@ class Walker:
             dy = 0.0
         length = math.hypot(run, dy)
         wide = radius + run
-        low, high = (
-            (x - wide, feet + self.skin - run * (ny < 1), z - wide),
-            (x + wide, feet + height + run, z + wide),
-        )
+        low = x - wide, feet + self.skin - run * (ny < 1), z - wide
+        high = x + wide, feet + height + run, z + wide
         if others is None or self.index.test_aabb(rapier.Aabb(low, high), others):
             way = (dx / length, dy / length, dz / length) if length else (0.0, 1.0, 0.0)
             start = rapier.Isometry3.from_translation(x, feet + height / 2, z)

@@ -84,6 +84,7 @@ def test_restarting_brings_everything_back_and_leaves_nothing_over(world, contro
     entities = len(list(world.entities()))
     hold(world, "w", seconds=1)
     assert attempt(world).found == 1
+    attempt(world).hearts = 1
     lose(world)
     if control == "mouse":
         click(world, "Play again (R)")
