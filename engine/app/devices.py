@@ -122,7 +122,8 @@ class Devices:
             return
         halves, self._half_character = self._half_character + text, ""
         text = halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        if text := "".join(each for each in text if unicodedata.category(each) != "Cc"):
+        untyped = "Cc", "Co"  # Controls, and private use, where macOS has its function keys.
+        if text := "".join(each for each in text if unicodedata.category(each) not in untyped):
             self._input.type_text(text)
 
     def _move_cursor(self, x: float, y: float) -> glm.vec2:

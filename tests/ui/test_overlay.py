@@ -348,3 +348,16 @@ def test_a_label_stays_in_its_viewport_and_behind_an_inset():
     both, alone, whole = (white_pixels(*v, label=long) for v in ((None, inset), (inset,), (None,)))
     assert np.array_equal(both[:, 160:], alone[:, 160:])
     assert np.array_equal(both[:, :160], whole[:, :160])
+
+
+def test_a_text_that_keeps_changing_is_drawn_as_a_new_one_would_be(world):
+    def boxes_and_colors(shown):
+        return np.delete(quads(shown, (640, 360), 1.0, None)[0][1], np.s_[4:8], axis=1)
+
+    rng = np.random.default_rng(0)
+    world.spawn(text := Text())
+    for _ in range(60):
+        text.text, text.color = f"Score: {rng.integers(200)}", rng.choice(["red", "#0008"])
+        text.font_size, text.outline = rng.choice([14, 14.4, 40]), bool(rng.integers(2))
+        (fresh := World()).spawn(Text.from_state(text.to_state()))
+        np.testing.assert_array_equal(boxes_and_colors(world), boxes_and_colors(fresh))
