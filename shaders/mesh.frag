@@ -2,6 +2,9 @@
 #if defined(GL_ARB_sample_shading) && defined(ALPHA_MASK)
 #extension GL_ARB_sample_shading : enable
 #endif
+#ifdef FINE_DERIVATIVES
+#extension GL_ARB_derivative_control : enable
+#endif
 #define VARYING in
 #include "common.glsl"
 #include "view.glsl"
@@ -44,6 +47,9 @@ const float SOLID = 0.99;  // render/batches.py has the same.
 
 void main() {
     Surface s = read_surface();
+#if defined(PROBES) && defined(PASS_COLOR)
+    read_probes(v_offset, s.face_normal);
+#endif
 #ifdef USER_SURFACE
     surface(s);
     s.normal = unit(s.normal);
@@ -88,9 +94,6 @@ void main() {
 #elif defined(PASS_COLOR)
 #ifdef AMBIENT_OCCLUSION
     s.occlusion *= texelFetch(u_ambient_occlusion, ivec2(gl_FragCoord.xy), 0).x;
-#endif
-#ifdef PROBES
-    read_probes(v_offset, s.face_normal);
 #endif
     prepare(s);
     vec3 light = all_lights(s) + indirect(s) + emitted(s);

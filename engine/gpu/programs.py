@@ -125,6 +125,17 @@ class Program(Resource):
                     _set_array(*self._arrays[name], value)
 
 
+def has_fine_derivatives(device: Device) -> bool:
+    """Whether shaders can use `dFdxFine`. Compilers differ on whether GLSL 3.30 may."""
+    vertex = "void main() { gl_Position = vec4(0.0); }"
+    fragment = """#extension GL_ARB_derivative_control : require
+    out float o_step; void main() { o_step = dFdxFine(gl_FragCoord.x); }"""
+    try:
+        return bool(Program(device, vertex, fragment))
+    except CompileError:
+        return False
+
+
 def _set(location: int, kind: int, value: Any) -> None:
     if kind in _SCALARS:
         getattr(gl, _SCALARS[kind])(location, value)

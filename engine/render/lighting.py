@@ -76,7 +76,6 @@ class _Lighting:
             from engine.render.indirect.drawing import ProbeVolume
 
             frame.kept(ProbeVolume).prepare(frame, lambda: self._gather(scene, np.zeros(3)))
-            frame.lighting += ("PROBES",)
 
     def _soften(self, frame: FrameContext, found: lights.Lights) -> list[str]:
         """Lights that have a size read their shadow maps' depths too. Returns the defines."""

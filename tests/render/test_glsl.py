@@ -22,7 +22,7 @@ LIT = (
     "DIRECT_LIGHTS total += sunlight(s, direct_light(0), 0);"
     " total += lamplight(s, direct_light(1));",
     "SHADOWED_SUNS 1", "LAMP_SHADOWS", "LISTED_LIGHTS", "CLASSIC_LIGHTS",
-    "SUN_TINTS", "LAMP_TINTS", "ENVIRONMENT", "AMBIENT_OCCLUSION", "PROBES",
+    "SUN_TINTS", "LAMP_TINTS", "ENVIRONMENT", "AMBIENT_OCCLUSION", "PROBES 2",
 )  # fmt: skip
 
 

@@ -21,7 +21,7 @@ from engine import (
 )  # fmt: skip
 from engine.cli.commands import main
 from engine.model.color import to_linear
-from engine.render.indirect import grids
+from engine.render.indirect import drawing, grids
 
 CUBE, MATT = Mesh.cube(), {"roughness": 1, "specular_strength": 0}
 
@@ -139,6 +139,27 @@ def test_the_probes_follow_the_camera_through_a_large_level():
         assert np.percentile(renderer.render(world).color[..., :3], 99) < 25
 
 
+def test_no_seam_shows_where_one_grid_ends():
+    world = lit_world((0, 1, 0), (0, 0, 0), height=16.0)
+    world.spawn(Mesh.plane(100), Material("white", **MATT))
+    world.spawn(CUBE, Material("black"), Transform((-8, 1.5, 0), scale=(16, 0.2, 16)))
+    with Renderer((96, 96), 1) as renderer:
+        row = renderer.render(world).color[48, :, 0].astype(int)
+    assert row[-1] - row[0] > 150  # From under the roof into the open.
+    assert abs(np.diff(row[::2], 2)).max() < 16
+
+
+def test_pixels_that_share_their_probes_let_no_sky_in_at_corners(monkeypatch):
+    world = lit_world(eye=(1, 1.6, 1.2), target=(-1.5, 1.8, -1.5), sky=30)
+    room(world, Material("grey", emissive="grey", **MATT), yaw=20)
+    pictures = []
+    for shared in (drawing.has_fine_derivatives, lambda device: False):
+        monkeypatch.setattr(drawing, "has_fine_derivatives", shared)
+        with Renderer((160, 120), 4) as renderer:
+            pictures.append(renderer.render(world).color.astype(int))
+    assert abs(pictures[0] - pictures[1]).max() <= 3
+
+
 def test_it_is_saved_and_an_empty_world_shows_its_sky(tmp_path):
     world = lit_world()
     world.indirect_light.spacing = 2
@@ -151,7 +172,7 @@ BOX = """
 import json, sys, time
 import numpy as np
 from engine import *
-from engine.render.indirect import grids
+from engine.render.indirect import drawing, grids
 grids._ALONE = 2500
 world, ball = World(), Mesh.sphere(2, 12)
 world.indirect_light = IndirectLight()

@@ -13,6 +13,7 @@ from engine.formats.cache import Record, cached
 from engine.geometry.arrays import Floats, Ints
 from engine.geometry.threads import WORKERS, in_background
 from engine.gpu.device import Device
+from engine.gpu.programs import has_fine_derivatives
 from engine.gpu.targets import Image
 from engine.gpu.textures import Table
 from engine.model.material_table import TABLE
@@ -76,6 +77,9 @@ class ProbeVolume:
         textures.probe_places, textures.probe_shapes = grids.T[:4].tolist(), grids.T[4:].tolist()
         share = (now - self._first_shown_at) / _FADE if in_window else 1
         textures.probe_share = min(max(share, 1e-9), 1.0)
+        coming = len(self._problem.grids) if self._problem else 0  # So that it compiles once.
+        frame.lighting += (f"PROBES {max(count, coming)}",)
+        frame.lighting += ("FINE_DERIVATIVES",) * frame.drawer.device.shared(has_fine_derivatives)
 
     def _look(self, frame: FrameContext, lights: Lights, in_window: bool) -> None:
         scene, old = frame.world, self._problem

@@ -7,7 +7,7 @@ import numpy as np
 from engine.geometry.arrays import Floats, Ints
 
 MOST_GRIDS = 4  # shaders/probes.glsl has the same.
-_ALONE, _NESTED = 24_000, 9_000  # Probes of a grid that covers the world, and of one of several.
+_ALONE, _NESTED = 24_000, 11_000  # Probes of a grid that covers the world, and of one of several.
 _GROWTH = 2.5  # From one grid's cell to the next's.
 _SHAPE = np.array([1, 0.45, 1])
 _STEP = 4  # Cells by which a grid follows the camera.

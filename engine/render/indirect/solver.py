@@ -20,7 +20,7 @@ from engine.render.lights import AREA, CONE, FALLOFF, PLACE, POWER, SUN, Lights,
 _BOUNCES, _SETTLED = 9, 0.01  # It stops sooner if a bounce adds less than this share everywhere.
 _WHITEST = 0.85
 _NEAR = 2.5  # Cells. Light from farther off is noisy, and alike for neighbours, so it is blurred.
-_BLURS = 3
+_BLURS, _FADING_CELLS = 3, 2
 _GLOSS = 0.04  # What a dielectric reflects whatever its colour.
 _FAINTEST = 1e-4  # Lux, below which no shadow ray is cast.
 _CHUNK = 2048
@@ -103,7 +103,10 @@ class Solver:
                 patches += gain * ratio / (1 - ratio)
         faces = gatherer.faces(radiance, _BLURS)
         radiance[:], radiance[1:first] = 0, 1
-        return Field(problem.grids, faces, walls, gatherer.faces(radiance, 1)[:, 2:4, 0])
+        field = Field(problem.grids, faces, walls, gatherer.faces(radiance, 1)[:, 2:4, 0])
+        for index in reversed(range(len(grids) - 1)):
+            _join_to_coarser(field, grids[index], layout[index:])
+        return field
 
     def _trace(
         self, stage: Stage, grids: tuple[Grid, ...], two_sided: Bools, spread: Spread
@@ -145,6 +148,19 @@ def _patches_seen(
     numbers = np.zeros(len(walls) * kernels.PATCHES_A_PROBE, np.int32)
     examples = np.empty(seen.size, np.int32)
     return seen, examples[: kernels.number_patches(seen.ravel(), numbers, first, examples)]
+
+
+def _join_to_coarser(field: Field, probes: Probes, layout: Floats) -> None:
+    """Fade a grid, the first in `layout`, into the next at its sides, so that no seam shows."""
+    places = probes.grid.indices - probes.grid.start
+    room = np.minimum(places, np.subtract(probes.grid.shape, 1) - places).min(axis=1)
+    outer = np.flatnonzero(room < _FADING_CELLS)
+    points, own = probes.origins[outer], outer + int(layout[0, 7])
+    others, weights = np.empty((len(own), 8), np.int32), np.empty((len(own), 8), np.float32)
+    kernels.weigh_probes(points, 0 * points, layout[1:], field.walls, others, weights)
+    weights *= 1 - room[outer, None] / _FADING_CELLS
+    for values in (field.faces, field.openness):
+        values[own] += np.einsum("nk,nk...->n...", weights, values[others] - values[own, None])
 
 
 def _examine(grids: list[Probes], rays: Ints) -> list[Any]:
