@@ -2,7 +2,19 @@
 
 from dataclasses import dataclass
 
-from engine import Button, Clicked, Light, Panel, Quit, Slider, SoundSource, Text, Toggle, World
+from engine import (
+    Button,
+    Clicked,
+    IndirectLight,
+    Light,
+    Panel,
+    Quit,
+    Slider,
+    SoundSource,
+    Text,
+    Toggle,
+    World,
+)
 from engine.game import level
 from engine.game.components import Phase, Round
 from engine.game.hud import minutes
@@ -16,9 +28,9 @@ class Menu:
     title: str
 
 
-def settings(world: World) -> tuple[Slider, Toggle]:
+def settings(world: World) -> tuple[Slider, Toggle, Toggle]:
     """A resource. Every pause shows these same widgets, so they keep their values."""
-    return Slider("Music", 0.5, step=0.05), Toggle("Shadows", True)
+    return Slider("Music", 0.5, step=0.05), Toggle("Shadows", True), Toggle("Bounced light")
 
 
 def bind_controls(world: World) -> None:
@@ -45,7 +57,9 @@ def obey(world: World, dt: float) -> None:
 
 
 def show(world: World, dt: float) -> None:
-    music, shadows = world.resource(settings)
+    music, shadows, bounce = world.resource(settings)
+    if bounce.value != bool(world.indirect_light):
+        world.indirect_light = IndirectLight() if bounce.value else None
     for _, source in world.query(SoundSource):
         source.volume = music.value / 2
     for _, light in world.query(Light):

@@ -1,4 +1,4 @@
-"""Draws the examples' and the tutorial's pictures, and writes the gallery, examples/README.md.
+"""Draws the examples', the tutorial's and the README's pictures, and writes examples/README.md.
 
 Run `python docs/pictures/make_pictures.py`, with the names of some pictures to draw only those.
 """
@@ -17,6 +17,15 @@ HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "examples"
 ORDER = """hello hierarchy materials normal_map lights room day_and_night shader toon terrain
 swarm crowd skeleton physics driving voxels picking particles overlay menu export headless"""
+SHOWCASE = """
+from engine import IndirectLight, Renderer
+from engine.game import showcase
+
+world = showcase.build()
+world.indirect_light = IndirectLight()
+Renderer((2560, 1440)).render(world).save("showcase.png")
+"""
+SIZES = {"tutorial_first": (720, 405), "tutorial_game": (720, 405), "showcase": (1280, 720)}
 INTRODUCTION = """\
 # Examples
 
@@ -35,7 +44,7 @@ def programs() -> dict[str, str]:
     blocks = re.findall(r"^```python\n(.*?)^```", tutorial, re.S | re.M)
     game = "\n".join(block for block in blocks[1:] if "def test_" not in block)
     examples = {name: (EXAMPLES / f"{name}.py").read_text("utf-8") for name in ORDER.split()}
-    return examples | {"tutorial_first": blocks[0], "tutorial_game": game}
+    return examples | {"tutorial_first": blocks[0], "tutorial_game": game, "showcase": SHOWCASE}
 
 
 def draw(name: str, code: str) -> None:
@@ -43,7 +52,7 @@ def draw(name: str, code: str) -> None:
         headless = os.environ | {"SCENE_ENGINE_HEADLESS": "frame.png"}
         subprocess.run([sys.executable, "-c", code], cwd=folder, env=headless, check=True)
         (written,) = Path(folder).glob("*.png")
-        size = (720, 405) if name.startswith("tutorial") else (480, 270)
+        size = SIZES.get(name, (480, 270))
         with Image.open(written) as frame:
             small = frame.convert("RGB").resize(size, Image.Resampling.LANCZOS)
         small.save(HERE / f"{name}.webp", quality=85, method=6)

@@ -112,7 +112,9 @@ def test_settings_last_from_round_to_round(world):
     hold(world, "escape", seconds=0.1)
     testing.set_value(world, "Music", 0)
     testing.set_value(world, "Shadows", False)
+    testing.set_value(world, "Bounced light", True)
     click(world, "Play again (R)")
+    assert world.indirect_light
     assert [source.volume for _, source in world.query(SoundSource)] == [0]
     assert not any(light.shadows for _, light in world.query(Light))
 
