@@ -52,9 +52,11 @@ def any_per_row(mask: Bools) -> Bools:
 
 def as_slice(rows: Ints) -> Ints | slice:
     """`rows` as a slice if they are consecutive, which numpy indexes several times faster."""
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
-        return slice(int(rows[0]), int(rows[-1]) + 1)
-    return rows
+    count = len(rows)
+    if not count or rows.item(-1) - (first := rows.item(0)) != count - 1:
+        return rows
+    is_sorted = count < 3 or not np.count_nonzero(rows[1:] <= rows[:-1])
+    return slice(first, first + count) if is_sorted else rows
 
 
 def take_rows(array: Array, rows: Ints | slice) -> Array:

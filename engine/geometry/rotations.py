@@ -3,26 +3,29 @@
 "Lanes" are matrices laid out as (4, 4, n), which numpy multiplies five times as fast as (n, 4, 4).
 """
 
+from typing import Any
+
 import numpy as np
 
 from engine.geometry.arrays import Floats, normalized
 
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
-# A rotation matrix is linear in the ten products of a quaternion's components.
-_LEFT, _RIGHT = np.array([(0, 1, 2, 3, 0, 0, 1, 3, 3, 3), (0, 1, 2, 3, 1, 2, 2, 0, 1, 2)])
+# A rotation matrix is linear in the ten products of a quaternion's components. With the squares
+# paired first, no element is a sum of more than two, and so none depends on the order of adding.
+_LEFT, _RIGHT = np.array([(3, 1, 0, 2, 0, 0, 1, 3, 3, 3), (3, 1, 0, 2, 1, 2, 2, 0, 1, 2)])
 _PRODUCTS_TO_MATRIX = np.zeros((4, 4, 10), np.float32)
 _PRODUCTS_TO_MATRIX[:3, :3] = [
-    # xx  yy  zz ww xy xz yz wx wy wz
-    [(1, -1, -1, 1, 0, 0, 0, 0, 0, 0),
+    # ww + xx, yy + zz, ww - xx, yy - zz, xy, xz, yz, wx, wy, wz
+    [(1, -1, 0, 0, 0, 0, 0, 0, 0, 0),
      (0, 0, 0, 0, 2, 0, 0, 0, 0, -2),
      (0, 0, 0, 0, 0, 2, 0, 0, 2, 0)],
     [(0, 0, 0, 0, 2, 0, 0, 0, 0, 2),
-     (-1, 1, -1, 1, 0, 0, 0, 0, 0, 0),
+     (0, 0, 1, 1, 0, 0, 0, 0, 0, 0),
      (0, 0, 0, 0, 0, 0, 2, -2, 0, 0)],
     [(0, 0, 0, 0, 0, 2, 0, 0, -2, 0),
      (0, 0, 0, 0, 0, 0, 2, 2, 0, 0),
-     (-1, -1, 1, 1, 0, 0, 0, 0, 0, 0)],
+     (0, 0, 1, -1, 0, 0, 0, 0, 0, 0)],
 ]  # fmt: skip
 
 
@@ -33,8 +36,10 @@ def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
 
 def compose_lanes(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
     """As `compose`, but as lanes."""
-    parts = np.ascontiguousarray(rotations.T, np.float32)
-    products = parts[_LEFT] * parts[_RIGHT]
+    parts: Any = np.ascontiguousarray(rotations.T, np.float32)
+    products = parts.take(_LEFT, axis=0) * parts.take(_RIGHT, axis=0)
+    first, second = products[:2], products[2:4]
+    first[:], second[:] = first + second, first - second
     lanes: Floats = np.empty((16, len(rotations)), np.float32)
     weights = _PRODUCTS_TO_MATRIX.reshape(16, 10)
     # A larger product would wake OpenBLAS's threads, which then spin on the cores that draw.

@@ -47,3 +47,11 @@ def test_array_helpers_match_plain_numpy():
     put_rows(array, rows, POINTS)
     close(array[rows], POINTS)
     assert np.count_nonzero(array) == POINTS.size
+
+
+def test_a_matrix_is_the_same_to_the_bit_whatever_is_composed_with_it():
+    """Or a loaded world, whose rows are all composed at once, would part from its original."""
+    together = compose(POINTS, TURNS, SCALES)
+    for count in (1, 3, 16):
+        for part in (slice(start, start + count) for start in range(40)):
+            assert (compose(POINTS[part], TURNS[part], SCALES[part]) == together[part]).all()
