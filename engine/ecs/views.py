@@ -74,17 +74,16 @@ class View:
     def _write_back(self, lost: set[int]) -> None:
         """Store what changed, except for entities that `lost` their component meanwhile."""
         for name, (column, original) in self._copies.items():
-            edits = column != original
+            edits, rows = column != original, self._rows
             changed = any_per_row(edits)
             if lost:
                 changed &= ~np.isin(self.entities, list(lost))
-            rows = self._rows
-            if not changed.all():
+            if np.count_nonzero(changed) < len(rows):
                 rows, column, edits = rows[changed], column[changed], edits[changed]
                 original = original[changed]
             if len(rows):
                 current = self._source.read(name, rows)
-                if current.tobytes() != original.tobytes():  # Written through a component too.
+                if np.count_nonzero(current != original):  # Written through a component too.
                     column = np.where(edits, column, current)
                 self._source.write(name, rows, column)
 

@@ -82,7 +82,7 @@ class CullIndex:
         self._members[len(rows) :], self._places[rows] = np.nan, np.arange(len(rows))
         centres = (lanes[:3].min(axis=2) + lanes[:3].max(axis=2)) / 2
         distances = np.sqrt(np.square(lanes[:3] - centres[..., None]).sum(axis=0))
-        self._block_spheres = np.column_stack([*centres, (distances + lanes[3]).max(axis=1)])
+        self._block_spheres = np.vstack([centres, (distances + lanes[3]).max(axis=1)]).T
         self._state[rows], self._loose, self._wasted = _SORTED, None, 0
 
     def covering(self, spheres: Floats) -> Floats:

@@ -110,7 +110,7 @@ def run(tree: Columns, plan: Plan) -> bool:
     """Update the plan's world matrices. Returns False if they only translated."""
     rows, where = plan.rows, plan.where
     positions = take_rows(tree.position, where)
-    if not plan.passes and not len(plan.anchored) and not tree.turned[where].any():
+    if not plan.passes and not len(plan.anchored) and not np.count_nonzero(tree.turned[where]):
         for axis in range(3):
             tree.matrix[:, axis, 3][where] = positions[:, axis]
         return False

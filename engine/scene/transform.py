@@ -316,8 +316,11 @@ class Transform(Component):
 
     def _aim(self, direction: glm.vec3, up: Vector) -> None:
         if any(direction):
-            to_parent = glm.mat3(self._from_world())
-            self.rotation = aim(to_parent * direction, to_parent * glm.vec3(xyz(up, "up")))
+            above = _AXES[1] if up is UP else glm.vec3(xyz(up, "up"))
+            if self._cells.parent[self.row] != NO_PARENT:
+                to_parent = glm.mat3(self._from_world())
+                direction, above = to_parent * direction, to_parent * above
+            self.rotation = aim(direction, above)
 
     @property
     def forward(self) -> glm.vec3:
@@ -365,9 +368,9 @@ class Transform(Component):
     def world_position(self) -> glm.vec3:
         """In world space."""
         if self._cells.parent[self.row] == NO_PARENT:
-            at = 3 * self.row
-            return live(self, "world_position", *self._cells.position[at : at + 3])
-        x, y, z, _ = self.world_matrix[3]
+            x, y, z = self._cells.points[self.row]
+        else:
+            x, y, z, _ = self.world_matrix[3]
         return live(self, "world_position", x, y, z)
 
     @world_position.setter

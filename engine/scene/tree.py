@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from engine.geometry.arrays import (
     Bools,
     Floats,
     Ints,
+    all_finite,
     as_slice,
     grown,
     normalized,
@@ -55,7 +57,7 @@ class Cells:
         self.points, self.turns = map(_viewed_by_glm, (position, rotation))
 
 
-_PAGE = 64
+_PAGE = 256
 _UNSCALED, _UNTURNED = np.ones(3, "f").data, np.array([0, 0, 0, 1], "f").data
 _IDENTITIES = [np.tile(np.array(row, "f"), (_PAGE, 1)) for row in ((0, 0, 0), _UNTURNED, _UNSCALED)]
 _spare: list[tuple[Cells, int]] = []
@@ -72,7 +74,7 @@ def loose_row() -> tuple[Cells, int]:
         (page := Cells()).show(*(column.copy() for column in _IDENTITIES))
         page.dirty, page.turned = bytearray(_PAGE), bytearray(_PAGE)
         page.parent, page.tree = (NO_PARENT,) * _PAGE, None
-        _spare.extend((page, row) for row in range(1, _PAGE))
+        _spare.extend(zip(itertools.repeat(page), range(1, _PAGE)))
         return page, 0
 
 
@@ -222,7 +224,7 @@ class Tree:
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
         if name != "rotation":
-            return bool(np.isfinite(values).all())
+            return all_finite(values)
         squares = np.einsum("ij,ij->i", values, values)
         return bool(0 < squares.min(initial=1) <= squares.max(initial=1) < np.inf)
 
