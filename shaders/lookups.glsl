@@ -25,7 +25,9 @@ vec4 anisotropic(sampler2D map, vec2 uv, vec2 even) {
     uv -= 0.5 * (taps - 1.0) * stride;
     float tap = 0.0;
     do {
-        sum += textureLod(map, uv + tap * stride, level);
+        // Several taps take turns at the two nearest mipmaps, which is half the work of blending them.
+        float whole = floor(level + SAMPLER_BIAS + (tap + 0.5) / taps) - SAMPLER_BIAS;
+        sum += textureLod(map, uv + tap * stride, taps > 1.0 ? whole : level);
     } while (++tap < taps);
     return sum / taps;
 }

@@ -102,8 +102,9 @@ void main() {
     v_tint = v.color;
 #endif
     v_rows = a_instance.xy;
-    v_color = material_numbers(int(a_instance.x), 0);
-    v_finish = material_numbers(int(a_instance.x), 1);
+    vec4 color = material_numbers(int(a_instance.x), 0), finish = material_numbers(int(a_instance.x), 1);
+    v_paint = vec4(color.rgb, round(1023.0 * finish.x) + 0.5 * finish.y);
+    v_shares = vec3(color.a, finish.zw);
     gl_Position = u_to_clip * vec4(v_offset, 1.0);
 #ifdef POINTS
 #define numbers(texel) material_numbers(int(a_instance.x), texel)

@@ -117,7 +117,7 @@ Surface read_surface() {
     s.position = v_offset + u_eye;
     s.view = unit(mix(-u_forward, -v_offset, u_perspective));
     s.uv = UV0;
-    vec4 color = v_color, texel = vec4(COLOR_MAP);
+    vec4 color = vec4(v_paint.rgb, v_shares.x), texel = vec4(COLOR_MAP);
 #if defined(COLORS) || defined(USER_VERTEX)
     color *= max(v_tint, 0.0);
 #endif
@@ -125,13 +125,13 @@ Surface read_surface() {
     alpha_factor = color.a;
     map_alpha = texel.a * OPACITY_MAP;
 #ifdef SOLID_MAPS
-    s.alpha = v_color.a;
+    s.alpha = v_shares.x;
 #else
     s.alpha = alpha_factor * map_alpha;
 #endif
-    s.metallic = v_finish.x * METALLIC_MAP;
-    s.roughness = v_finish.y * ROUGHNESS_MAP;
-    s.occlusion = mix(1.0, OCCLUSION_MAP, v_finish.w);
+    s.metallic = floor(v_paint.w) / 1023.0 * METALLIC_MAP;
+    s.roughness = 2.0 * fract(v_paint.w) * ROUGHNESS_MAP;
+    s.occlusion = mix(1.0, OCCLUSION_MAP, v_shares.z);
 
     mat3 frame = tangent_frame(s.view, FRAME_UV);
     s.normal = s.face_normal = frame[2];
@@ -142,7 +142,7 @@ Surface read_surface() {
     s.custom = v_custom;
 #endif
 #ifdef NORMAL_MAP
-    s.normal = mapped_normal(frame, NORMAL_MAP, v_finish.z);
+    s.normal = mapped_normal(frame, NORMAL_MAP, v_shares.y);
 #endif
 
     s.emissive = vec3(0.0);

@@ -1,7 +1,8 @@
 // VARYING is `out` in the vertex stage and `in` in the fragment stage.
 VARYING vec3 v_offset;  // From the eye, in world space.
-flat VARYING vec4 v_color;
-flat VARYING vec4 v_finish;  // Metallic, roughness, normal scale, occlusion strength.
+// Each varying costs every triangle, and a plain material reads only the first of these two.
+flat VARYING vec4 v_paint;   // The colour; then 1023 times metallic, rounded, plus half the roughness.
+flat VARYING vec3 v_shares;  // Alpha, normal scale, occlusion strength.
 flat VARYING vec2 v_rows;    // In the material table and in the world's tree.
 #ifdef TRANSMISSION
 flat VARYING float v_scale;  // Of the mesh, since a thickness is in its units.

@@ -41,14 +41,15 @@ _MAINS: dict[Emulation, tuple[str, str]] = {
 
 
 def header(es: bool, hardware_anisotropy: bool = False) -> str:
-    """The version, precisions, and two macros for lookups of materials' maps.
+    """The version, precisions, and macros for lookups of materials' maps.
 
-    MIP_BIAS is to be added to their level, since ES's samplers cannot. HARDWARE_ANISOTROPY is
-    defined where samplers filter anisotropically.
+    Samplers add SAMPLER_BIAS to their level. ES's cannot, so lookups there add MIP_BIAS.
+    HARDWARE_ANISOTROPY is defined where samplers filter anisotropically.
     """
     lines = ["#version 300 es" if es else "#version 330 core"]
     lines += [f"precision highp {kind};" for kind in _PRECISE.split() if es]
     lines.append(f"#define MIP_BIAS ({SHARPENING if es else 0.0})")
+    lines.append(f"#define SAMPLER_BIAS ({0.0 if es else SHARPENING})")
     lines += ["#define HARDWARE_ANISOTROPY"] * hardware_anisotropy
     return "\n".join(lines) + "\n"
 
