@@ -14,6 +14,7 @@ _SIGNATURES = {
     "v:": "glEndConditionalRender glFinish glFlush",
     "s:u": "glGetString",
     "u:u": "glCheckFramebufferStatus glCreateShader",
+    "b:u": "glUnmapBuffer",
     "v:b": "glDepthMask",
     "v:u": "glActiveTexture glBindVertexArray glClear glCompileShader glCullFace"
     " glDeleteProgram glDeleteShader glDepthFunc glDisable glEnable"
@@ -47,6 +48,7 @@ _SIGNATURES = {
     "v:iibp": "glUniformMatrix3fv glUniformMatrix3x2fv glUniformMatrix4fv",
     "v:iiii": "glScissor glViewport",
     "v:uipp": "glGetProgramInfoLog glGetShaderInfoLog glShaderSource",
+    "p:uzzu": "glMapBufferRange",
     "v:uuuu": "glFramebufferRenderbuffer",
     "v:uzpu": "glBufferData",
     "v:uzzp": "glBufferSubData glGetBufferSubData",
@@ -120,6 +122,8 @@ class _OpenGL(Library):
     GL_LINEAR_MIPMAP_LINEAR = 0x2703
     GL_LINES = 0x0001
     GL_LINK_STATUS = 0x8B82
+    GL_MAP_INVALIDATE_BUFFER_BIT = 0x0008
+    GL_MAP_WRITE_BIT = 0x0002
     GL_MAX_ARRAY_TEXTURE_LAYERS = 0x88FF
     GL_MAX_COLOR_TEXTURE_SAMPLES = 0x910E
     GL_MAX_SAMPLES = 0x8D57

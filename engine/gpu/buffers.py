@@ -1,5 +1,6 @@
 """Vertex data and the calls that draw it."""
 
+import ctypes
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from engine.gpu.device import Device, Resource
 FIRST_INSTANCE_LOCATION = 12
 INSTANCE_BYTES = 64  # Four vec4s.
 
+_EDITED = gl.GL_COPY_WRITE_BUFFER  # Binding a buffer here disturbs no draw.
 _TOPOLOGIES = {"triangles": gl.GL_TRIANGLES, "lines": gl.GL_LINES, "points": gl.GL_POINTS}
 
 
@@ -20,14 +22,28 @@ class Buffer(Resource):
 
     def __init__(self, device: Device) -> None:
         super().__init__(device, "Buffer")
-        self._block = b""
+        self._block, self._capacity = b"", 0
 
-    def write(self, array: NDArray[Any], streamed: bool = True) -> None:
-        """Replace all the contents. Draws that are under way keep the old ones."""
+    def fill(self, array: NDArray[Any]) -> None:
+        """Give it contents that will not change."""
         array = np.ascontiguousarray(array)
-        usage = gl.GL_STREAM_DRAW if streamed else gl.GL_STATIC_DRAW
-        gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
-        gl.glBufferData(gl.GL_COPY_WRITE_BUFFER, array.nbytes, array.ctypes.data, usage)
+        gl.glBindBuffer(_EDITED, self.name)
+        gl.glBufferData(_EDITED, array.nbytes, array.ctypes.data, gl.GL_STATIC_DRAW)
+
+    def write(self, array: NDArray[Any]) -> None:
+        """Replace the contents. Draws that are under way keep the old ones."""
+        array, size = np.ascontiguousarray(array), array.nbytes or 1
+        gl.glBindBuffer(_EDITED, self.name)
+        if (
+            not size <= self._capacity <= max(8 * size, 1 << 20)
+        ):  # Drivers reuse memory of one size.
+            self._capacity = size + size // 4
+            gl.glBufferData(_EDITED, self._capacity, None, gl.GL_STREAM_DRAW)
+        access = gl.GL_MAP_WRITE_BIT | gl.GL_MAP_INVALIDATE_BUFFER_BIT
+        if not (address := gl.glMapBufferRange(_EDITED, 0, size, access)):
+            raise MemoryError("the GPU is out of memory")
+        ctypes.memmove(address, array.ctypes.data, array.nbytes)
+        gl.glUnmapBuffer(_EDITED)
 
     def serve_block(self, binding: int, contents: bytes) -> None:
         """Be the source of a uniform block."""
@@ -55,17 +71,10 @@ class Geometry(Resource):
         self._corners = indices
         self._edges: Buffer | None = None
         self._vertices, self._indices = Buffer(device), Buffer(device)
+        self._vertices.fill(np.hstack(list(attributes.values()), dtype=np.float32))
         gl.glBindVertexArray(self.name)
-        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._vertices.name)
-        arrays = {k: np.ascontiguousarray(v, np.float32) for k, v in attributes.items()}
-        size, offset = sum(array.nbytes for array in arrays.values()), 0
-        gl.glBufferData(gl.GL_ARRAY_BUFFER, size, None, gl.GL_STATIC_DRAW)
-        for location, array in arrays.items():
-            gl.glBufferSubData(gl.GL_ARRAY_BUFFER, offset, array.nbytes, array.ctypes.data)
-            gl.glEnableVertexAttribArray(location)
-            gl.glVertexAttribPointer(location, array.shape[1], gl.GL_FLOAT, False, 0, offset)
-            offset += array.nbytes
-        self._indices.write(indices.astype(np.uint32, copy=False), streamed=False)
+        point_at_vertices(self._vertices, self.form[0])
+        self._indices.fill(indices.astype(np.uint32, copy=False))
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
 
     def draw(self, instances: Buffer | None = None, first: int = 0, count: int = 1) -> None:
@@ -108,10 +117,23 @@ class Geometry(Resource):
         if self._edges is None:
             self._edges = Buffer(self.device)
             ends = self._corners.reshape(-1, 3)[:, (0, 1, 1, 2, 2, 0)]
-            self._edges.write(ends.astype(np.uint32), streamed=False)
+            self._edges.fill(ends.astype(np.uint32))
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._edges.name)
         gl.glDrawElementsInstanced(gl.GL_LINES, 2 * self._count, gl.GL_UNSIGNED_INT, None, count)
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
+
+
+def point_at_vertices(vertices: Buffer, widths: Mapping[int, int]) -> None:
+    """Have the bound vertex array read interleaved floats, so many for each location.
+
+    All meshes of one layout then have the same offsets, which drivers compile into shaders.
+    """
+    gl.glBindBuffer(gl.GL_ARRAY_BUFFER, vertices.name)
+    stride, offset = 4 * sum(widths.values()), 0
+    for location, width in widths.items():
+        gl.glEnableVertexAttribArray(location)
+        gl.glVertexAttribPointer(location, width, gl.GL_FLOAT, False, stride, offset)
+        offset += 4 * width
 
 
 def screen_triangle(device: Device) -> Geometry:

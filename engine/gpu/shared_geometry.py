@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.gpu.api import gl
-from engine.gpu.buffers import Buffer
+from engine.gpu.buffers import Buffer, point_at_vertices
 from engine.gpu.device import Device, Resource
 
 
@@ -20,7 +20,7 @@ class SharedGeometry(Resource):
         super().__init__(device, "VertexArray")
         self._room, self._used = np.array([vertices, corners]), np.zeros(2, int)
         self._vertices, self._indices = Buffer(device), Buffer(device)
-        self._stride, offset = 4 * sum(widths.values()), 0
+        self._stride = 4 * sum(widths.values())
         gl.glBindVertexArray(self.name)
         for target, buffer, size in (
             (gl.GL_ARRAY_BUFFER, self._vertices, vertices * self._stride),
@@ -28,10 +28,7 @@ class SharedGeometry(Resource):
         ):
             gl.glBindBuffer(target, buffer.name)
             gl.glBufferData(target, size, None, gl.GL_STATIC_DRAW)
-        for location, width in widths.items():
-            gl.glEnableVertexAttribArray(location)
-            gl.glVertexAttribPointer(location, width, gl.GL_FLOAT, False, self._stride, offset)
-            offset += 4 * width
+        point_at_vertices(self._vertices, widths)
 
     def add(self, vertices: NDArray[Any], indices: NDArray[Any]) -> int | None:
         """Append interleaved float32 vertices. Returns their first corner, or None if full."""

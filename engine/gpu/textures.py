@@ -168,7 +168,8 @@ class Table:
         if rows > old.size[1]:
             if rows > old.device.capabilities.max_texture_size:
                 raise MemoryError(f"a table of {len(texels)} entries is more than this GPU holds")
-            height = min(max(rows, 2 * old.size[1]), old.device.capabilities.max_texture_size)
+            # Always a power of two: llvmpipe compiles its shaders again for one that is not.
+            height = min(1 << (rows - 1).bit_length(), old.device.capabilities.max_texture_size)
             self.texture = GpuTexture(old.device, (TABLE_WIDTH, height), old.format, smooth=False)
             start, stop = 0, None
         stop = len(texels) if stop is None else stop

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -20,6 +19,8 @@ from engine.scene.scene import Scene
 BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, SURFACE, _KNOWN = (1 << bit for bit in range(7))
 MOST_POOLED_TRIANGLES = 30_000
 _MANY_MESHES, _FEW_USERS = 256, 4  # A world with more pools those that have no more entities.
+# Where a row's code, which batches are sorted by, has the first five fields of its `MeshBatch`.
+_SHIFTS, _MASKS = np.array([(32, 7, 3, 1, 0), (2**31 - 1, 2**25 - 1, 15, 3, 1)])[..., None]
 SEE_THROUGH = BLENDED | REFRACTS
 SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
@@ -84,11 +85,11 @@ class MeshBatch(NamedTuple):
 
     key: int
     slot: int
+    level: int  # Of detail; 0 is the whole mesh.
     skinning: int
-    mirrored: bool
+    mirrored: int
     first: int
     size: int
-    level: int = 0  # Of detail; 0 is the whole mesh.
     members: Members | None = None
 
     def apart(self, scene: Scene) -> list[MeshBatch]:
@@ -97,7 +98,7 @@ class MeshBatch(NamedTuple):
             return [self]
         slots = scene.graph.drawables.slot.take(self.members.rows).tolist()
         pairs = enumerate(zip(slots, self.members.levels.tolist(), strict=True), self.first)
-        return [MeshBatch(self.key, s, 0, self.mirrored, at, 1, level) for at, (s, level) in pairs]
+        return [MeshBatch(self.key, s, level, 0, self.mirrored, at, 1) for at, (s, level) in pairs]
 
 
 @dataclass(eq=False)
@@ -173,8 +174,13 @@ def draw_list(
         rows, opaque = _pooled(scene, rows, codes[:solid], view)
     else:
         opaque = _runs(codes[:solid], 0)
-    if view and levels is not None:  # The finer its level, the nearer a batch is.
-        opaque.sort(key=attrgetter("skinning", "level"))
+    if (
+        view and levels is not None
+    ):  # Near to far by the last of each, which `near_first` made farthest.
+        lasts = rows.take([batch.first + batch.size - 1 for batch in opaque])
+        order = view.depths(drawables.spheres.take(lasts, axis=0)).argsort(kind="stable")
+        opaque = [opaque[index] for index in order.tolist()]
+        opaque.sort(key=attrgetter("skinning"))
     return DrawList(
         rows,
         opaque,
@@ -244,9 +250,10 @@ def _tags(scene: Scene, rows: Ints) -> Floats:
 def _runs(codes: Ints, offset: int) -> list[MeshBatch]:
     if not len(codes):
         return []
-    starts = [0, *((codes[1:] != codes[:-1]).nonzero()[0] + 1).tolist()]
-    spans = itertools.pairwise([offset + start for start in (*starts, len(codes))])
-    return [
-        MeshBatch(c >> 32, (c & 0xFFFFFFFF) >> 7, c >> 1 & 3, bool(c & 1), a, b - a, c >> 3 & 15)
-        for c, (a, b) in zip(codes.take(starts).tolist(), spans, strict=True)
-    ]
+    edges = np.ones(len(codes) + 1, bool)
+    edges[1:-1] = codes[1:] != codes[:-1]
+    starts = edges.nonzero()[0]
+    fields = (codes.take(starts[:-1]) >> _SHIFTS & _MASKS).tolist()
+    return list(
+        map(MeshBatch, *fields, (starts + offset).tolist(), (starts[1:] - starts[:-1]).tolist())
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,7 @@ from engine.render.shader_source import Piece, ProgramSpec, SceneTextures
 from engine.render.stats import FrameStats
 from engine.render.variants import Layout, Purpose, Variant, variant_of
 from engine.render.viewpoint import Viewpoint
+from engine.scene.drawables import Drawables
 from engine.scene.scene import Scene
 
 
@@ -38,13 +39,25 @@ class _Instances(Buffer):
     held: Floats | None = None
 
 
-def _may_be_cut(key: MaterialKey, mesh: Mesh | None) -> bool:
+class _State(NamedTuple):
+    """All that is set before a batch is drawn."""
+
+    program: Program
+    inputs: dict[str, object]  # The material's.
+    mode: tuple[Literal["off", "test", "write"], bool]
+    faces: tuple[Literal["front", "both"], bool]
+    coverage: bool
+    inside_first: bool
+
+
+_Draws: TypeAlias = dict[object, tuple[GpuMesh, _State]]
+
+
+def _may_be_cut(key: MaterialKey, mesh: Mesh) -> bool:
     """Pieces must stay where they are, and may be drawn in any order."""
     displaced = key.shader and key.shader.vertex
-    return bool(
-        mesh
-        and not (mesh.deforms or mesh.levels is not None or displaced or key.alpha_mode == "blend")
-    )
+    fixed = not (mesh.deforms or mesh.levels is not None or displaced or key.alpha_mode == "blend")
+    return fixed and len(mesh.triangles) >= mesh_pieces.HUGE
 
 
 class MeshDrawer:
@@ -58,7 +71,8 @@ class MeshDrawer:
         self._programs = device.shared(ProgramCache)
         self._variants: weakref.WeakKeyDictionary[MaterialKey, dict[Any, tuple[Variant, Program]]]
         self._variants = weakref.WeakKeyDictionary()
-        self._given: dict[str, object] = {}  # The inputs of the last material, within one `draw`.
+        self._ready: weakref.WeakKeyDictionary[Drawables, tuple[object, dict[object, _Draws]]]
+        self._ready = weakref.WeakKeyDictionary()
 
     def look_from(
         self, view: Viewpoint, size: tuple[int, int], exposure: float, time: float
@@ -77,100 +91,75 @@ class MeshDrawer:
         late: bool = False,
     ) -> None:
         """Of blended materials it draws what is solid or, if `late`, the rest."""
-        meshes, stats, inputs = scene.graph.drawables.meshes, self.stats, textures.uniforms()
-        instances, plain = self.device.shared(_Instances), purpose.kind in ("shadow", "depth")
+        instances, inputs = self.device.shared(_Instances), textures.uniforms() | {"u_late": late}
         if instances.held is not data:
             instances.write(data)
             instances.held = data
-        ready = {} if stand_in else self._meshes.by_slot(scene.graph.drawables)
-        triangles = scene.graph.drawables.triangles.data
-        inputs["u_late"] = late
+        ready = {} if stand_in else self._ready_for(scene, purpose, late)
         self.device.program = None  # So that the first program is given this pass's inputs.
-        key_id, program, state, bound, shown = 0, None, None, None, None
+        state, calls, copies, triangles = None, 0, 0, 0
         for batch in batches:
-            if batch.key != key_id:
-                key_id, key = batch.key, TABLE.keys[batch.key]
-                # Where only depth is drawn, most materials are alike.
-                kind = 0 if plain and key.alpha_mode == "opaque" and not key.shader else key_id
-                both = key.double_sided or purpose.kind in ("shadow", "tint")
-                if state != (state := key.alpha_mode):
-                    blended = late and state == "blend" and purpose.kind == "color"
-                    self.device.alpha_to_coverage(state == "mask" and purpose.coverage_steps > 1)
-                    if purpose.kind == "tint":
-                        self.device.mode("off", blend=True)
-                    else:
-                        self.device.mode("test" if blended else "write", blended)
-            if shown != (shown := (both, batch.mirrored)):
-                self.device.faces("both" if both else "front", batch.mirrored)
-            if batch.members:
-                self._draw_pooled(scene, batch, data, purpose, inputs)
-                bound = None
-                continue
-            whole = not (batch.level or stand_in)
-            if (
-                whole
-                and triangles[batch.slot] >= mesh_pieces.HUGE
-                and _may_be_cut(key, meshes[batch.slot])
-            ):
-                self._draw_pieces(scene, batch, data, purpose, inputs)
-                bound = None
-                continue
-            if not (uploaded := ready.get(form := (batch.slot, batch.level, key.tangent_uv_set))):
-                mesh = meshes[batch.slot]
-                assert mesh
+            copies += batch.size
+            if not (draw := ready.get(batch[:5])):
+                key, mesh = TABLE.keys[batch.key], scene.graph.drawables.meshes[batch.slot]
+                state, set_up = None, partial(self._set_up, key, batch, purpose, late, inputs)
+                if not mesh:
+                    self._draw_pooled(scene, batch, data, set_up)
+                    continue
+                if not (batch.level or stand_in) and _may_be_cut(key, mesh):
+                    self._draw_pieces(mesh.shaded_by(key), batch, data, set_up)
+                    continue
                 mesh = mesh_at(mesh, batch.level)
-                mesh = stand_in(mesh) if stand_in else mesh.shaded_by(key)
-                uploaded = ready[form] = self._meshes.get(mesh)
-            if bound != (bound := (kind, uploaded.layout, batch.skinning)):
-                program = self._bind(key, uploaded.layout, batch.skinning, purpose, inputs)
-            if uploaded.inputs and program:
-                program.use(uploaded.inputs)
-            if blended and key.double_sided and uploaded.triangles > 2:
+                uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(key))
+                draw = uploaded, self._state_for(key, batch, purpose, late, uploaded.layout)
+                if not key.shader:  # Its code and uniforms can change at any time.
+                    ready[batch[:5]] = draw
+            uploaded, wanted = draw
+            if state != wanted:  # The files of a kit differ in nothing.
+                self._enter(state := wanted, inputs)
+            if uploaded.inputs:
+                wanted.program.use(uploaded.inputs)
+            if wanted.inside_first and uploaded.triangles > 2:
                 self._draw_inside_first(uploaded, batch, instances)
-                shown = None
+                state = None
             else:
                 uploaded.geometry.draw(instances, batch.first, batch.size)
-                stats.draw_calls += 1
-            stats.instances += batch.size
-            stats.triangles += batch.size * uploaded.triangles
+                calls += 1
+            triangles += batch.size * uploaded.triangles
         self.device.alpha_to_coverage(False)
-        self._given = {}
+        self.stats.draw_calls += calls
+        self.stats.instances += copies
+        self.stats.triangles += triangles
+
+    def _ready_for(self, scene: Scene, purpose: Purpose, late: bool) -> _Draws:
+        """How each form of batch was last drawn. Any edit that could change that empties it."""
+        drawables = scene.graph.drawables
+        now = drawables.structure_version, TABLE.key_version, Pixels.edits, self.images.targets_made
+        version, ready = self._ready.get(drawables, (None, {}))
+        if version != now:
+            _, ready = self._ready[drawables] = now, {}
+        return ready.setdefault((purpose, late), {})
 
     def _draw_pieces(
-        self,
-        scene: Scene,
-        batch: MeshBatch,
-        data: Floats,
-        purpose: Purpose,
-        inputs: dict[str, object],
+        self, mesh: Mesh, batch: MeshBatch, data: Floats, set_up: Callable[[Layout], Program]
     ) -> None:
-        key, mesh = TABLE.keys[batch.key], scene.graph.drawables.meshes[batch.slot]
-        assert mesh
         for index in range(batch.first, batch.first + batch.size):
-            for piece in self.pieces.choose(mesh.shaded_by(key), data[index], *self._looking):
+            for piece in self.pieces.choose(mesh, data[index], *self._looking):
                 uploaded = self._meshes.get(piece)
-                self._bind(key, uploaded.layout, 0, purpose, inputs)
+                set_up(uploaded.layout)
                 uploaded.geometry.draw(self.device.shared(_Instances), index)
                 self.stats.draw_calls += 1
                 self.stats.triangles += uploaded.triangles
-        self.stats.instances += batch.size
 
     def _draw_pooled(
-        self,
-        scene: Scene,
-        batch: MeshBatch,
-        data: Floats,
-        purpose: Purpose,
-        inputs: dict[str, object],
+        self, scene: Scene, batch: MeshBatch, data: Floats, set_up: Callable[[Layout], Program]
     ) -> None:
-        key, pools = TABLE.keys[batch.key], self.device.shared(mesh_pools)
+        pools = self.device.shared(mesh_pools)
         if scene not in pools:
             pools[scene] = MeshPool(self.device)
-        bind = partial(self._bind, key, skinning=0, purpose=purpose, inputs=inputs)
-        calls, triangles = pools[scene].draw(scene, batch, data, bind)
+        calls, triangles = pools[scene].draw(scene, batch, data, set_up)
         self.stats.draw_calls += calls
         self.stats.triangles += triangles
-        self.stats.instances += batch.size
 
     def draw_geometry(
         self,
@@ -214,34 +203,51 @@ class MeshDrawer:
     def _draw_inside_first(self, mesh: GpuMesh, batch: MeshBatch, instances: Buffer) -> None:
         for index in range(batch.first, batch.first + batch.size):
             for side in ("back", "front"):
-                self.device.faces(side, batch.mirrored)
+                self.device.faces(side, bool(batch.mirrored))
                 mesh.geometry.draw(instances, index)
         self.stats.draw_calls += 2 * batch.size
 
-    def _bind(
+    def _set_up(
         self,
         key: MaterialKey,
-        layout: Layout,
-        skinning: int,
+        batch: MeshBatch,
         purpose: Purpose,
+        late: bool,
         inputs: dict[str, object],
+        layout: Layout,
     ) -> Program:
+        self._enter(state := self._state_for(key, batch, purpose, late, layout), inputs)
+        return state.program
+
+    def _state_for(
+        self, key: MaterialKey, batch: MeshBatch, purpose: Purpose, late: bool, layout: Layout
+    ) -> _State:
         known, shader = self._variants.setdefault(key, {}), key.shader
         code = shader and [part.text for part in shader.codes]
-        entry = layout, skinning, purpose, code and tuple(code)
+        entry = layout, batch.skinning, purpose, code and tuple(code)
         if entry not in known:
             for outdated in [other for other in known if other[3] != entry[3]]:
                 del known[outdated]
-            variant = variant_of(key, layout, skinning, purpose)
+            variant = variant_of(key, layout, batch.skinning, purpose)
             known[entry] = variant, self._programs.get(variant.spec, shader)
         variant, program = known[entry]
-        own = self.own_inputs(key, variant)  # First, since an upload can change the program.
-        if program is not self.device.program:
-            program.use(inputs, own)
-        elif key.shader or own != self._given:  # The files of a kit differ in nothing.
-            program.use(own)
-        self._given = own
-        return program
+        tint = purpose.kind == "tint"
+        blended = late and key.alpha_mode == "blend" and purpose.kind == "color"
+        both = key.double_sided or tint or purpose.kind == "shadow"
+        return _State(
+            program,
+            self.own_inputs(key, variant),
+            ("off" if tint else "test" if blended else "write", blended or tint),
+            ("both" if both else "front", bool(batch.mirrored)),
+            coverage=key.alpha_mode == "mask" and purpose.coverage_steps > 1,
+            inside_first=blended and key.double_sided,
+        )
+
+    def _enter(self, state: _State, inputs: dict[str, object]) -> None:
+        self.device.mode(*state.mode)
+        self.device.faces(*state.faces)
+        self.device.alpha_to_coverage(state.coverage)
+        state.program.use({} if state.program is self.device.program else inputs, state.inputs)
 
     def own_inputs(self, key: MaterialKey, variant: Variant) -> dict[str, object]:
         version = Pixels.edits, self.images.targets_made

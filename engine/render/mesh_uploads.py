@@ -13,7 +13,6 @@ from engine.gpu.textures import Table
 from engine.model.color import to_linear
 from engine.model.mesh import Mesh
 from engine.render.variants import Layout
-from engine.scene.drawables import Drawables
 
 MOST_INFLUENCES = 8
 
@@ -98,15 +97,6 @@ class MeshUploads:
     def __init__(self, device: Device) -> None:
         self.device = device
         self._meshes: weakref.WeakKeyDictionary[Mesh, GpuMesh] = weakref.WeakKeyDictionary()
-        self._noted: weakref.WeakKeyDictionary[Drawables, tuple[int, dict[object, GpuMesh]]]
-        self._noted = weakref.WeakKeyDictionary()
-
-    def by_slot(self, drawables: Drawables) -> dict[object, GpuMesh]:
-        """A place to note a world's meshes, which is quicker to ask. Edits empty it."""
-        version, noted = self._noted.get(drawables, (None, {}))
-        if version != drawables.structure_version:
-            _, noted = self._noted[drawables] = drawables.structure_version, {}
-        return noted
 
     def get(self, mesh: Mesh) -> GpuMesh:
         uploaded = self._meshes.get(mesh)

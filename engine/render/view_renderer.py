@@ -64,6 +64,8 @@ def draw_opaque(frame: FrameContext) -> None:
 
 
 def draw_transparent(frame: FrameContext) -> None:
+    if not frame.visible.draws.sorted:
+        return
     if frame.visible.draws.refracts:
         frame.target.copy_to(frame.targets.radiance, attachment=1)
         frame.textures.behind = frame.targets.radiance.texture
@@ -95,8 +97,6 @@ _PASSES = (
 def _draw_batches(
     frame: FrameContext, batches: list[MeshBatch], instances: Floats, late: bool = False
 ) -> None:
-    if not batches:
-        return
     shown = _SHOWN.get(frame.camera.debug or "", ())
     samples = frame.targets.samples
     # On ES, alpha to coverage leaves the background's alpha as it was.
