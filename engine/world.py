@@ -146,7 +146,7 @@ class World(Scene):
 
     def wait_for_assets(self) -> None:
         """Block until every `ModelSource` has loaded or failed. Events show in the next step."""
-        AssetSystem(self).process(wait=True)
+        AssetSystem(self).wait()
 
     def to_model(self, root: int | None = None) -> Model:
         """Everything, or an entity and all below it, as one model, which can be saved as .glb.

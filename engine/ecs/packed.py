@@ -139,7 +139,9 @@ class Table:
         return component._row
 
     def read(self, name: str, rows: Ints) -> NDArray[Any]:
-        return self.columns[name].take(rows, axis=0)
+        column, declared = self.columns[name].take(rows, axis=0), self.fields[name]
+        column.flags.writeable = not (declared.readonly or declared.changed)
+        return column
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
         return self.fields[name].valid(values)

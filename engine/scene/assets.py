@@ -194,6 +194,12 @@ class AssetSystem(EngineSystem[Scene]):
                     for source in job.waiting.values():
                         vars(source).update(progress=job.progress)
 
+    def wait(self) -> None:
+        """Block until no load is left, not even one that a handler has just asked for."""
+        loads = self.world.resource(Loads)
+        while loads.asked or loads.jobs:
+            self.process(wait=True)
+
     def _deliver(self, entity: int, source: ModelSource, job: _Job) -> None:
         if self.world.try_get(entity, ModelSource) is not source:
             return

@@ -101,8 +101,11 @@ def _checked_path(obj: object, name: str, end: Any) -> Path:
         exact = path
         path = lambda t: round(exact(t))  # noqa: E731
     if declared and declared.periodic:
-        turn = np.subtract(end, start)  # A whole turn or more is meant as it is given.
-        turn = np.where((abs(turn) > 180) & (abs(turn) < 359.99), turn - np.sign(turn) * 360, turn)
+        turn = np.subtract(end, start)
+        least = turn - 360 * np.round(turn / 360)
+        # A whole turn or more is meant as it is given, unless it only undoes an angle's winding.
+        unwinds = (np.abs(start) > 360) & (np.abs(end) < 360) & (abs(least) > 0.01)
+        turn = np.where((abs(turn) < 359.99) | unwinds, least, turn)
         short, direct = _path(start, np.add(start, turn).tolist(), label), path
         path = lambda t: direct(t) if t == 1 else short(t)  # noqa: E731
     if isinstance(obj, Record):  # These refuse bad values: hear of it at this line.

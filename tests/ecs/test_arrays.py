@@ -101,6 +101,18 @@ def test_no_write_is_silently_lost():
         world.arrays(Tag)
 
 
+@pytest.mark.parametrize("option", [{"readonly": True}, {"changed": print}])
+def test_arrays_refuse_a_write_that_would_pass_by_a_fields_rule(option):
+    class Guarded(Packed):
+        value = Column(1.0, **option)
+
+    world = World()
+    world.spawn(guarded := Guarded())
+    with pytest.raises(ValueError, match="read-only"), world.arrays(Guarded) as view:
+        view.value += 1
+    assert guarded.value == 1
+
+
 def test_material_columns_are_srgb():
     world, material = World(), Material((0.2, 0.4, 0.6, 0.5))
     world.spawn(Mesh.cube(), material)

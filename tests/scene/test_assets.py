@@ -61,6 +61,15 @@ def test_frames_go_on_and_a_file_is_read_once_for_all_who_still_want_it(gate):
     assert (len(world.triangles()), len(gate.paths)) == (2, 1)
 
 
+def test_waiting_includes_the_loads_that_handlers_start(gate):
+    world, second = World(), ModelSource("b.obj")
+    first = world.spawn(ModelSource("a.obj"))
+    world.on(ModelLoaded, lambda event: event.entity == first and world.spawn(second))
+    gate.set()
+    world.wait_for_assets()
+    assert second.state == "loaded"
+
+
 def test_a_new_source_replaces_the_model(gate):
     world = World()
     entity = world.spawn(ModelSource("a.obj"))

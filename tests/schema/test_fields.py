@@ -220,7 +220,8 @@ def test_an_angle_can_be_added_to_through_a_whole_turn_and_in_a_copy(name, axis)
 
 
 @pytest.mark.parametrize(
-    ("start", "end", "halfway"), [(170, -170, 180), (0, 270, -45), (0, 720, 360)]
+    ("start", "end", "halfway"),
+    [(170, -170, 180), (0, 270, -45), (0, 720, 360), (740, 0, 730), (740, 20, 380)],
 )
 def test_an_angle_is_tweened_the_short_way_unless_it_is_whole_turns(start, end, halfway):
     world, transform = World(), Transform(euler=(start, 0, 0))
