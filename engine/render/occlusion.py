@@ -21,6 +21,7 @@ from engine.gpu.targets import Image
 from engine.gpu.textures import GpuTexture, Sampler, Table
 from engine.render.batches import (
     CUSTOM,
+    CUTOUT,
     SEE_THROUGH,
     draw_list,
     key_flags,
@@ -104,7 +105,9 @@ class Occlusion:
         sizes = radii / away / view.half[1]
         chosen = np.flatnonzero((sizes > _SMALLEST_OCCLUDER) & (costs > 0) & (costs <= budget))
         large = rows.take(chosen)
-        fit = key_flags(keys_of(scene, large)) & (CUSTOM | SEE_THROUGH) == 0
+        # A cut-out's depth costs nearly what its colour does, and pays only if it hides meshes.
+        unfit = CUSTOM | SEE_THROUGH | CUTOUT * (not advised)
+        fit = key_flags(keys_of(scene, large)) & unfit == 0
         fit &= scene.graph.deformers.skinning.take(large) == 0
         if advised:
             step = math.dist(self._eye, view.eye)  # After a cut, what was hidden says nothing.
