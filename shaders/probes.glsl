@@ -4,6 +4,7 @@ uniform usampler2D u_probes;  // Two texels a probe: see Field.texels.
 // A column for each grid, finest first: its first node, from the eye, and one over its cell, which
 // is 0 past the last; its shape, and its first probe.
 uniform mat4 u_probe_places, u_probe_shapes;
+uniform vec3 u_probe_sky[6];  // What a probe in the open would have.
 uniform float u_probe_share;  // It fades in.
 
 // The light on +X, -X, +Y and so on, as 18 numbers; then the shares of sky above and below.
@@ -109,24 +110,27 @@ void read_probes(vec3 offset, vec3 normal) {
     probe_e = quad_mean(probe_e) * unit_root, probe_e *= vec4(probe_e.xy, 17.0, 17.0);
 }
 
-vec3 probe_light(vec3 d) {
+vec3 blend_faces(vec3 d, vec3 right, vec3 left, vec3 up, vec3 down, vec3 back, vec3 front) {
     vec3 shares = d * d / dot(d, d);
-    return shares.x * (d.x < 0.0 ? vec3(probe_a.w, probe_b.xy) : probe_a.xyz)
-        + shares.y * (d.y < 0.0 ? probe_c.yzw : vec3(probe_b.zw, probe_c.x))
-        + shares.z * (d.z < 0.0 ? vec3(probe_d.w, probe_e.xy) : probe_d.xyz);
+    return shares.x * (d.x < 0.0 ? left : right) + shares.y * (d.y < 0.0 ? down : up)
+        + shares.z * (d.z < 0.0 ? front : back);
 }
 
-// What a white matt surface shows.
-vec3 matt_surroundings(vec3 normal) {
-    return mix(irradiance(normal), probe_light(normal), probe_share);
+// The light from one way, given what it would be in the open. The probes have only a blur of it:
+// where some sky shows, the sky's finer detail is added, as far as its light arrives.
+vec3 surroundings(vec3 d, vec3 sky) {
+    vec3 blur = blend_faces(d, probe_a.xyz, vec3(probe_a.w, probe_b.xy), vec3(probe_b.zw, probe_c.x),
+                            probe_c.yzw, probe_d.xyz, vec3(probe_d.w, probe_e.xy));
+    vec3 sky_blur = blend_faces(d, u_probe_sky[0], u_probe_sky[1], u_probe_sky[2], u_probe_sky[3],
+                                u_probe_sky[4], u_probe_sky[5]);
+    float open = mix(probe_e.w, probe_e.z, saturate(3.0 * d.y + 0.7));
+    vec3 arriving = saturate(3.5 * open - 0.35) * min(blur / max(sky_blur, 1e-9), 1.0);
+    return mix(sky, blur + arriving * (sky - sky_blur), probe_share);
 }
 
-// What a GGX lobe gathers: the sky in the open, and elsewhere the blur that the probes have.
-vec3 mirrored_surroundings(vec3 direction, float roughness) {
-    float open = mix(probe_e.w, probe_e.z, smoothstep(-0.2, 0.1, direction.y));
-    float enclosed = probe_share * (1.0 - smoothstep(0.45, 0.85, open));
-    return mix(environment(direction, roughness), probe_light(direction), enclosed);
-}
+// What a white matt surface shows, and what a GGX lobe gathers.
+vec3 matt_surroundings(vec3 normal) { return surroundings(normal, irradiance(normal)); }
+vec3 mirrored_surroundings(vec3 d, float roughness) { return surroundings(d, environment(d, roughness)); }
 #else
 #define matt_surroundings irradiance
 #define mirrored_surroundings environment

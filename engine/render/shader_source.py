@@ -44,6 +44,7 @@ class SceneTextures:
     probes: GpuTexture | None = None
     probe_places: list[list[float]] | None = None
     probe_shapes: list[list[float]] | None = None
+    probe_sky: list[list[float]] | None = None
     probe_share: float = 0.0
 
     def uniforms(self) -> dict[str, object]:

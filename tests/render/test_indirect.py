@@ -139,6 +139,18 @@ def test_the_probes_follow_the_camera_through_a_large_level():
         assert np.percentile(renderer.render(world).color[..., :3], 99) < 25
 
 
+@pytest.mark.parametrize("metallic", [0, 1])
+def test_a_lone_ball_is_lit_and_mirrors_as_without_it(metallic):
+    """Nothing convex shades itself, so the sky's finer detail must all arrive."""
+    world, sky = lit_world((0, 0, 3), (0, 0, 0), height=2.0), np.full((16, 32, 3), 0.1)
+    sky[4:7, 18:22] = 6
+    world.environment = Environment(sky, background="black")
+    world.spawn(Mesh.sphere(1, 32), Material("white", metallic=metallic, roughness=0.3))
+    bounced, world.indirect_light = light_of(world), None
+    plain = light_of(world)
+    assert abs(bounced - plain).mean() < 0.12 * plain.mean()
+
+
 def test_no_seam_shows_where_one_grid_ends():
     world = lit_world((0, 1, 0), (0, 0, 0), height=16.0)
     world.spawn(Mesh.plane(100), Material("white", **MATT))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,21 @@ _LOOK_EVERY = 0.2  # Seconds between a window's looks for changes.
 _FADE, _FADE_STEPS = 0.4, 10  # Seconds in which a window goes from the old light to the new.
 
 
+class _Packed(NamedTuple):
+    """A `Field` as shaders take it."""
+
+    grids: tuple[Grid, ...]
+    texels: Ints
+    sky: list[list[float]]
+
+    @staticmethod
+    def of(field: Field) -> _Packed:
+        return _Packed(field.grids, field.texels(), field.sky.tolist())
+
+
+_NOTHING = _Packed((), np.zeros((0, 4), np.uint32), [[0, 0, 0]])
+
+
 class ProbeVolume:
     """One camera's bounced light. Offscreen it is always that of the world as it now is.
 
@@ -52,9 +67,7 @@ class ProbeVolume:
         self._sky: tuple[object, Floats] = None, np.zeros(0)
         self._problem: Problem | None = None
         self._field: Field | None = None
-        # Grids and their texels: as the solver's thread last left them, and as they are on the GPU.
-        self._ready: tuple[tuple[Grid, ...], Ints] = (), np.zeros((0, 4), np.uint32)
-        self._shown: object = self._ready
+        self._ready = self._shown = _NOTHING  # As the solver's thread left it, and as on the GPU.
         self._layout = layout_of(())
 
     def prepare(self, frame: FrameContext, lights: Callable[[], Lights]) -> None:
@@ -65,15 +78,15 @@ class ProbeVolume:
             self._looked_at = now
             self._look(frame, lights(), in_window)
         if self._shown is not (ready := self._ready):
-            self._shown, self._layout = ready, layout_of(ready[0])
+            self._shown, self._layout = ready, layout_of(ready.grids)
             self._first_shown_at = min(self._first_shown_at, now)
-            self._table.write(ready[1])
+            self._table.write(ready.texels)
         grids, count = np.zeros((MOST_GRIDS, 8)), len(self._layout)
         grids[:count] = self._layout
         grids[:count, :3] -= frame.view.eye
         grids[:count, 3] = 1 / self._layout[:, 3]
         textures = frame.textures
-        textures.probes = self._table.texture
+        textures.probes, textures.probe_sky = self._table.texture, ready.sky
         textures.probe_places, textures.probe_shapes = grids.T[:4].tolist(), grids.T[4:].tolist()
         share = (now - self._first_shown_at) / _FADE if in_window else 1
         textures.probe_share = min(max(share, 1e-9), 1.0)
@@ -87,7 +100,7 @@ class ProbeVolume:
         stage = self._current_stage(frame, in_window)
         if not len(stage.rows):
             if old:
-                self._problem, self._field, self._ready = None, None, ((), self._ready[1][:0])
+                self._problem, self._field, self._ready = None, None, _NOTHING
             return
         grids = lay_out(*stage.bounds, frame.view.eye, scene.indirect_light.spacing)
         problem = Problem(stage, grids, lights, self._current_sky(frame, lights))
@@ -104,7 +117,7 @@ class ProbeVolume:
         except BaseException:
             self._problem = None
             raise
-        self._ready = grids, self._field.texels()
+        self._ready = _Packed.of(self._field)
 
     def _current_stage(self, frame: FrameContext, in_window: bool) -> Stage:
         """The same object for as long as nothing that matters changes."""
@@ -149,8 +162,9 @@ class ProbeVolume:
             from engine.render.indirect.solver import Solver  # Loads numba.
 
             self._solver = self._solver or Solver()
-            _, faces, walls, openness = self._solver.solve(problem, wanted, parallel)
-            return {}, {"faces": faces, "walls": walls, "openness": openness}
+            arrays = self._solver.solve(problem, wanted, parallel)._asdict()
+            del arrays["grids"]
+            return {}, arrays
 
         first = self._field is None
         return Field(
@@ -162,9 +176,8 @@ class ProbeVolume:
         if old:
             before = field.faces_from(old)
             for share in np.arange(1, _FADE_STEPS, dtype=np.float32) / _FADE_STEPS:
-                self._ready = (
-                    field.grids,
-                    field._replace(faces=before + share * (field.faces - before)).texels(),
-                )
+                faces = before + share * (field.faces - before)
+                sky = old.sky + share * (field.sky - old.sky)
+                self._ready = _Packed.of(field._replace(faces=faces, sky=sky))
                 time.sleep(_FADE / _FADE_STEPS * wanted())
-        self._field, self._ready = field, (field.grids, field.texels())
+        self._field, self._ready = field, _Packed.of(field)

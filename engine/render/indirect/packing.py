@@ -40,6 +40,7 @@ class Field(NamedTuple):
     faces: Floats  # (probes, 6, 3)
     walls: Floats  # (probes, 3, 4)
     openness: Floats  # (probes, 2): the shares of sky above and below.
+    sky: Floats  # (6, 3): the faces of a probe in the open.
 
     def faces_from(self, old: Field) -> Floats:
         """Its faces as an earlier field had them, where that had the same probes."""

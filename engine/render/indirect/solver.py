@@ -103,7 +103,8 @@ class Solver:
                 patches += gain * ratio / (1 - ratio)
         faces = gatherer.faces(radiance, _BLURS)
         radiance[:], radiance[1:first] = 0, 1
-        field = Field(problem.grids, faces, walls, gatherer.faces(radiance, 1)[:, 2:4, 0])
+        openness = gatherer.faces(radiance, 1)[:, 2:4, 0]
+        field = Field(problem.grids, faces, walls, openness, _in_the_open(problem.sky))
         for index in reversed(range(len(grids) - 1)):
             _join_to_coarser(field, grids[index], layout[index:])
         return field
@@ -148,6 +149,12 @@ def _patches_seen(
     numbers = np.zeros(len(walls) * kernels.PATCHES_A_PROBE, np.int32)
     examples = np.empty(seen.size, np.int32)
     return seen, examples[: kernels.number_patches(seen.ravel(), numbers, first, examples)]
+
+
+def _in_the_open(sky: Floats) -> Floats:
+    """(6, 3): the faces of a probe whose rays all reach this sky."""
+    shares = np.stack([_COSINES, -_COSINES], axis=3).clip(0).reshape(-1, 6)
+    return np.asarray(shares.T @ sky[_SKY_OF.ravel() - 1] / len(_COSINES), np.float32)
 
 
 def _join_to_coarser(field: Field, probes: Probes, layout: Floats) -> None:
