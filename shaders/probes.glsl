@@ -98,10 +98,12 @@ void read_probes(vec3 offset, vec3 normal) {
         probe_share = max(probe_share, min(room, 1.0) * u_probe_share);
     }
     float back = min(8.0 * scale * u_half_height * u_pixel.y * grid.w, 0.4);
-    vec3 lift = quad_mean(vec4(0.1 * normal - back * ray, 0.0)).xyz;
+    // A probe fades over 11 cm past a wall. Lifted by half that, a point has none from behind a sheet.
+    float fading = clamp(0.11 * grid.w, 0.1, 0.55);
+    vec3 lift = quad_mean(vec4(max(0.5 * fading, 0.1) * normal - back * ray, 0.0)).xyz;
     probe_a = probe_b = probe_c = probe_d = probe_e = vec4(0.0);
     probe_weight = 0.0;
-    add_cell(Place((point - grid.xyz) * grid.w, lift, shape, 1.0 / max(0.11 * grid.w, 0.1)));
+    add_cell(Place((point - grid.xyz) * grid.w, lift, shape, 1.0 / fading));
     float unit_root = 1.0 / (255.0 * quad_mean(vec4(probe_weight)).x);
     probe_a = quad_mean(probe_a) * unit_root, probe_a *= probe_a;
     probe_b = quad_mean(probe_b) * unit_root, probe_b *= probe_b;
@@ -117,20 +119,25 @@ vec3 blend_faces(vec3 d, vec3 right, vec3 left, vec3 up, vec3 down, vec3 back, v
 }
 
 // The light from one way, given what it would be in the open. The probes have only a blur of it:
-// where some sky shows, the sky's finer detail is added, as far as its light arrives.
-vec3 surroundings(vec3 d, vec3 sky) {
+// where some sky shows, the sky's finer detail is added, as far as its light arrives. There a mirror
+// drops the rest of the blur, most of which has bounced off itself.
+vec3 surroundings(vec3 d, vec3 sky, bool mirrored) {
     vec3 blur = blend_faces(d, probe_a.xyz, vec3(probe_a.w, probe_b.xy), vec3(probe_b.zw, probe_c.x),
                             probe_c.yzw, probe_d.xyz, vec3(probe_d.w, probe_e.xy));
     vec3 sky_blur = blend_faces(d, u_probe_sky[0], u_probe_sky[1], u_probe_sky[2], u_probe_sky[3],
                                 u_probe_sky[4], u_probe_sky[5]);
     float open = mix(probe_e.w, probe_e.z, saturate(3.0 * d.y + 0.7));
-    vec3 arriving = saturate(3.5 * open - 0.35) * min(blur / max(sky_blur, 1e-9), 1.0);
-    return mix(sky, blur + arriving * (sky - sky_blur), probe_share);
+    vec3 arriving = min(blur / max(sky_blur, 1e-9), 1.0);
+    vec3 detail = arriving * sky - (mirrored ? blur : arriving * sky_blur);
+    return mix(sky, blur + saturate(3.5 * open - 0.35) * detail, probe_share);
 }
 
 // What a white matt surface shows, and what a GGX lobe gathers.
-vec3 matt_surroundings(vec3 normal) { return surroundings(normal, irradiance(normal)); }
-vec3 mirrored_surroundings(vec3 d, float roughness) { return surroundings(d, environment(d, roughness)); }
+vec3 matt_surroundings(vec3 normal) { return surroundings(normal, irradiance(normal), false); }
+
+vec3 mirrored_surroundings(vec3 d, float roughness) {
+    return surroundings(d, environment(d, roughness), true);
+}
 #else
 #define matt_surroundings irradiance
 #define mirrored_surroundings environment

@@ -151,6 +151,15 @@ def test_a_lone_ball_is_lit_and_mirrors_as_without_it(metallic):
     assert abs(bounced - plain).mean() < 0.12 * plain.mean()
 
 
+@pytest.mark.parametrize("size", [0.5, 8])
+def test_a_two_sided_sheet_takes_no_light_from_its_other_side(size):
+    world, sky = lit_world((0, -size / 8, 0), (0, 0, 0)), np.zeros((16, 32, 3))
+    sky[:6] = 1
+    world.environment = Environment(sky)
+    world.spawn(Mesh.plane(size), Material("white", double_sided=True, **MATT))
+    assert light_of(world).mean() < 0.01
+
+
 def test_no_seam_shows_where_one_grid_ends():
     world = lit_world((0, 1, 0), (0, 0, 0), height=16.0)
     world.spawn(Mesh.plane(100), Material("white", **MATT))

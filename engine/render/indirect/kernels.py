@@ -186,8 +186,9 @@ def weigh_probes(
     """The eight probes around each point, and their shares: as shaders/probes.glsl has them."""
     for index in range(len(points)):
         grid, place = _locate(layout, _three(points, index), 0.5)
-        cell, total = layout[grid, 3], 1e-7  # What no probe sees stays dark.
-        lifted = _along(place, _three(normals, index), _F(0.1))
+        fading = min(max(0.11 / layout[grid, 3], 0.1), 0.55)
+        lifted = _along(place, _three(normals, index), _F(max(fading / 2, 0.1)))
+        total = 1e-7  # What no probe sees stays dark.
         for corner in range(8):
             x, y, z = (
                 int(place[0]) + (corner >> 2),
@@ -196,7 +197,7 @@ def weigh_probes(
             )
             node, probe = (_F(x), _F(y), _F(z)), _index(layout, grid, x, y, z)
             a, b, c = _along(place, node, _F(-1))
-            past = _past(walls, probe, _along(lifted, node, _F(-1))) / max(0.11 / cell, 0.1)
+            past = _past(walls, probe, _along(lifted, node, _F(-1))) / fading
             weight = (
                 (1.001 - abs(a))
                 * (1.001 - abs(b))
