@@ -59,7 +59,7 @@ class Occlusion:
             return None, None
         costs = drawables.triangles.take(drawables.slot.take(visible.rows))
         if visible.levels is not None:
-            costs >>= visible.levels  # Each has about half the triangles of the one before.
+            costs >>= visible.levels // 2  # Two levels about halve the triangles.
         total = int(costs.sum())
         testing = total > 3 * self._cost and self._test_rests <= 0 and _BoxTest.is_possible(frame)
         pixels = frame.size[0] * frame.size[1]

@@ -51,7 +51,7 @@ def test_levels_shrink_and_stay_near_their_mesh(seed):
     mesh = Mesh(ball.positions * (1 + 0.3 * waves) + 50 * seed, ball.indices, uvs=ball.uvs)
     levels, points = levels_of(mesh), random.choice(mesh.positions[mesh.used], 120)
     counts = [len(mesh.triangles)] + [len(level.triangles) for level, _ in levels]
-    assert counts[-1] < 30 and (np.divide(counts[1:], counts[:-1]) <= 0.6).all()
+    assert counts[-1] < 30 and (np.divide(counts[1:], counts[:-1]) <= 0.8).all()
     assert [error for _, error in levels] == sorted(error for _, error in levels)
     for level, error in levels:
         assert farthest(points, corners(level)) < 1.2 * error  # Not every point stays a sample.

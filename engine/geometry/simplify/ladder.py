@@ -1,4 +1,4 @@
-"""Simplifying a surface further and further, keeping a level each time that it has about halved."""
+"""Simplifying a surface further and further, keeping a level each time that it shrinks enough."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from engine.geometry.simplify.collapse import NONE, PLACE, State
 from engine.geometry.simplify.layers import covered_points
 from engine.geometry.simplify.surface import MOST_LEVELS, Simplified, Surface
 
-_SHRINKING = 0.6  # A level has at most this share of the triangles of the one before.
+_SHRINKING = 0.8  # A level has at most this share of the triangles of the one before.
 _STRIDE = math.sqrt(2)  # From one limit on the error to the next.
 _MANY = 10_000  # Triangles, above which longer strides and fewer sweeps save most of the time.
 # The difference in a UV, and in a channel of colour, that looks wholly wrong.
