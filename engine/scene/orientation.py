@@ -1,8 +1,11 @@
 """Rotations from angles and directions, one at a time."""
 
 import math
+from functools import lru_cache
 
 from pyglm import glm
+
+from engine.schema.vectors import nonzero_xyz
 
 UP = (0.0, 1.0, 0.0)
 HALF_RADIAN = math.pi / 360  # From degrees to a quaternion's half angle.
@@ -33,6 +36,15 @@ def euler_of(rotation: glm.quat) -> tuple[float, float, float]:
     else:
         yaw, roll = math.atan2(-right.z, right.x), 0.0
     return math.degrees(yaw), math.degrees(pitch), math.degrees(roll)
+
+
+@lru_cache(maxsize=256)
+def half_turn_about(axis: tuple[float, ...], local: bool) -> glm.mat4x4:
+    """What turns a rotation, as a `vec4`, by 180 degrees. Any turn is a mix of that and none."""
+    x, y, z = nonzero_xyz(axis, "an axis")
+    x, y, z = (each / math.hypot(x, y, z) for each in (x, y, z))
+    a, b, c = (-x, -y, -z) if local else (x, y, z)  # The order of a product signs its cross term.
+    return glm.mat4(0, c, -b, -x, -c, 0, a, -y, b, -a, 0, -z, x, y, z, 0)
 
 
 def aim(direction: glm.vec3, up: glm.vec3) -> glm.quat:

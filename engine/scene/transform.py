@@ -6,7 +6,7 @@ import copy
 import math
 import struct
 from collections.abc import Mapping
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, sin
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from pyglm import glm
 
 from engine.geometry.arrays import Floats
 from engine.scene.matrices import Axes, Matrix, axes_flip, checked_matrix, pose_of
-from engine.scene.orientation import HALF_RADIAN, UP, aim, euler_of, euler_to_xyzw
+from engine.scene.orientation import HALF_RADIAN, UP, aim, euler_of, euler_to_xyzw, half_turn_about
 from engine.scene.tree import NO_PARENT, Cells, Tree, loose_row
 from engine.schema import Component, Field, checks, field
 from engine.schema.vectors import (
@@ -29,7 +29,7 @@ from engine.schema.vectors import (
     xyzw,
 )
 
-quat, vec4, length2, normalize = glm.quat, glm.vec4, glm.length2, glm.normalize  # Quicker.
+length2, normalize = glm.length2, glm.normalize  # Quicker to look up.
 _UNSCALED = 1.0
 _AXES = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
 _WRITE_3, _WRITE_4 = struct.Struct("3f").pack_into, struct.Struct("4f").pack_into
@@ -52,9 +52,6 @@ def _coordinate(axis: int) -> Any:
 
 def _angle(index: int, doc: str) -> Any:
     def read(self: Transform) -> Any:
-        typed = self._typed
-        if typed and typed[0] == self._cells.turns[self.row]:
-            return typed[1][index]
         return self._euler()[index]
 
     def write(self: Transform, degrees: float) -> None:
@@ -72,7 +69,7 @@ class Transform(Component):
     """
 
     if not TYPE_CHECKING:  # mypy takes the properties that functions make for missing slots.
-        __slots__ = ("_cells", "_entity", "_typed", "row")
+        __slots__ = ("_cells", "_entity", "_tilt", "_typed", "_yaw", "row")
         __setattr__ = object.__setattr__  # Slots refuse a misspelling.
 
     properties: ClassVar[dict[str, Field[Any, Any]]] = {
@@ -102,7 +99,8 @@ class Transform(Component):
         self._cells: Cells = cells
         self.row: int = row
         self._entity = 0
-        self._typed: Any = None  # A rotation, and the angles that it was given as.
+        self._typed: Any = None  # A rotation that was given as `_yaw` and `_tilt`.
+        self._tilt: tuple[float, ...] = ()  # Pitch and roll, unless both are 0.
         if rotation is not None:
             self.rotation = rotation
         if scale is not _UNSCALED:
@@ -129,8 +127,8 @@ class Transform(Component):
     def at_row(cls, tree: Tree, row: int) -> Self:
         """Internal: a handle on a row that has its values already."""
         handle = cls.__new__(cls)
-        handle._cells, handle.row, handle._typed = tree.cells, int(row), None
-        handle._entity = 0
+        handle._cells, handle.row, handle._entity = tree.cells, int(row), 0
+        handle._typed, handle._tilt = None, ()
         return handle
 
     def move_to(self, cells: Cells, row: int, *, fresh: bool = False) -> None:
@@ -230,9 +228,9 @@ class Transform(Component):
 
     def _euler(self) -> tuple[float, float, float]:
         """The angles as they were set, for as long as nothing else turns it."""
-        typed = self._typed
-        if typed is not None and typed[0] == self._cells.turns[self.row]:
-            return typed[1]  # type: ignore[no-any-return]
+        if self._typed == self._cells.turns[self.row]:
+            pitch, roll = self._tilt or (0.0, 0.0)
+            return self._yaw, pitch, roll
         return euler_of(self._quat())
 
     def _turn_to(self, yaw: float, pitch: float, roll: float) -> None:
@@ -241,49 +239,48 @@ class Transform(Component):
         cells, row = self._cells, self.row
         _WRITE_4(cells.rotation, 16 * row, *euler_to_xyzw(yaw, pitch, roll))
         cells.dirty[row] = cells.turned[row] = 1
-        self._typed = cells.turns[row], (yaw, pitch, roll)
+        self.angles = yaw, pitch, roll
 
     @property
     def angles(self) -> tuple[float, float, float] | None:
         """Internal: `euler` as it was set, where the rotation alone would not give it back."""
-        typed = self._typed and self._euler()
-        return typed if typed and math.dist(typed, euler_of(self._quat())) > 0.01 else None
+        if self._typed is None or math.dist(self._euler(), euler_of(self._quat())) <= 0.01:
+            return None
+        return self._euler()
 
     @angles.setter
     def angles(self, angles: tuple[float, float, float] | None) -> None:
-        self._typed = angles and (self._cells.turns[self.row], angles)
+        self._typed = angles and self._cells.turns[self.row]
+        if angles:
+            self._yaw, self._tilt = angles[0], angles[1:] if angles[1] or angles[2] else ()
 
-    def _set_yaw(self, degrees: float) -> None:
-        """Spelt out for what stands upright, which is most of what games turn."""
+    @property
+    def yaw(self) -> float:
+        """Degrees to the left, about Y."""
+        return self._yaw if self._typed == self._cells.turns[self.row] else self._euler()[0]
+
+    @yaw.setter
+    def yaw(self, degrees: float) -> None:
         cells, row = self._cells, self.row
-        values, at = cells.rotation, 4 * row
-        typed = self._typed
-        if values[at] or values[at + 2] or (typed and typed[1][1]) or not -3e38 < degrees < 3e38:
-            self._turn_to(degrees, *self._euler()[1:])
-            return
-        cells.turns[row] = turn = vec4(0.0, sin(half := degrees * HALF_RADIAN), 0.0, cos(half))
+        turn = cells.turns[row]  # Spelt out for what stands upright, as most that games turn do.
+        if turn.x or turn.z or self._tilt or not (degrees > -3e38 and degrees < 3e38):
+            return self._turn_to(degrees, *self._euler()[1:])
+        turn.y, turn.w = sin(half := degrees * HALF_RADIAN), cos(half)
+        cells.turns[row] = self._typed = turn
         cells.dirty[row] = cells.turned[row] = 1
-        self._typed = turn, (degrees, 0.0, 0.0)
+        self._yaw = degrees
 
-    yaw: float = _angle(0, "Degrees to the left, about Y.").setter(_set_yaw)
     pitch: float = _angle(1, "Degrees up.")
     roll: float = _angle(2, "Degrees about Z.")
 
     def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
         """Turn about an axis of the parent's space or, if `local`, of the entity's own."""
+        half_turn = half_turn_about(axis if type(axis) is tuple else xyz(axis, "an axis"), local)
+        if not (degrees > -3e38 and degrees < 3e38):
+            raise ValueError(f"a turn's degrees must be finite, not {degrees}")
         cells, row, half = self._cells, self.row, degrees * HALF_RADIAN
-        try:
-            a, b, c = axis
-            share, d = sin(half) / hypot(a, b, c), cos(half)
-        except (TypeError, ValueError, ZeroDivisionError):
-            a, b, c = xyz(axis, "an axis")
-            share = d = math.nan
-        x, y, z, w = cells.turns[row]
-        now, turn = quat(w, x, y, z), quat(d, a * share, b * share, c * share)
-        w, x, y, z = normalize(now * turn if local else turn * now)
-        if not -2.0 < x < 2.0:
-            raise ValueError(f"an axis cannot be zero, and all must be finite: {axis}, {degrees}")
-        _WRITE_4(cells.rotation, 16 * row, x, y, z, w)
+        now = cells.turns[row]
+        cells.turns[row] = normalize(now * cos(half) + half_turn * now * sin(half))
         cells.dirty[row] = cells.turned[row] = 1
 
     def look_at(self, target: Vector, up: Vector = UP) -> None:
@@ -293,13 +290,16 @@ class Transform(Component):
     def face(self, target: Vector, *, upright: bool = True) -> None:
         """Point +Z, the front of a model, at a point in world space; if `upright`, by yaw alone."""
         cells, row = self._cells, self.row
-        x, y, z = target if type(target) is tuple and len(target) == 3 else xyz(target, "a target")
-        if upright and cells.parent[row] == NO_PARENT and -3e38 < x + y + z < 3e38:
-            own_x, _, own_z = cells.points[row]
-            if x != own_x or z != own_z:
-                half = 0.5 * atan2(x - own_x, z - own_z)
-                _WRITE_4(cells.rotation, 16 * row, 0.0, sin(half), 0.0, cos(half))
-                cells.dirty[row] = cells.turned[row] = 1
+        try:
+            x, y, z = target
+            x, z = x - cells.position[3 * row], z - cells.position[3 * row + 2]
+            is_beside = (x or z) and (x + y + z) * 0.0 == 0.0  # And is finite.
+        except (TypeError, ValueError):
+            is_beside = False
+        if is_beside and upright and cells.parent[row] == NO_PARENT:
+            half = 0.5 * atan2(x, z)
+            _WRITE_4(cells.rotation, 16 * row, 0.0, sin(half), 0.0, cos(half))
+            cells.dirty[row] = cells.turned[row] = 1
             return
         away = self.world_position - glm.vec3(xyz(target, "a target"))
         self._aim(away * glm.vec3(1, not upright, 1), UP)

@@ -87,6 +87,14 @@ def test_euler_is_yaw_then_pitch_then_roll(place):
         close(place.euler, angles, 1e-2)
 
 
+@pytest.mark.parametrize("local", [False, True])
+def test_rotate_multiplies_as_glm_does(place, local):
+    for *axis, degrees in np.random.default_rng(1).uniform(-200, 200, (20, 4)).tolist():
+        now, turn = glm.mat4_cast(place.rotation), glm.rotate(glm.radians(degrees), glm.vec3(axis))
+        place.rotate(axis, degrees, local=local)
+        close(glm.mat4_cast(place.rotation), now * turn if local else turn * now)
+
+
 def test_rotate_takes_degrees(place):
     place.rotate((0, 5, 0), 90)
     close(place.forward, -X)
