@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -21,11 +21,13 @@ from engine.render.culling import VisibleSet
 from engine.render.mesh_drawer import MeshDrawer
 from engine.render.render_targets import RenderTargets
 from engine.render.shader_source import SCREEN, SceneTextures
-from engine.render.upload_budget import UploadBudget
 from engine.render.viewpoint import Viewpoint, inside
 from engine.scene.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from engine.render.upload_budget import UploadBudget
 
 T = TypeVar("T")
 # From (0, 0) to (1, 1), for a pass whose instances are rectangles.

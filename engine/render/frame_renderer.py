@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from engine.errors import ContextError
 from engine.gpu.copies import blending_in_srgb, make_mipmaps
@@ -21,18 +21,19 @@ from engine.render.mesh_drawer import MeshDrawer
 from engine.render.passes import RenderPass
 from engine.render.render_targets import RenderTargets
 from engine.render.stats import FrameStats
-from engine.render.upload_budget import UploadBudget
 from engine.render.view_renderer import ViewRenderer
 from engine.scene.camera import Camera
 from engine.scene.framing import framing
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
 
+if TYPE_CHECKING:
+    from engine.render.upload_budget import UploadBudget
+
 CameraLike: TypeAlias = int | tuple[Camera, Transform] | None
 
 
-@dataclass
-class DrawnFrame:
+class DrawnFrame(NamedTuple):
     """A finished frame, still on the GPU. Its picture is drawn over by the next."""
 
     picture: Image

@@ -14,8 +14,6 @@ from engine.model.color import Color
 from engine.render import lights
 from engine.render.brdf_lut import SIZE, albedo_table
 from engine.render.context import FrameContext
-from engine.render.environment_maps import EnvironmentMaps
-from engine.render.shadows import Shadows
 
 _HIDDEN_AT_DISTANCE = -math.log(0.05)  # `Fog.distance` hides 95%.
 
@@ -36,7 +34,11 @@ class _Lighting:
         block = np.zeros((3 + 32 + 40 + 11, 4), np.float32)  # As in shaders/lighting.glsl.
         found = self._gather(scene, view.eye)
         frame.drawer.stats.lights = len(found.records)
-        if defines := frame.kept(Shadows).update(frame, found, block[35:75].reshape(4, -1, 4)):
+        defines = []
+        if len(frame.visible.rows) and np.count_nonzero(found.columns["shadows"]):
+            from engine.render.shadows import Shadows
+
+            defines = frame.kept(Shadows).update(frame, found, block[35:75].reshape(4, -1, 4))
             defines += self._soften(frame, found)
         block[3 : 3 + 8 * found.direct] = found.records[: found.direct].reshape(-1, 4)
         if len(found.records) > found.direct:
@@ -61,6 +63,8 @@ class _Lighting:
                 block[76:], textures.atmosphere = daylight.block, daylight.texture
                 defines.append("ATMOSPHERE")
             elif environment.panorama is not None:
+                from engine.render.environment_maps import EnvironmentMaps
+
                 maps = self._device.shared(EnvironmentMaps).get(environment.panorama)
                 block[0, 3] = maps.cube.levels - 1
                 textures.environment_map, textures.irradiance = maps.cube, maps.irradiance

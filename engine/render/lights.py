@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import logging
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,6 +109,8 @@ class Gatherer:
         if self._warned or len(lights.rows) <= DIRECT:
             return
         if lights.columns["kind"][DIRECT] == SUN and lights.columns["shadows"][DIRECT]:
+            import logging
+
             self._warned = True
             message = "Only the %d brightest suns cast shadows: give the others shadows=False."
             logging.getLogger("engine").warning(message, DIRECT)

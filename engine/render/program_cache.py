@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import logging
 import weakref
-from dataclasses import replace
 
 from engine.errors import ShaderError
 from engine.gpu.buffers import screen_triangle
@@ -12,8 +10,6 @@ from engine.gpu.device import Device
 from engine.gpu.programs import CompileError, Program
 from engine.render.shader_source import ProgramSpec
 from engine.render.user_names import PREFIX
-
-_log = logging.getLogger("engine")
 
 
 class ProgramCache:
@@ -46,8 +42,10 @@ class ProgramCache:
         except ShaderError as error:
             if not (self.forgiving and owner in self._last_good):
                 raise
-            _log.warning("%s\nKeeping the last shader that compiled.", error)
-            return self._compile(replace(spec, user=self._last_good[owner].user))
+            import logging
+
+            logging.getLogger("engine").warning("%s\nKeeping the last shader that compiled.", error)
+            return self._compile(spec._replace(user=self._last_good[owner].user))
         self._last_good[owner] = spec
         return program
 

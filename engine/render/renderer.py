@@ -17,7 +17,6 @@ from engine.render.frame_renderer import CameraLike, FrameRenderer
 from engine.render.labels import GEOMETRY, UnreadFrame
 from engine.render.program_cache import ProgramCache
 from engine.render.stats import FrameStats
-from engine.render.upload_budget import UploadBudget
 from engine.scene import Camera, Transform
 from engine.scene.scene import Scene
 
@@ -139,6 +138,8 @@ class WindowRenderer(_RendererBase):
     """Draws worlds on a window from `engine.gpu.open_window`. It reads nothing back."""
 
     def __init__(self, window: Any, samples: int = 4, anisotropy: int | None = None) -> None:
+        from engine.render.upload_budget import UploadBudget
+
         super().__init__(Device(window), samples, anisotropy)
         self.device.shared(ProgramCache).forgiving = True
         self._budget = self._open_frames.budget = UploadBudget(self._open_frames.drawer)

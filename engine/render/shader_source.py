@@ -80,8 +80,7 @@ class Source:
         return re.sub(r"\b0(?::(\d+)(?:\(\d+\))?|\((\d+)\))", place, log)
 
 
-@dataclass(frozen=True)
-class ProgramSpec:
+class ProgramSpec(NamedTuple):
     """All that goes into a program, and so its key in the `ProgramCache`.
 
     Each stage is a file of `shaders/`, or a pass's own text. `user` is the code of a `Shader` or an

@@ -38,8 +38,6 @@ class Shadows:
         """Draw what is stale, note each light's layers and fill `u_cascades`. Returns defines."""
         scene, textures, defines = frame.world, frame.textures, []
         casting = lights.columns["shadows"].nonzero()[0].tolist()
-        if not (casting and len(frame.visible.rows)):
-            return []
         if self._whole[0] != scene.graph.drawables.version:
             self._whole = scene.graph.drawables.version, shadow_views.scene_sphere(scene)
         if self._detail_error != (error := frame.kept(Culler).detail.error):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from engine.model.material import MAPS
@@ -138,7 +138,7 @@ def variant_of(key: MaterialKey, layout: Layout, skinning: int, purpose: Purpose
         if shader
         else ((), ())
     )
-    variant.spec = replace(variant.spec, user=user)
+    variant.spec = variant.spec._replace(user=user)
     return variant
 
 

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -39,8 +39,7 @@ class SkinBinding:
         return self.skin, self.rows.tobytes()
 
 
-@dataclass(frozen=True)
-class _JointSpheres:
+class _JointSpheres(NamedTuple):
     """The joint spheres of some skinned rows, end to end. Animation refits them every frame."""
 
     rows: Ints

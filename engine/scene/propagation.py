@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -34,8 +33,7 @@ class Columns(Protocol):
     def subtree(self, row: int) -> Iterator[int]: ...
 
 
-@dataclass
-class Plan:
+class Plan(NamedTuple):
     """The work that follows from one set of changed rows. Animation repeats it every frame."""
 
     rows: Ints  # The changed rows and their descendants, by depth.
