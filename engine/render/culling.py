@@ -64,7 +64,7 @@ class Culler:
         """Give that set its draws, but for the `hidden` rows; those wait on `unless`, if given."""
         visible = self._last
         assert visible
-        shown = slice(None) if hidden is None else ~hidden
+        shown = None if hidden is None else ~hidden
         visible.draws, visible.instances = self._shown.of(scene, visible, shown)
         visible.doubtful = None
         if hidden is not None and unless:
@@ -76,12 +76,14 @@ class _KeptDraws:
         self._instances: Floats = np.zeros(0, np.float32)
         self._last: tuple[VisibleSet, Ints, Bytes | None, DrawList] | None = None
 
-    def of(self, scene: Scene, visible: VisibleSet, part: Bools | slice) -> tuple[DrawList, Floats]:
-        rows, levels = visible.rows[part], None if visible.levels is None else visible.levels[part]
+    def of(self, scene: Scene, visible: VisibleSet, part: Bools | None) -> tuple[DrawList, Floats]:
+        rows, levels = visible.rows, visible.levels
+        if part is not None:
+            rows, levels = rows[part], None if levels is None else levels[part]
         draws = None
         if self._last and self._last[0].structure == visible.structure:
             old, old_rows, old_levels, old_draws = self._last
-            if np.array_equal(old_rows, rows):
+            if old_rows is rows or np.array_equal(old_rows, rows):
                 if old is visible:
                     return old_draws, self._instances
                 if not old_draws.sorted and (levels is old_levels or np.all(levels == old_levels)):
