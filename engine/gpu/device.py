@@ -51,7 +51,7 @@ class Device:
     def _set_up(self) -> None:
         # A software driver transforms vertices on our thread, and its others fill no pixel until a
         # flush. Sent in bursts of so many corners, the two overlap.
-        self.burst, self._unflushed = 100_000 * self.capabilities.software, 0
+        self.burst, self._unflushed = 24_000 * self.capabilities.software, 0
         # State that this context lacks: it is only noted, for programs and geometry to act on.
         self._lacking = {"GL_DEPTH_CLAMP"} if not self.capabilities.depth_clamp else set()
         if self.capabilities.es:
