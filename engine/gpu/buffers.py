@@ -34,9 +34,8 @@ class Buffer(Resource):
         """Replace the contents. Draws that are under way keep the old ones."""
         array, size = np.ascontiguousarray(array), array.nbytes or 1
         gl.glBindBuffer(_EDITED, self.name)
-        if (
-            not size <= self._capacity <= max(8 * size, 1 << 20)
-        ):  # Drivers reuse memory of one size.
+        # It keeps its size where it can, since drivers then reuse the memory.
+        if not size <= self._capacity <= max(8 * size, 1 << 20):
             self._capacity = size + size // 4
             gl.glBufferData(_EDITED, self._capacity, None, gl.GL_STREAM_DRAW)
         access = gl.GL_MAP_WRITE_BIT | gl.GL_MAP_INVALIDATE_BUFFER_BIT
@@ -80,7 +79,8 @@ class Geometry(Resource):
     def draw(self, instances: Buffer | None = None, first: int = 0, count: int = 1) -> None:
         """Draw `count` copies, each with its own four vec4s from `instances`."""
         device = self.device
-        if device.burst and count > (most := device.burst // (self._count or 1) + 1):
+        most = device.burst // (self._count or 1) + 1
+        if count > most and device.burst and not device.reads_instance_id:
             for start in range(0, count, most):
                 self.draw(instances, first + start, min(most, count - start))
             return

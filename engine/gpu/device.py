@@ -39,6 +39,7 @@ class Device:
         self.live: Counter[str] = Counter()  # GL objects, by kind.
         self.pending_deletes: list[tuple[str, int]] = []
         self.program: object = None  # The one in use.
+        self.reads_instance_id = False  # Whether it does, so that a draw must stay in one piece.
         self.units: dict[int, tuple[int, int]] = {}  # The texture and sampler on each.
         self._shared: dict[Any, Any] = {}
         self._state: dict[str, tuple[object, ...]] = {}

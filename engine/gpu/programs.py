@@ -60,6 +60,7 @@ class Program(Resource):
     ) -> None:
         super().__init__(device, "Program")
         self._sources, self._emulation = (vertex, fragment), emulation
+        self._reads_instance_id = "gl_InstanceID" in vertex
         self._emulating: dict[glsl.Emulation, Program] = {}
         head = glsl.header(device.capabilities.es, device.capabilities.max_anisotropy > 1)
         for stage, source in enumerate(self._sources):
@@ -112,7 +113,7 @@ class Program(Resource):
             self._emulating[emulation].use(*inputs)
             return
         if self.device.program is not self:
-            self.device.program = self
+            self.device.program, self.device.reads_instance_id = self, self._reads_instance_id
             gl.glUseProgram(self.name)
         for values in inputs:
             for name, value in values.items():

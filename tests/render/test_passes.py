@@ -14,6 +14,7 @@ from engine import (
     Transform,
     World,
 )
+from engine.render.context import SQUARE
 from engine.render.passes import in_order
 
 MARKER = (
@@ -48,6 +49,21 @@ def test_a_pass_draws_instances_that_the_scene_hides():
 
     row = Renderer((40, 40)).render(world_with(RenderPass("m", draw, after="opaque"))).color[20]
     assert row[[3, 10, 20, 30], :3].tolist() == [[0, 255, 0], [255, 0, 0], [0, 0, 0], [0, 255, 0]]
+
+
+def test_a_pass_numbers_its_instances_however_many_there_are():
+    fragment = "out vec4 color; void main() { color = vec4(0, 1, 0, 1); }"
+    vertex = """layout(location = 0) in vec2 corner;
+    void main() {
+        vec2 pixel = vec2(gl_InstanceID % 100, gl_InstanceID / 100);
+        gl_Position = vec4((pixel + corner) / 50.0 - 1.0, 0.0, 1.0);
+    }"""
+
+    def draw(frame):
+        frame.draw(fragment, vertex, mesh=SQUARE, instances=np.zeros((10_000, 1)))
+
+    color = Renderer((100, 100)).render(world_with(RenderPass("m", draw, after="effects"))).color
+    assert (color[..., :3] == (0, 255, 0)).all()
 
 
 def test_a_full_screen_pass_reads_colour_and_depth():
