@@ -174,9 +174,8 @@ def draw_list(
         rows, opaque = _pooled(scene, rows, codes[:solid], view)
     else:
         opaque = _runs(codes[:solid], 0)
-    if (
-        view and levels is not None
-    ):  # Near to far by the last of each, which `near_first` made farthest.
+    if view and levels is not None:
+        # Near to far by the last of each, which `near_first` made farthest.
         lasts = rows.take([batch.first + batch.size - 1 for batch in opaque])
         order = view.depths(drawables.spheres.take(lasts, axis=0)).argsort(kind="stable")
         opaque = [opaque[index] for index in order.tolist()]

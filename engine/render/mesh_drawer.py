@@ -56,8 +56,9 @@ _Draws: TypeAlias = dict[object, tuple[GpuMesh, _State]]
 def _may_be_cut(key: MaterialKey, mesh: Mesh) -> bool:
     """Pieces must stay where they are, and may be drawn in any order."""
     displaced = key.shader and key.shader.vertex
-    fixed = not (mesh.deforms or mesh.levels is not None or displaced or key.alpha_mode == "blend")
-    return fixed and len(mesh.triangles) >= mesh_pieces.HUGE
+    return len(mesh.triangles) >= mesh_pieces.HUGE and not (
+        mesh.deforms or mesh.levels is not None or displaced or key.alpha_mode == "blend"
+    )
 
 
 class MeshDrawer:
@@ -98,20 +99,25 @@ class MeshDrawer:
         ready = {} if stand_in else self._ready_for(scene, purpose, late)
         self.device.program = None  # So that the first program is given this pass's inputs.
         state, calls, copies, triangles = None, 0, 0, 0
+        states: dict[object, _State] = {}  # Those worked out in this call, which meshes share.
         for batch in batches:
             copies += batch.size
             if not (draw := ready.get(batch[:5])):
                 key, mesh = TABLE.keys[batch.key], scene.graph.drawables.meshes[batch.slot]
-                state, set_up = None, partial(self._set_up, key, batch, purpose, late, inputs)
-                if not mesh:
-                    self._draw_pooled(scene, batch, data, set_up)
-                    continue
-                if not (batch.level or stand_in) and _may_be_cut(key, mesh):
-                    self._draw_pieces(mesh.shaded_by(key), batch, data, set_up)
+                if not mesh or (not (batch.level or stand_in) and _may_be_cut(key, mesh)):
+                    state, set_up = None, partial(self._set_up, key, batch, purpose, late, inputs)
+                    if mesh:
+                        self._draw_pieces(mesh.shaded_by(key), batch, data, set_up)
+                    else:
+                        self._draw_pooled(scene, batch, data, set_up)
                     continue
                 mesh = mesh_at(mesh, batch.level)
                 uploaded = self._meshes.get(stand_in(mesh) if stand_in else mesh.shaded_by(key))
-                draw = uploaded, self._state_for(key, batch, purpose, late, uploaded.layout)
+                if (form := (key, batch.skinning, batch.mirrored, uploaded.layout)) not in states:
+                    states[form] = self._state_for(key, batch, purpose, late, uploaded.layout)
+                draw = uploaded, states[form]
+                if state is not draw[1]:  # An upload can change the program in use.
+                    state = None
                 if not key.shader:  # Its code and uniforms can change at any time.
                     ready[batch[:5]] = draw
             uploaded, wanted = draw

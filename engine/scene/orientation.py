@@ -42,7 +42,8 @@ def euler_of(rotation: glm.quat) -> tuple[float, float, float]:
 def half_turn_about(axis: tuple[float, ...], local: bool) -> glm.mat4x4:
     """What turns a rotation, as a `vec4`, by 180 degrees. Any turn is a mix of that and none."""
     x, y, z = nonzero_xyz(axis, "an axis")
-    x, y, z = (each / math.hypot(x, y, z) for each in (x, y, z))
+    length = math.hypot(x, y, z)
+    x, y, z = x / length, y / length, z / length
     a, b, c = (-x, -y, -z) if local else (x, y, z)  # The order of a product signs its cross term.
     return glm.mat4(0, c, -b, -x, -c, 0, a, -y, b, -a, 0, -z, x, y, z, 0)
 
