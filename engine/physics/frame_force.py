@@ -16,7 +16,9 @@ from pyglm import glm
 from engine.physics.values import Triple
 
 _SAMPLES = 4
-_ROUGHEST = 0.6  # A jump scores 1 or more; a wave of six samples or more scores less than this.
+_ROUGHEST = 0.3  # A jump scores 1 or more, and a wave of ten samples or more less than this.
+# A quick wave looks smooth at its crests. Carrying it on there would make controllers unstable.
+_DOUBT = 2
 _STEADY = 1e-9  # A change of this part of a force is rounding.
 
 
@@ -41,11 +43,12 @@ class FrameForce:
     waiting: list[ForceSample] = field(default_factory=list)  # One for each frame.
     past: list[ForceSample] = field(default_factory=list)  # One for each of the last few steps.
     owed: float = 0.0  # Steps that it has been given for, less those that it has acted for.
+    doubt: int = 0  # Smooth samples still to come before its trend is trusted again.
 
     def add(self, frame: int, sample: ForceSample) -> None:
         """Take in one call."""
         if not 0 <= frame - self.frame <= 1:  # It let go, so there is no trend.
-            self.past, self.owed = [], 0.0
+            self.past, self.owed, self.doubt = [], 0.0, 0
         self.frame = frame
         if self.waiting and (last := self.waiting[-1]).time == sample.time:
             more = glm.dvec3(sample.value) * (sample.share / last.share)
@@ -59,14 +62,17 @@ class FrameForce:
 
     def next_step(self, dt: float) -> glm.dvec3:
         """Its value for the coming step."""
-        if self.waiting:
+        if fresh := bool(self.waiting):
             self.past, self.waiting = [*self.past[1 - _SAMPLES :], _mean(self.waiting)], []
             self.owed += self.past[-1].share
         else:
             self.past[-1].lag += dt
         values = [glm.dvec3(sample.value) for sample in self.past]
         spans = [end.time - start.time for start, end in pairwise(self.past)]
-        if not _changes_smoothly(values, spans):
+        known = len(values) == _SAMPLES and min(spans) >= 1e-9
+        if known and fresh:
+            self.doubt = max(self.doubt - 1, 0) if _changes_smoothly(values, spans) else _DOUBT
+        if self.doubt or not known:
             share, self.owed = max(self.owed, 0.0), min(self.owed, 0.0)
             return values[-1] * share
         self.owed -= 1
@@ -88,8 +94,6 @@ def _mean(frames: list[ForceSample]) -> ForceSample:
 
 def _changes_smoothly(values: list[glm.dvec3], spans: list[float]) -> bool:
     """Whether values, `spans` seconds apart, have a last slope that the others foretell."""
-    if len(values) < _SAMPLES or min(spans) < 1e-9:
-        return False
     first, second, third = slopes = [(values[i + 1] - values[i]) / spans[i] for i in range(3)]
     expected = second + (second - first) * (spans[1] + spans[2]) / (spans[0] + spans[1])
     rounding = _STEADY * glm.length(values[-1]) / min(spans)

@@ -113,6 +113,21 @@ def test_a_changing_force_that_is_given_every_other_frame_or_let_go():
     assert body.velocity.x == pytest.approx(sum(given), rel=0.04)
 
 
+@pytest.mark.parametrize(("rate", "p", "d"), [(30, 100, 20), (30, 200, 30), (60, 400, 40)])
+def test_a_controller_that_differences_its_error_settles(rate, p, d):
+    world, body = adrift(place := Transform((1, 0, 0)))
+    seen = [1.0]
+
+    def control(world, dt):
+        seen.append(place.x)
+        body.apply_force((-p * seen[-1] - d * (seen[-1] - seen[-2]) / dt, 0, 0))
+
+    world.add_system(control)
+    for dt in frames(rate, 4):
+        world.step(dt)
+    assert np.abs(seen[-10:]).max() < 0.01
+
+
 def test_a_stiff_brake_stays_stable():
     world, body = adrift(Transform(), velocity=(5, 0, 0))
     world.add_system(lambda w, dt: body.apply_force(-50 * body.velocity))
