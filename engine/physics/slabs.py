@@ -14,6 +14,7 @@ import rapier3d as rapier
 
 from engine.physics import shapes
 from engine.physics.collider import Collider
+from engine.physics.hooks import MODIFY
 from engine.physics.layers import QUERY_BIT
 from engine.physics.records import ColliderRecord, builder
 from engine.physics.sweeps import Faces
@@ -29,6 +30,7 @@ class Slab:
 
     low: list[float]
     high: list[float]
+    corners: list[int]  # Those two, as multiples of `_GRID`.
     collider: Collider  # Of one tile. All have the same surface.
     tiles: set[int]  # Entities.
     pieces: Sequence[Slab] = ()  # The sheets, rows or tiles that it was joined from.
@@ -62,33 +64,38 @@ class Slabs:
         self._changed.clear()
         broken = dict.fromkeys(self.over[e] for e in sorted(changed) if e in self.over)
         pieces = [piece for slab in broken for piece in slab.without(changed)]
-        slabs = [slab for slab in _merged([*pieces, *self._new_tiles(changed)]) if slab.pieces]
-        before, after = ({e for slab in each for e in slab.tiles} for each in (broken, slabs))
+        new = {slab: entity for entity in sorted(changed) if (slab := self._new_tile(entity))}
+        merged = _merged([*pieces, *new])
+        slabs = [slab for slab in merged if slab.pieces]
+        alone = {entity for slab in merged if not slab.pieces for entity in slab.tiles}
+        joining = set(new.values()) - alone
         for slab in broken:
             space.remove_collider(slab.handle)
-        for entity in sorted(before - after):
+        for entity in sorted(e for e in (changed | alone) - joining if e in self.over):
             del self.over[entity]
             if (part := space.parts.get(entity)) and part.native:
                 part.native.solver_groups = part.native.collision_groups
                 if not (part.actor or part.collider.trigger):
                     space.unjoined[part.handle] = None
-        for part in map(space.parts.__getitem__, sorted(after - (before - changed))):
+        for part in map(space.parts.__getitem__, sorted(joining)):
             part.native.solver_groups = shapes.groups(0, 0)
             part.native.active_hooks = rapier.ActiveHooks.NONE
             space.unjoined.pop(part.handle, None)
         for slab in slabs:
             self._add(slab)
+            if joining.isdisjoint(slab.tiles):  # It has seams now, and its neighbours know of it.
+                space.solver.colliders[slab.handle].active_hooks = MODIFY
+            else:
+                space.unjoined[slab.handle] = None
         return bool(broken or slabs)
 
-    def _new_tiles(self, changed: set[int]) -> Iterator[Slab]:
-        for entity in sorted(changed):
-            old, part = self._settled.pop(entity, None), self._space.parts.get(entity)
-            if part and part.native and not (part.actor or part.collider.trigger):
-                self._settled[entity] = part
-                # One that has been moved may be again, and would break a slab each time.
-                free = part is not old and entity not in self._space.joints.apart
-                if free and (slab := _slab_of(part)):
-                    yield slab
+    def _new_tile(self, entity: int) -> Slab | None:
+        old, part = self._settled.pop(entity, None), self._space.parts.get(entity)
+        if not (part and part.native) or part.actor or part.collider.trigger:
+            return None
+        self._settled[entity] = part
+        # One that has been moved may be again, and would break a slab each time.
+        return None if part is old or entity in self._space.joints.apart else _slab_of(part)
 
     def _add(self, slab: Slab) -> None:
         space = self._space
@@ -100,7 +107,6 @@ class Slabs:
         made = made.collision_groups(shapes.groups(QUERY_BIT, meets & ~QUERY_BIT))
         slab.handle = space.solver.add_collider(made.translation([sum(s) / 2 for s in sides]))
         space.owners[slab.handle], space.faces[slab.handle] = (0, False), Faces(shape)
-        space.unjoined[slab.handle] = None
         self.over.update(dict.fromkeys(slab.tiles, slab))
 
 
@@ -110,17 +116,18 @@ def _merged(slabs: list[Slab]) -> list[Slab]:
         runs: list[list[Slab]] = []
         ends: dict[Any, list[Slab]] = {}  # By the face that each run ends with.
         for slab in sorted(slabs, key=lambda each: each.low[axis]):
-            if not (run := ends.pop(_face(slab, axis, slab.low[axis]), [])):
+            if not (run := ends.pop(_face(slab, axis, slab.corners[axis]), [])):
                 runs.append(run)
             run.append(slab)
-            ends[_face(slab, axis, slab.high[axis])] = run
+            ends[_face(slab, axis, slab.corners[axis + 3])] = run
         slabs = [run[0] if len(run) == 1 else _joined(run) for run in runs]
     return slabs
 
 
 def _joined(run: list[Slab]) -> Slab:
-    tiles = {entity for slab in run for entity in slab.tiles}
-    return Slab(run[0].low, run[-1].high, run[0].collider, tiles, run)
+    first, last, tiles = run[0], run[-1], set[int]().union(*(slab.tiles for slab in run))
+    corners = first.corners[:3] + last.corners[3:]
+    return Slab(first.low, last.high, corners, first.collider, tiles, run)
 
 
 def _slab_of(tile: ColliderRecord) -> Slab | None:
@@ -130,12 +137,14 @@ def _slab_of(tile: ColliderRecord) -> Slab | None:
         return None
     if sum(box.half_extents) - sum(cuboid.half_extents) > _GRID / 10:
         return None
-    return Slab(list(box.mins), list(box.maxs), tile.collider, {tile.entity})
+    low, high = list(box.mins), list(box.maxs)
+    corners = [round(each / _GRID) for each in low + high]
+    return Slab(low, high, corners, tile.collider, {tile.entity})
 
 
-def _face(slab: Slab, axis: int, at: float) -> tuple[Any, ...]:
+def _face(slab: Slab, axis: int, at: int) -> tuple[Any, ...]:
     """Its surface, and its section across an axis. Slabs can join where these are equal."""
-    own, corners = slab.collider, [*slab.low, *slab.high]
+    own, corners = slab.collider, slab.corners.copy()
     corners[axis] = corners[axis + 3] = at
     surface = own.friction, own.bounce, own.layer, own.collides_with, own.ignores
-    return surface, *(round(each / _GRID) for each in corners)
+    return surface, *corners

@@ -116,6 +116,30 @@ def test_a_tile_that_changes_leaves_its_floor(change):
     assert falling.y < -3 and staying.y == pytest.approx(0.25, abs=0.01)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_floor_that_loses_and_regains_tiles_stays_smooth_and_keeps_its_holes(seed):
+    (world, tiles), random = tiled(7, friction=0), np.random.default_rng(seed)
+    for x, z in random.integers(7, size=(20, 2)).tolist():
+        world.step()
+        if tile := tiles.pop((x, z), None):
+            world.despawn(tile)
+        if not tile or x == z:
+            tiles[x, z] = world.spawn(Collider.cube(1, friction=0), Transform((x, -0.5, z)))
+    world.step()
+    crates = {key: crate_on(world, *key) for key in np.ndindex(7, 7)}
+    run(world, 0.4)
+    assert {key for key, (_, place) in crates.items() if place.y > 0.2} == tiles.keys()
+    for crate, _ in crates.values():
+        world.despawn(crate)
+    pairs = [(x, z) for x, z in tiles if (x + 1, z) in tiles and (x, z + 1) in tiles]
+    for (x, z), way in zip(pairs, [(6, 0, 0), (0, 0, 6)] * len(pairs), strict=False):
+        crate, _ = crate_on(world, x, z, friction=0)
+        (body := world.get(crate, RigidBody)).velocity = way
+        run(world, 0.15)
+        assert tuple(body.velocity) == pytest.approx(way, abs=0.05)
+        world.despawn(crate)
+
+
 def test_a_floor_of_boxes_keeps_its_layer_and_each_surface():
     world, tiles = tiled(layer="floor", friction=0)
     for z in range(4):
