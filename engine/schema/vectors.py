@@ -139,11 +139,11 @@ class LiveVec3(Vec3):
 
 
 def _plain(name: str, *arguments: Any) -> Any:
-    return getattr(glm, name)(*arguments)
+    return getattr(glm, name.replace("mvec", "vec"))(*arguments)  # An mvec is a matrix's column.
 
 
 for _type in vars(glm).values():  # PyGLM's own pickles name a module that cannot be imported.
-    if hasattr(_type, "to_tuple"):
+    if hasattr(_type, "to_tuple") and _type is not glm.array:
         copyreg.pickle(_type, lambda value: (_plain, (type(value).__name__, *value.to_tuple())))
 
 set_source = vars(LiveVec3)["_source"].__set__

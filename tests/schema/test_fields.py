@@ -286,7 +286,10 @@ def test_plain_data_refuses_a_misspelt_attribute(made, misspelt):
 
 def test_every_kind_of_glm_value_can_be_pickled():
     values = [glm.vec3(1, 2, 3), glm.ivec2(4, 5), glm.dquat(1, 2, 3, 4), glm.mat3x2(*range(6))]
+    values.append(glm.mat4()[1])
     assert pickle.loads(pickle.dumps(values)) == values
+    numbers = glm.array.from_numbers(glm.float32, 1, 2)
+    assert copy.deepcopy(numbers) == numbers
 
 
 def test_a_vector_or_array_as_a_default_is_each_owners_own():
