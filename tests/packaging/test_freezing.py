@@ -31,8 +31,7 @@ print(world.get(ball, Transform).y < 0)
 TILE = "mtllib tile.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nusemtl red\nf 1 2 3 4\n"
 FACET = "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n"
 # Each module that is analysed takes time, and so does collecting its syntax tree as garbage.
-UNUSED = ["pygments", "setuptools", "pkg_resources", "distutils", "jinja2", "markdown_it", "yaml"]
-UNUSED += ["numba.tests"]
+UNUSED = ["pygments", "setuptools", "pkg_resources", "jinja2", "markdown_it", "yaml", "numba.tests"]
 PYINSTALLER = "import gc; gc.disable(); from PyInstaller.__main__ import run; run()"
 
 

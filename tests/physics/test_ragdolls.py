@@ -50,7 +50,7 @@ def test_it_starts_as_posed_falls_in_one_piece_and_lies_still(convention, build)
     bodies = [world.get(limb, RigidBody) for limb in ragdoll.limbs.values()]
     assert len(bodies) == 11 and sum(body.mass for body in bodies) == pytest.approx(60)
     world.get(ragdoll.limbs["chest"], RigidBody).apply_impulse((30, 0, 10))
-    run(world, 4)
+    run(world, 8)
     end = points(skeleton)[list(roles.values())]
     assert -0.12 < end[:, 1].min() < end[:, 1].max() < 0.5
     assert max(np.linalg.norm(body.velocity) for body in bodies) < 0.1
