@@ -195,7 +195,7 @@ class AssetSystem(EngineSystem[Scene]):
                         vars(source).update(progress=job.progress)
 
     def wait(self) -> None:
-        """Block until no load is left, not even one that a handler has just asked for."""
+        """Internal: block until no load is left, not even one that a handler has just started."""
         loads = self.world.resource(Loads)
         while loads.asked or loads.jobs:
             self.process(wait=True)
