@@ -77,10 +77,8 @@ class Follow(Control):
         if rig.input and self.enabled and not rig.scene.paused:
             turn = rig.turn(self.sensitivity, "mouse_left", "mouse_right")
             self.yaw, self.pitch = self.yaw + turn.x, tilted(self.pitch, turn.y, -80, 60)
-        pitch, eye = (
-            self.pitch,
-            trail.goal + trail.behind - ahead(self.yaw, self.pitch) * self.distance,
-        )
+        pitch = self.pitch
+        eye = trail.goal + trail.behind - ahead(self.yaw, pitch) * self.distance
         if self.avoid_walls:
             trail.room = trail.room or 1.5 * rig.scene.bounds(self.target).radius
             needed = min(trail.room / self.distance, 1)

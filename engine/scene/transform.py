@@ -244,9 +244,10 @@ class Transform(Component):
     @property
     def angles(self) -> tuple[float, float, float] | None:
         """Internal: `euler` as it was set, where the rotation alone would not give it back."""
-        if self._typed is None or math.dist(self._euler(), euler_of(self._quat())) <= 0.01:
+        if self._typed is None:
             return None
-        return self._euler()
+        angles = self._euler()
+        return None if math.dist(angles, euler_of(self._quat())) <= 0.01 else angles
 
     @angles.setter
     def angles(self, angles: tuple[float, float, float] | None) -> None:
