@@ -50,7 +50,7 @@ class RootMotion:
             free = np.ones(len(rows), bool)
             entities, movers = tree.entity[rows].tolist(), scene.resource(Movers)
             for index in [index for index, entity in enumerate(entities) if entity in movers]:
-                to_world = glm.mat3(world_matrix(tree.cells, tree.parent[rows[index]]))
+                to_world = glm.mat3(world_matrix(tree.cells, tree.cells.parent[rows[index]]))
                 movers[entities[index]](to_world * glm.vec3(offsets[index].tolist()))
                 free[index] = False
             np.add.at(tree.position, rows[free], offsets[free])

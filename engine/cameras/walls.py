@@ -25,7 +25,7 @@ class Walls:
         self._as_of: object = None
         scene.graph.tree.on_moved.append(self._note_moves)
 
-    def _note_moves(self, rows: Ints, turned: bool) -> None:
+    def _note_moves(self, rows: Ints, turned: Ints) -> None:
         if self._known and self._scene.graph.drawables.slot[rows].any():
             self._known.clear()
 

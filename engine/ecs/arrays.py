@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import repeat
 from typing import Any
 
 from engine.ecs.component_info import ComponentInfo
@@ -25,8 +26,9 @@ def _viewing(
     registry: Registry, families: list[ComponentInfo], wanted: tuple[Types, Types, Types]
 ) -> Iterator[Any]:
     sources: list[ColumnSource] = [family.columns for family in families if family.columns]
-    entities, rows = registry.selection(*wanted).arrays([source.row_of for source in sources])
-    views = [View(source, entities, r) for source, r in zip(sources, rows, strict=True)]
+    selection = registry.selection(*wanted)
+    entities, rows = selection.arrays([source.row_of for source in sources])
+    views = list(map(View, sources, repeat(entities), rows, selection.where))
     lost: list[set[int]] = [set() for _ in views]
 
     def note_loss(entity: int, dropped: ComponentInfo) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from pyglm import glm
 
-from engine.geometry.arrays import Ints, grown
+from engine.geometry.arrays import Ints, grown, take_rows
 from engine.schema import Component, Field, Vec3Field
 from engine.schema.vectors import live
 
@@ -138,13 +138,13 @@ class Table:
     def row_of(component: Packed) -> int:
         return component._row
 
-    def read(self, name: str, rows: Ints) -> NDArray[Any]:
-        column, declared = self.columns[name].take(rows, axis=0), self.fields[name]
+    def read(self, name: str, rows: Ints | slice) -> NDArray[Any]:
+        column, declared = take_rows(self.columns[name], rows), self.fields[name]
         column.flags.writeable = not (declared.readonly or declared.changed)
         return column
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
         return self.fields[name].valid(values)
 
-    def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
+    def write(self, name: str, rows: Ints | slice, values: NDArray[Any]) -> None:
         self.columns[name][rows] = values

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -160,18 +160,18 @@ class Schedule:
     def events(self, event_type: type) -> list[Any]:
         return self.log.between(event_type, *self._window)
 
-    @contextmanager
-    def active(self) -> Iterator[Any]:
+    def __enter__(self) -> Any:
+        """Make this the world that plain esper calls reach."""
         self._registry.esper.enter()
         _active_worlds.append(self._world)
+        return self._world
+
+    def __exit__(self, *error: object) -> None:
         try:
-            yield self._world
+            self._registry.sync()
         finally:
-            try:
-                self._registry.sync()
-            finally:
-                _active_worlds.pop()
-                self._registry.esper.leave()
+            _active_worlds.pop()
+            self._registry.esper.leave()
 
     def step(self, dt: float) -> None:
         if self.stepping:
@@ -179,7 +179,7 @@ class Schedule:
         dt, fixed_steps = self.clock.advance(dt)
         self.stepping = True
         try:
-            with self.active():
+            with self:
                 self._run(_INPUT, dt)
                 for _ in range(fixed_steps):
                     self._run(_FIXED, self.clock.fixed_dt)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.geometry.arrays import Ints
+from engine.geometry.arrays import Ints, as_slice
 
 Indexes = Sequence[Mapping[int, Any]]
 
@@ -26,6 +26,7 @@ class Selection:
         self._in_order = True  # Sorting `items` waits until something needs it.
         self._list: list[Any] | None = None
         self._arrays: tuple[Ints, list[Ints]] | None = None
+        self.where: list[Ints | slice] = []  # The rows of `arrays`, quicker to index with.
         self._stale: set[int] = set()  # Changed since the arrays were made.
 
     def update(self) -> None:
@@ -80,9 +81,11 @@ class Selection:
     def arrays(self, row_getters: Sequence[Callable[[Any], int]]) -> tuple[Ints, list[Ints]]:
         """The entities, ascending, and for each shown type the row of each one's component."""
         self.update()
+        if self._arrays and not self._stale:
+            return self._arrays
         if self._arrays is None:
             self._arrays = self._gather(sorted(self.items), row_getters)
-        elif self._stale:
+        else:
             entities, rows = self._arrays
             stale = np.fromiter(self._stale, np.int64)
             places = np.searchsorted(entities, stale)
@@ -95,6 +98,7 @@ class Selection:
             self._arrays = np.insert(entities, places, new), rows
             self._stale = set()
         self._arrays[0].flags.writeable = False
+        self.where = [as_slice(rows) for rows in self._arrays[1]]
         return self._arrays
 
     def _gather(

@@ -18,9 +18,9 @@ class ColumnSource(Protocol):
     @property
     def names(self) -> tuple[str, ...]: ...
     def row_of(self, component: Any) -> int: ...
-    def read(self, name: str, rows: Ints) -> NDArray[Any]: ...
+    def read(self, name: str, rows: Ints | slice) -> NDArray[Any]: ...
     def valid(self, name: str, values: NDArray[Any]) -> bool: ...
-    def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None: ...
+    def write(self, name: str, rows: Ints | slice, values: NDArray[Any]) -> None: ...
 
 
 class View:
@@ -32,11 +32,16 @@ class View:
     entities: Ints
     _source: ColumnSource
     _rows: Ints
+    _where: Ints | slice  # The same, quicker to index with.
     _copies: dict[str, tuple[NDArray[Any], NDArray[Any]]]  # As edited, and as read.
     _open: bool
 
-    def __init__(self, source: ColumnSource, entities: Ints, rows: Ints) -> None:
-        self.__dict__.update(entities=entities, _source=source, _rows=rows, _copies={}, _open=True)
+    def __init__(
+        self, source: ColumnSource, entities: Ints, rows: Ints, where: Ints | slice
+    ) -> None:
+        self.__dict__.update(
+            entities=entities, _source=source, _rows=rows, _where=where, _copies={}, _open=True
+        )
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -47,7 +52,7 @@ class View:
         if name not in self._copies:
             if not self._open:
                 raise RuntimeError("these arrays can only be used inside their `with` block")
-            column = self._source.read(name, self._rows)
+            column = self._source.read(name, self._where)
             self._copies[name] = column, column.copy()
         return self._copies[name][0]
 
@@ -74,14 +79,15 @@ class View:
     def _write_back(self, lost: set[int]) -> None:
         """Store what changed, except for entities that `lost` their component meanwhile."""
         for name, (column, original) in self._copies.items():
-            edits, rows = column != original, self._rows
+            edits, rows = column != original, self._where
             changed = any_per_row(edits)
             if lost:
                 changed &= ~np.isin(self.entities, list(lost))
-            if np.count_nonzero(changed) < len(rows):
-                rows, column, edits = rows[changed], column[changed], edits[changed]
-                original = original[changed]
-            if len(rows):
+            if np.count_nonzero(changed) < len(changed):
+                rows, column, edits, original = (
+                    each.compress(changed, axis=0) for each in (self._rows, column, edits, original)
+                )
+            if len(column):
                 current = self._source.read(name, rows)
                 if np.count_nonzero(current != original):  # Written through a component too.
                     column = np.where(edits, column, current)

@@ -3,30 +3,23 @@
 "Lanes" are matrices laid out as (4, 4, n), which numpy multiplies five times as fast as (n, 4, 4).
 """
 
-from typing import Any
-
 import numpy as np
 
 from engine.geometry.arrays import Floats, normalized
 
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
-# A rotation matrix is linear in the ten products of a quaternion's components. With the squares
-# paired first, no element is a sum of more than two, and so none depends on the order of adding.
-_LEFT, _RIGHT = np.array([(3, 1, 0, 2, 0, 0, 1, 3, 3, 3), (3, 1, 0, 2, 1, 2, 2, 0, 1, 2)])
-_PRODUCTS_TO_MATRIX = np.zeros((4, 4, 10), np.float32)
-_PRODUCTS_TO_MATRIX[:3, :3] = [
-    # ww + xx, yy + zz, ww - xx, yy - zz, xy, xz, yz, wx, wy, wz
-    [(1, -1, 0, 0, 0, 0, 0, 0, 0, 0),
-     (0, 0, 0, 0, 2, 0, 0, 0, 0, -2),
-     (0, 0, 0, 0, 0, 2, 0, 0, 2, 0)],
-    [(0, 0, 0, 0, 2, 0, 0, 0, 0, 2),
-     (0, 0, 1, 1, 0, 0, 0, 0, 0, 0),
-     (0, 0, 0, 0, 0, 0, 2, -2, 0, 0)],
-    [(0, 0, 0, 0, 0, 2, 0, 0, -2, 0),
-     (0, 0, 0, 0, 0, 0, 2, 2, 0, 0),
-     (0, 0, 1, -1, 0, 0, 0, 0, 0, 0)],
-]  # fmt: skip
+# Less the identity, a rotation matrix is linear in nine products of a quaternion's components. No
+# element is a sum of more than two, so each has the very bits that `glm.mat4_cast` gives it.
+_X, _Y, _Z, _W = np.eye(4, dtype=np.float32)
+_FACTORS = np.array([_X, _Y, _Z, _X, _X, _Y, _W, _W, _W, _X, _Y, _Z, _Y, _Z, _Z, _X, _Y, _Z])
+_XX, _YY, _ZZ, _XY, _XZ, _YZ, _WX, _WY, _WZ = 2 * np.eye(9, dtype=np.float32)
+_PRODUCTS_TO_MATRIX = np.zeros((16, 9), np.float32)
+_PRODUCTS_TO_MATRIX.reshape(4, 4, 9)[:3, :3] = [
+    (-_YY - _ZZ, _XY - _WZ, _XZ + _WY),
+    (_XY + _WZ, -_XX - _ZZ, _YZ - _WX),
+    (_XZ - _WY, _YZ + _WX, -_XX - _YY),
+]
 
 
 def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
@@ -36,18 +29,15 @@ def compose(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
 
 def compose_lanes(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
     """As `compose`, but as lanes."""
-    parts: Any = np.ascontiguousarray(rotations.T, np.float32)
-    products = parts.take(_LEFT, axis=0) * parts.take(_RIGHT, axis=0)
-    first, second = products[:2], products[2:4]
-    first[:], second[:] = first + second, first - second
     lanes: Floats = np.empty((16, len(rotations)), np.float32)
-    weights = _PRODUCTS_TO_MATRIX.reshape(16, 10)
     # A larger product would wake OpenBLAS's threads, which then spin on the cores that draw.
     for start in range(0, len(rotations), 1024):
-        np.matmul(weights, products[:, start : start + 1024], out=lanes[:, start : start + 1024])
+        parts = np.matmul(_FACTORS, rotations[start : start + 1024].T, dtype=np.float32)
+        np.matmul(_PRODUCTS_TO_MATRIX, parts[:9] * parts[9:], out=lanes[:, start : start + 1024])
+    lanes[::5] += 1
     matrices = lanes.reshape(4, 4, -1)
     matrices[:3, :3] *= scales.T.copy()
-    matrices[:3, 3], matrices[3, 3] = positions.T, 1
+    matrices[:3, 3] = positions.T
     return matrices
 
 

@@ -209,4 +209,5 @@ class _OpenGL(Library):
     GL_ZERO = 0x0000
 
 
-gl = _OpenGL(gl_function_address, _SIGNATURES)
+_FOR_EACH_DRAW = "glBindVertexArray glDrawElementsInstancedBaseInstance"
+gl = _OpenGL(gl_function_address, _SIGNATURES, _FOR_EACH_DRAW)

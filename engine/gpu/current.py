@@ -6,7 +6,7 @@ WGL or CGL) and put back what we found.
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -89,20 +89,23 @@ class NativeContext(NamedTuple):
     bind: Callable[[], object]  # Makes it current on this thread; false if the system refused.
     unbind: Callable[[], object]
 
-    @contextmanager
-    def current(self) -> Iterator[None]:
+    def current(self) -> AbstractContextManager[object]:
         """Have it current for a while, then leave it free for any other thread."""
-        previous = current_context()
-        if previous and previous.handle == self.handle:
+        if not (previous := current_context()):
+            return self
+        return nullcontext() if previous.handle == self.handle else self._instead()
+
+    @contextmanager
+    def _instead(self) -> Iterator[None]:
+        with restoring_current(), self:
             yield
-            return
-        with restoring_current() if previous else nullcontext():
-            if not self.bind():
-                raise RuntimeError(f"{self.api} refused to make the OpenGL context current")
-            try:
-                yield
-            finally:
-                self.unbind()
+
+    def __enter__(self) -> None:
+        if not self.bind():
+            raise RuntimeError(f"{self.api} refused to make the OpenGL context current")
+
+    def __exit__(self, *error: object) -> None:
+        self.unbind()
 
 
 def egl_context(display: int, handle: int, draw: int = 0, read: int = 0) -> NativeContext:

@@ -23,10 +23,16 @@ class Library:
 
     `signatures` maps "result:arguments", in the letters of `C_TYPES`, to the names that have it.
     `locate` gives a function's address. A function that the driver lacks raises `OSError`.
+    Those that are `unconverted` take only `int` and None, and cost a third as much to call.
     """
 
-    def __init__(self, locate: Callable[[str], int | None], signatures: Mapping[str, str]) -> None:
-        self._locate = locate
+    def __init__(
+        self,
+        locate: Callable[[str], int | None],
+        signatures: Mapping[str, str],
+        unconverted: str = "",
+    ) -> None:
+        self._locate, self._unconverted = locate, unconverted.split()
         self.signatures = {name: key for key, names in signatures.items() for name in names.split()}
 
     def __getattr__(self, name: str) -> Any:
@@ -35,6 +41,7 @@ class Library:
         if not (address := self._locate(name)):
             raise OSError(f"the driver has no {name}")
         types = [C_TYPES[letter] for letter in self.signatures[name].replace(":", "")]
+        types = types[:1] if name in self._unconverted else types
         function = vars(self)[name] = _PROTOTYPE(*types)(address)
         return function
 

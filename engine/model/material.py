@@ -255,16 +255,16 @@ class MaterialColumns:
     def row_of(material: Material) -> int:
         return material.row
 
-    def read(self, name: str, rows: Ints) -> NDArray[Any]:
+    def read(self, name: str, rows: Ints | slice) -> NDArray[Any]:
         values = TABLE.numbers[as_slice(rows), _COLUMNS[name]].copy()
         return to_srgb(values).clip(0, 1) if name == "color" else values
 
     def valid(self, name: str, values: NDArray[Any]) -> bool:
         return not values.size or bool(0 <= values.min() <= values.max() <= 1)
 
-    def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
+    def write(self, name: str, rows: Ints | slice, values: NDArray[Any]) -> None:
         where = as_slice(rows)
         with TABLE.lock:
             TABLE.numbers[where, _COLUMNS[name]] = to_linear(values) if name == "color" else values
             TABLE.bulk_edited[where] = True
-            TABLE.page_versions[rows // PAGE] = TABLE.version = TABLE.version + 1
+            TABLE.page_versions[np.r_[where] // PAGE] = TABLE.version = TABLE.version + 1

@@ -50,7 +50,7 @@ class MaterialTable:
     def __init__(self) -> None:
         self.numbers = np.zeros((PAGE, TEXELS * 4), np.float32)
         self.cells: Any = self.numbers.reshape(-1).data
-        self.key_ids = np.zeros(PAGE, np.int32)
+        self.key_ids = np.zeros(PAGE, np.int64)
         self.bulk_edited = np.zeros(PAGE, bool)  # Newer here than in its Material.
         self.page_versions = np.zeros(1, np.int64)
         self.version = 0

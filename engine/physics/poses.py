@@ -83,7 +83,7 @@ class Poses:
         self.watched, self.smoothed = grown(self.watched, capacity), grown(self.smoothed, capacity)
         self._propagated = grown(self._propagated, capacity)
 
-    def _note(self, rows: Ints, turned: bool) -> None:
+    def _note(self, rows: Ints, turned: Ints) -> None:
         self._propagated[rows] = True
 
     def _watch(self, row: int) -> None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from engine.model.color import Color
 from engine.render.context import FrameContext
 from engine.render.lights import sun_of
 from engine.render.program_cache import fill_target, screen
 from engine.scene.scene import Scene
 
+_BLACK = Color(0.0, 0.0, 0.0)
+
 
 def draw_sky(frame: FrameContext) -> None:
-    environment, shown = frame.world.environment, background_color(frame.world) is None
-    if not (environment and (shown or frame.visible.draws.refracts)):
+    if not (environment := frame.world.environment):
+        return
+    if not ((shown := background_color(frame.world) is None) or frame.visible.draws.refracts):
         return
     own = [name for name in ("PANORAMA", "ATMOSPHERE") if name in frame.lighting] + ["SKY"] * shown
     inputs = frame.textures.uniforms() | {"u_plain": clear_color(frame.world)}
@@ -29,14 +34,18 @@ def draw_sky(frame: FrameContext) -> None:
 
 
 def clear_color(scene: Scene) -> tuple[float, ...]:
-    plain = background_color(scene)
-    return (*(c * plain.a for c in plain.linear), plain.a) if plain else (0, 0, 0, 1)
+    return _premultiplied(background_color(scene) or _BLACK)
+
+
+@lru_cache(maxsize=8)
+def _premultiplied(color: Color) -> tuple[float, ...]:
+    return *(c * color.a for c in color.linear), color.a
 
 
 def background_color(scene: Scene) -> Color | None:
     """None stands for the sky or a backdrop."""
     if scene.environment is None:
-        return Color.of(scene.fog.color) if scene.fog else Color(0.0, 0.0, 0.0)
+        return Color.of(scene.fog.color) if scene.fog else _BLACK
     background = "sky" if scene.environment.backdrop else scene.environment.background
     if isinstance(background, str):
         return None if background == "sky" else Color(0.0, 0.0, 0.0, 0.0)

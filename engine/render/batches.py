@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
+from itertools import repeat
+from operator import attrgetter, sub
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.geometry.arrays import Bools, Bytes, Floats, Ints, as_slice, grown, take_rows
+from engine.geometry.arrays import (
+    Bools,
+    Bytes,
+    Floats,
+    Ints,
+    as_slice,
+    grown,
+    stable_order,
+    take_rows,
+)
 from engine.model.material_table import TABLE, MaterialKey
 from engine.render.variants import refracts
 from engine.render.viewpoint import Viewpoint, inside
@@ -18,9 +28,10 @@ from engine.scene.scene import Scene
 
 BLENDED, CASTS, CUTOUT, CUSTOM, REFRACTS, SURFACE, _KNOWN = (1 << bit for bit in range(7))
 MOST_POOLED_TRIANGLES = 30_000
+_SIMPLE = 50  # Triangles.
 _MANY_MESHES, _FEW_USERS = 256, 4  # A world with more pools those that have no more entities.
-# Where a row's code, which batches are sorted by, has the first five fields of its `MeshBatch`.
-_SHIFTS, _MASKS = np.array([(32, 7, 3, 1, 0), (2**31 - 1, 2**25 - 1, 15, 3, 1)])[..., None]
+_KEY, _SLOT, _LEVEL, _SKINNING = 32, 7, 3, 1  # Each one's lowest bit in a `MeshBatch.code`.
+_QUAD = np.dtype(np.complex128)  # Moves four floats at a time.
 SEE_THROUGH = BLENDED | REFRACTS
 SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
@@ -83,22 +94,42 @@ class MeshBatch(NamedTuple):
     They are of the mesh in `slot` or, if that is 0, are `members`.
     """
 
-    key: int
-    slot: int
-    level: int  # Of detail; 0 is the whole mesh.
-    skinning: int
-    mirrored: int
+    code: int  # All that they share, as one number that can be sorted. The properties unpack it.
     first: int
     size: int
     members: Members | None = None
+
+    @property
+    def key(self) -> int:
+        return self.code >> _KEY
+
+    @property
+    def slot(self) -> int:
+        return (self.code & 0xFFFFFFFF) >> _SLOT
+
+    @property
+    def level(self) -> int:
+        """Of detail; 0 is the whole mesh."""
+        return self.code >> _LEVEL & 15
+
+    @property
+    def skinning(self) -> int:
+        return self.code >> _SKINNING & 3
+
+    @property
+    def mirrored(self) -> int:
+        return self.code & 1
+
+    def with_key(self, key: int) -> MeshBatch:
+        return self._replace(code=self.code + (key - self.key << _KEY))
 
     def apart(self, scene: Scene) -> list[MeshBatch]:
         """The same as batches of one mesh each."""
         if not self.members:
             return [self]
-        slots = scene.graph.drawables.slot.take(self.members.rows).tolist()
-        pairs = enumerate(zip(slots, self.members.levels.tolist(), strict=True), self.first)
-        return [MeshBatch(self.key, s, level, 0, self.mirrored, at, 1) for at, (s, level) in pairs]
+        slots = scene.graph.drawables.slot.take(self.members.rows)
+        codes = self.key << _KEY | slots << _SLOT | self.members.levels << _LEVEL | self.mirrored
+        return [MeshBatch(code, at, 1) for at, code in enumerate(codes.tolist(), self.first)]
 
 
 @dataclass(eq=False)
@@ -111,11 +142,13 @@ class DrawList:
     refracts: bool
     tags: Floats  # (n, 4): each one's `a_instance`.
 
+    def __post_init__(self) -> None:
+        self._where = as_slice(self.rows)
+
     def instances(self, scene: Scene) -> Floats:
         """(n, 4, 4): the three rows of each world matrix, then its tags."""
-        instances = take_rows(scene.graph.tree.matrix, as_slice(self.rows))
-        quads = instances.reshape(-1, 16).view(np.complex128)  # Moves four floats at a time.
-        quads[:, 3] = self.tags.view(np.complex128)[:, 0]
+        instances = take_rows(scene.graph.tree.matrix, self._where)
+        instances.view(_QUAD)[:, 3] = self.tags.view(_QUAD)
         return instances
 
 
@@ -149,26 +182,23 @@ def draw_list(
     """Without a view to sort by, everything counts as opaque."""
     drawables, deformers = scene.graph.drawables, scene.graph.deformers
     keys = keys_of(scene, rows)
-    codes = keys.astype(np.int64) << 32 | drawables.slot.take(rows) << 7
+    codes = keys << _KEY | drawables.slot.take(rows) << _SLOT
     if levels is not None:
-        codes |= levels << 3
+        codes |= levels << _LEVEL
     if deformers.meshes:
-        codes |= deformers.skinning.take(rows) << 1
+        codes |= deformers.skinning.take(rows) << _SKINNING
     if drawables.any_mirrored:
         codes |= drawables.mirrored.take(rows)
-    flags = key_flags(keys)
-    late = (flags & SEE_THROUGH).nonzero()[0] if view else rows[:0]
-    solid = len(rows) - len(late)
-    if len(late):
-        assert view
+    solid, refracts = len(rows), False
+    if view and len(late := ((flags := key_flags(keys)) & SEE_THROUGH).nonzero()[0]):
         early = has_solid_parts(scene, rows, flags).nonzero()[0]
-        solid = len(early)
+        solid, refracts = len(early), bool((flags & REFRACTS).any())
         order = np.concatenate(
-            [early[codes[early].argsort(kind="stable")], late[_far_first(scene, rows[late], view)]]
+            [early[stable_order(codes[early])], late[_far_first(scene, rows[late], view)]]
         )
         rows, codes = rows.take(order), codes.take(order)
     elif np.count_nonzero(codes[1:] < codes[:-1]):
-        order = codes.argsort(kind="stable")
+        order = stable_order(codes)
         rows, codes = rows.take(order), codes.take(order)
     if len(drawables.meshes) > _MANY_MESHES:
         rows, opaque = _pooled(scene, rows, codes[:solid], view)
@@ -176,25 +206,25 @@ def draw_list(
         opaque = _runs(codes[:solid], 0)
     if view and levels is not None:
         # Near to far by the last of each, which `near_first` made farthest.
-        lasts = rows.take([batch.first + batch.size - 1 for batch in opaque])
+        lasts = rows.take([first + size - 1 for _, first, size, _ in opaque])
         order = view.depths(drawables.spheres.take(lasts, axis=0)).argsort(kind="stable")
         opaque = [opaque[index] for index in order.tolist()]
-        opaque.sort(key=attrgetter("skinning"))
-    return DrawList(
-        rows,
-        opaque,
-        _runs(codes[solid:], solid),
-        bool(len(late) and (flags & REFRACTS).any()),
-        _tags(scene, rows),
-    )
+        if deformers.meshes:
+            opaque.sort(key=attrgetter("skinning"))
+    blended = _runs(codes[solid:], solid) if solid < len(rows) else []
+    return DrawList(rows, opaque, blended, refracts, _tags(scene, rows))
 
 
 def near_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:
     """That spares the shading of what they cover, unless they are too simple to be worth a sort."""
-    drawables, sample = scene.graph.drawables, rows[:: len(rows) // 64 + 1]
-    if drawables.triangles.take(drawables.slot.take(sample)).sum() <= 50 * len(sample):
+    drawables = scene.graph.drawables
+    if drawables.most_triangles <= _SIMPLE:
         return rows
-    return rows.take(view.depths(drawables.spheres.take(rows, axis=0)).argsort())
+    sample = rows[:: len(rows) // 64 + 1]
+    if drawables.triangles.take(drawables.slot.take(sample)).sum() <= _SIMPLE * len(sample):
+        return rows
+    depths = view.depths(drawables.spheres.take(rows, axis=0))
+    return rows.take(stable_order(np.maximum(depths, 0).view(np.int32)))  # Their bits sort alike.
 
 
 def _pooled(
@@ -202,13 +232,13 @@ def _pooled(
 ) -> tuple[Ints, list[MeshBatch]]:
     """Put the meshes that have few instances together. `codes` are sorted, for the first rows."""
     drawables, places = scene.graph.drawables, np.arange(len(codes))
-    slots, levels = (codes & 0xFFFFFFFF) >> 7, codes >> 3 & 15
+    slots, levels = (codes & 0xFFFFFFFF) >> _SLOT, codes >> _LEVEL & 15
     triangles = drawables.triangles.take(slots)
     pooled = (drawables.user_counts().take(slots) <= _FEW_USERS) & drawables.rigid.take(slots)
     pooled &= (triangles > 0) & (triangles <= MOST_POOLED_TRIANGLES)
     # A mesh's second instance goes with the others' second ones.
     turns = places - np.maximum.accumulate(places * (np.diff(codes, prepend=-1) != 0))
-    codes = np.where(pooled, codes >> 32 << 32 | turns << 3 | codes & 1, codes)
+    codes = np.where(pooled, codes >> _KEY << _KEY | turns << _LEVEL | codes & 1, codes)
     depths = view.depths(drawables.spheres.take(rows[: len(codes)], axis=0)) if view else places
     order = np.lexsort((depths, codes))
     rows, levels = np.concatenate([rows.take(order), rows[len(codes) :]]), levels.take(order)
@@ -249,10 +279,7 @@ def _tags(scene: Scene, rows: Ints) -> Floats:
 def _runs(codes: Ints, offset: int) -> list[MeshBatch]:
     if not len(codes):
         return []
-    edges = np.ones(len(codes) + 1, bool)
-    edges[1:-1] = codes[1:] != codes[:-1]
-    starts = edges.nonzero()[0]
-    fields = (codes.take(starts[:-1]) >> _SHIFTS & _MASKS).tolist()
-    return list(
-        map(MeshBatch, *fields, (starts + offset).tolist(), (starts[1:] - starts[:-1]).tolist())
-    )
+    firsts = [0, *[last + 1 for last in (codes[1:] != codes[:-1]).nonzero()[0].tolist()]]
+    sizes = map(sub, [*firsts[1:], len(codes)], firsts)
+    fields = zip(map(codes.item, firsts), map(offset.__add__, firsts), sizes, repeat(None))
+    return list(map(tuple.__new__, repeat(MeshBatch), fields))  # Its own __new__ is Python.

@@ -97,10 +97,10 @@ class FrameRenderer:
         scene.graph.drawables.index.settle(scene.graph.drawables.spheres)
         if scene not in self._worlds or self._worlds[scene].plugins != plugins:
             self._worlds[scene] = _WorldMemory(plugins)
-        views = self._worlds[scene].views
-        for entity in [e for e in views if e is not None and not scene.has(e, Camera)]:
-            del views[entity]
-        active = [(entity, lens) for entity, lens in scene.query(Camera) if lens.active]
+        views, lenses = self._worlds[scene].views, scene.registry.by_entity(Camera)
+        for gone in views.keys() - lenses.keys() - {None}:
+            del views[gone]
+        active = [(entity, lens) for entity, lens in sorted(lenses.items()) if lens.active]
         shows_all = camera is None and not self._own_view
         main = scene.main_camera() if shows_all else camera
         insets = [e for e, lens in active if lens.viewport and not lens.target and e != main]
@@ -110,6 +110,7 @@ class FrameRenderer:
                 image = self.drawer.images.target_for(lens.target.image)
                 self._draw_view(scene, entity, image.size).target.copy_to(image)
                 make_mipmaps(image.texture)
+                scene.graph.refresh()  # A pass may have moved things.
         frame, drawn = self._composite(scene)
         if last_passes := views[main].per_frame:
             # Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept.
@@ -122,7 +123,8 @@ class FrameRenderer:
 
     def _composite(self, scene: Scene) -> tuple[FrameContext, DrawnFrame]:
         """Draw each camera in its viewport. Returns the first one's context too."""
-        size, cameras, frames = self._size, self._cameras, []
+        size, cameras = self._size, self._cameras
+        frames: list[FrameContext] = []
         boxes = [_box(None if e is None else scene.get(e, Camera).viewport, size) for e in cameras]
         alone = boxes == [(0, 0, *size)] and self.scale == 1
         if not alone:
@@ -131,6 +133,8 @@ class FrameRenderer:
             self._mosaic.clear((0, 0, 0, 1))
         labels: list[ViewLabels] = []
         for entity, (x, y, width, height) in zip(cameras, boxes, strict=True):
+            if frames:
+                scene.graph.refresh()
             scaled = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
             frames.append(frame := self._draw_view(scene, entity, scaled))
             if not alone and self._mosaic:
@@ -184,15 +188,18 @@ class FrameRenderer:
         return frame
 
     def _run(self, passes: list[RenderPass], frame: FrameContext) -> None:
-        times, started = self.drawer.stats.pass_ms, time.perf_counter()
+        times, now = self.drawer.stats.pass_ms, time.perf_counter
+        started = now()
         for each in passes:
             each.draw(frame)
-            started, before = time.perf_counter(), started
+            started, before = now(), started
             times[each.name] = times.get(each.name, 0) + 1000 * (started - before)
 
 
 def _box(viewport: tuple[float, float, float, float] | None, size: tuple[int, int]) -> Rectangle:
-    left, top, width, height = viewport or (0, 0, 1, 1)
+    if not viewport:
+        return 0, 0, *size
+    left, top, width, height = viewport
     x, y = min(round(left * size[0]), size[0] - 1), min(round(top * size[1]), size[1] - 1)
     right, bottom = round((left + width) * size[0]), round((top + height) * size[1])
     return x, y, max(min(right, size[0]) - x, 1), max(min(bottom, size[1]) - y, 1)

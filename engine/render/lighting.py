@@ -35,7 +35,7 @@ class _Lighting:
         found = self._gather(scene, view.eye)
         frame.drawer.stats.lights = len(found.records)
         defines = []
-        if len(frame.visible.rows) and np.count_nonzero(found.columns["shadows"]):
+        if found.shadowed and len(frame.visible.rows):
             from engine.render.shadows import Shadows
 
             defines = frame.kept(Shadows).update(frame, found, block[35:75].reshape(4, -1, 4))

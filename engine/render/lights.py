@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry.arrays import Floats, Ints, normalized
+from engine.geometry.arrays import Floats, Ints, normalized, rows_of
 from engine.model.color import to_linear
 from engine.render.viewpoint import Viewpoint
 from engine.scene.environment import Atmosphere
@@ -36,7 +36,7 @@ class Sun(NamedTuple):
 
 def sun_of(scene: Scene) -> Sun | None:
     """Of several, the first that is not hidden."""
-    for entity, air in scene.query(Atmosphere):
+    for entity, air in sorted(scene.registry.by_entity(Atmosphere).items()):
         light = scene.try_get(entity, Light)
         if light is None or light.kind != "sun":
             raise ValueError(f"entity {entity} has an Atmosphere, so it needs a Light.sun() too")
@@ -57,6 +57,7 @@ class Lights(NamedTuple):
     directions: Floats
     suns: int  # Of the direct lights.
     direct: int
+    shadowed: list[int]
     defines: list[str]
     sun: Sun | None = None
 
@@ -75,21 +76,17 @@ class Gatherer:
     """Packs a world's lights again only when one of them has changed."""
 
     def __init__(self) -> None:
-        self._last: tuple[list[bytes], Lights] | None = None
+        self._last: tuple[bytes, Lights] | None = None
         self._warned = False
 
     def __call__(self, scene: Scene, eye: Floats) -> Lights:
         selection = scene.registry.selection((Light, Transform))
         table: Any = scene.registry.info(Light).columns
         entities, (places, rows) = selection.arrays([table.row_of, scene.graph.tree.row_of])
-        state = (
-            entities,
-            places,
-            rows,
-            scene.graph.tree.matrix.take(rows, 0),
-            scene.graph.drawables.hidden[rows],
-        )
-        key = [array.tobytes() for array in (*state, *table.columns.values())]
+        where, graph = selection.where[1], scene.graph
+        poses = rows_of(graph.tree.matrix, where), graph.drawables.hidden[where]
+        state: Any = entities, places, rows, *poses, *table.columns.values()
+        key = b"".join(state)
         if self._last is None or self._last[0] != key:
             self._last = key, _gather(scene, places, rows)
             self._warn_of_unshadowed_suns(self._last[1])
@@ -145,7 +142,8 @@ def _gather(scene: Scene, places: Ints, rows: Ints) -> Lights:
     records[:suns, FALLOFF, 3] = np.tan(np.radians(columns["angular_size"][:suns] / 2))
     direct = len(rows) if len(rows) <= DIRECT else suns
     defines = _defines(columns, suns, direct)
-    return Lights(records, columns, rows, positions, directions, suns, direct, defines)
+    shadowed = columns["shadows"].nonzero()[0].tolist()
+    return Lights(records, columns, rows, positions, directions, suns, direct, shadowed, defines)
 
 
 def _describe_lamps(records: Floats, columns: dict[str, NDArray[Any]], directions: Floats) -> None:

@@ -50,7 +50,7 @@ class _State(NamedTuple):
     inside_first: bool
 
 
-_Draws: TypeAlias = dict[object, tuple[GpuMesh, _State]]
+_Draws: TypeAlias = dict[int, tuple[GpuMesh, _State]]  # By `MeshBatch.code`.
 
 
 def _may_be_cut(key: MaterialKey, mesh: Mesh) -> bool:
@@ -101,8 +101,9 @@ class MeshDrawer:
         state, calls, copies, triangles = None, 0, 0, 0
         states: dict[object, _State] = {}  # Those worked out in this call, which meshes share.
         for batch in batches:
-            copies += batch.size
-            if not (draw := ready.get(batch[:5])):
+            code, first, size, _ = batch
+            copies += size
+            if not (draw := ready.get(code)):
                 key, mesh = TABLE.keys[batch.key], scene.graph.drawables.meshes[batch.slot]
                 if not mesh or (not (batch.level or stand_in) and _may_be_cut(key, mesh)):
                     state, set_up = None, partial(self._set_up, key, batch, purpose, late, inputs)
@@ -119,7 +120,7 @@ class MeshDrawer:
                 if state is not draw[1]:  # An upload can change the program in use.
                     state = None
                 if not key.shader:  # Its code and uniforms can change at any time.
-                    ready[batch[:5]] = draw
+                    ready[code] = draw
             uploaded, wanted = draw
             if state != wanted:  # The files of a kit differ in nothing.
                 self._enter(state := wanted, inputs)
@@ -129,9 +130,9 @@ class MeshDrawer:
                 self._draw_inside_first(uploaded, batch, instances)
                 state = None
             else:
-                uploaded.geometry.draw(instances, batch.first, batch.size)
+                uploaded.geometry.draw(instances, first, size)
                 calls += 1
-            triangles += batch.size * uploaded.triangles
+            triangles += size * uploaded.triangles
         self.device.alpha_to_coverage(False)
         self.stats.draw_calls += calls
         self.stats.instances += copies

@@ -28,7 +28,7 @@ class Moves:
     def _grow(self, capacity: int) -> None:
         self.stamps = grown(self.stamps, capacity)
 
-    def _stamp(self, rows: Ints, turned: bool) -> None:
+    def _stamp(self, rows: Ints, turned: Ints) -> None:
         self.stamps[rows] = self.now = self.now + 1
 
 
@@ -47,7 +47,7 @@ class Casters:
         self.flags: Bytes = np.zeros(0, np.uint8)  # Of its material; 0 if it casts nothing.
         self.any_see_through = False  # Ever, since shaders are compiled anew when it changes.
         self._settles_at: Ints = np.zeros(0, np.int64)
-        self._columns = [np.zeros(0, kind) for kind in (np.int32, np.int32, np.int32, bool)]
+        self._columns = [np.zeros(0, kind) for kind in (np.intp, np.intp, np.int64, bool)]
         self._deformed: Ints = np.zeros(0, np.intp)
         self._seen: dict[str, int] = {}
         self._tables: dict[str, Floats | Ints] = {}

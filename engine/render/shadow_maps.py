@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.geometry.arrays import Bytes, Floats, Ints, grown
+from engine.geometry.arrays import Bools, Bytes, Floats, Ints, grown
 from engine.gpu.device import Device
 from engine.gpu.targets import Renderbuffer, Target
 from engine.gpu.textures import GpuTexture
@@ -25,6 +25,7 @@ from engine.render.variants import Purpose
 # How much of a caster is in a map.
 _NONE, _SOME, _ALL, _MOVING = range(4)
 _MOST_BOXES = 4  # More casters than this are erased with one box around them all.
+_LONGEST_WAIT = 8  # Frames for which a still caster may be drawn among the moving ones.
 
 
 class ShadowMaps:
@@ -57,6 +58,7 @@ class ShadowMap:
         self._movers: Ints = np.zeros(0, np.intp)
         self._glass_rows: Ints | None = None
         self._backed_up = False  # Whether `_backup` has the still casters as they now are.
+        self._waited = 0  # Updates since still casters were last added to it.
 
     @cached_property
     def _backup(self) -> Target:
@@ -80,17 +82,26 @@ class ShadowMap:
             erased = changes.before[(stale == _SOME) | (stale == _ALL)]
             if boxes := self._keep_still_casters(view, changes.rows, erased):
                 self._fill(frame, view, boxes, solid, casters)
-            moving = casters.moving(solid)
-            if len(new := solid[~moving & (self._held.take(solid) < _ALL)]):
-                _draw(frame, view, self.target, new, Purpose("shadow"))
-                self._held[new], self._backed_up = _ALL, False
-            if len(movers := solid[moving]):
-                self._back_up()
-                _draw(frame, view, self.target, movers, Purpose("shadow"))
-                self._held[movers], self._movers = _MOVING, movers
+            self._add(frame, view, solid, casters.moving(solid))
             drawn = True
         self.view = view
         frame.drawer.stats.shadow_maps_drawn += drawn
+
+    def _add(self, frame: FrameContext, view: ShadowView, rows: Ints, moving: Bools) -> None:
+        """Draw the still casters that it lacks, and then all that move."""
+        held, movers = self._held.take(rows), rows[moving]
+        new = rows[(held < _ALL) & ~moving]
+        # As the camera moves, a few are new in every frame. That is not worth a new backup.
+        self._waited += 1
+        if 4 * len(new) < len(movers) and self._waited < _LONGEST_WAIT and _SOME not in held:
+            movers = np.concatenate([movers, new])
+        elif len(new):
+            _draw(frame, view, self.target, new, Purpose("shadow"))
+            self._held[new], self._backed_up, self._waited = _ALL, False, 0
+        if len(movers):
+            self._back_up()
+            _draw(frame, view, self.target, movers, Purpose("shadow"))
+            self._held[movers], self._movers = _MOVING, movers
 
     def _back_up(self) -> None:
         if not self._backed_up:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -141,10 +142,21 @@ def _round_up(length: float) -> float:
 
 def sun_view(direction: Floats, sphere: Sphere) -> ShadowView:
     """Its range of depths is four times its width, so that the depths in it seldom change."""
-    axes, radius = axes_along(direction), sphere[1] * 1.08
-    steps = np.array([2 / STEPS, 2 / STEPS, 4]) * radius
-    x, y, z = np.round(axes @ sphere[0] / steps).astype(int).tolist()
-    eye, key = (x, y, z) * steps @ axes, (direction.tobytes(), radius, z)
+    along, radius = tuple(direction.tolist()), sphere[1] * 1.08
+    x, y, z = _sun_axes(along).dot(sphere[0]).tolist()
+    step = 2 / STEPS * radius
+    return _sun_view_at(along, radius, round(x / step), round(y / step), round(z / (4 * radius)))
+
+
+@lru_cache(maxsize=8)
+def _sun_axes(direction: tuple[float, ...]) -> Floats:
+    return axes_along(np.array(direction))
+
+
+@lru_cache(maxsize=64)
+def _sun_view_at(direction: tuple[float, ...], radius: float, x: int, y: int, z: int) -> ShadowView:
+    axes, key = _sun_axes(direction), (direction, radius, z)
+    eye = np.multiply((x, y, z), np.array([2 / STEPS, 2 / STEPS, 4]) * radius) @ axes
     return ShadowView(eye, axes, (radius, radius), False, -4 * radius, 4 * radius, key, (x, -y))
 
 

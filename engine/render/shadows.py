@@ -37,7 +37,6 @@ class Shadows:
     def update(self, frame: FrameContext, lights: Lights, cascades: Floats) -> list[str]:
         """Draw what is stale, note each light's layers and fill `u_cascades`. Returns defines."""
         scene, textures, defines = frame.world, frame.textures, []
-        casting = lights.columns["shadows"].nonzero()[0].tolist()
         if self._whole[0] != scene.graph.drawables.version:
             self._whole = scene.graph.drawables.version, shadow_views.scene_sphere(scene)
         if self._detail_error != (error := frame.kept(Culler).detail.error):
@@ -46,12 +45,12 @@ class Shadows:
                 for layer in array.maps:
                     layer.view = None
         changes = self._casters.update(scene)
-        suns = [index for index in casting if index < lights.suns]
+        suns = [index for index in lights.shadowed if index < lights.suns]
         self._suns = self._update_suns(frame, lights, suns, changes, cascades) if suns else None
         if self._suns:
             textures.sun_shadows, textures.sun_tints = self._suns.depths, self._suns.tints
             defines += [f"SHADOWED_SUNS {len(suns)}", *["SUN_TINTS"] * bool(self._suns.tints)]
-        lamps = [index for index in casting if lights.columns["kind"][index] != SUN]
+        lamps = [index for index in lights.shadowed if lights.columns["kind"][index] != SUN]
         self._lamps = self._update_lamps(frame, lights, lamps, changes) if lamps else None
         if self._lamps:
             textures.lamp_shadows, textures.lamp_tints = self._lamps.depths, self._lamps.tints

@@ -82,7 +82,7 @@ class UploadBudget:
                     for batch in drawn
                 }
                 keys = {b: old.get((meshes[b.slot], b.skinning), 0) for b in unready}
-                kept = [b._replace(key=keys.get(b, b.key)) for b in batches]
+                kept = [b.with_key(keys.get(b, b.key)) for b in batches]
                 kept = [batch for batch in kept if batch.key]
         alive = [TABLE.keys[key] for key in {batch.key for batch in kept}]
         self._drawn.append((kept, list(meshes), purpose, alive))

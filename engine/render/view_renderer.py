@@ -29,6 +29,8 @@ class ViewRenderer:
 
     def __init__(self, added: Sequence[RenderPass]) -> None:
         order = in_order(_PASSES, added)
+        if first := order.index(_PASSES[0]):  # An earlier pass may move things.
+            order.insert(first, RenderPass("cull", lambda frame: frame.world.graph.refresh()))
         last = order.index(_PASSES[-1])
         self.per_camera, self.per_frame = order[:last], order[last + 1 :]
         self.memory: dict[object, object] = {}
@@ -36,8 +38,6 @@ class ViewRenderer:
 
 def cull(frame: FrameContext) -> None:
     scene, camera, size = frame.world, frame.camera, frame.size
-    if frame.drawer.stats.pass_ms:  # An earlier pass may have moved things.
-        scene.graph.refresh()
     frame.drawer.device.shared(TableUploads).update(scene.graph.deformers, frame.textures)
     asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
     culler, error = frame.kept(Culler), 0.0 if frame.exact else camera.detail_error
@@ -52,9 +52,9 @@ def draw_opaque(frame: FrameContext) -> None:
     camera, targets = frame.camera, frame.targets
     radiance = bool(frame.visible.draws.refracts or camera.bloom or frame.linear)
     frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
-    frame.defines += ("FOG",) * bool(frame.world.fog)
-    frame.defines += ("HORIZON_FOG",) * bool(frame.world.fog and "ATMOSPHERE" in frame.lighting)
-    frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)
+    if frame.world.fog:
+        frame.defines += ("FOG",) + ("HORIZON_FOG",) * ("ATMOSPHERE" in frame.lighting)
+    frame.target = targets.scene_with_radiance if radiance else targets.scene
     frame.target.clear(clear_color(frame.world), depth=not frame.has_depth)
     _draw_batches(frame, frame.visible.draws.opaque, frame.visible.instances)
     if frame.visible.doubtful:
@@ -77,7 +77,8 @@ def resolve(frame: FrameContext) -> None:
     if frame.targets.samples > 1:
         copies.resolve(frame.targets.scene, frame.targets.picture)
     frame.draw_on(frame.targets.picture)
-    frame.defines = tuple(define for define in frame.defines if define != "RADIANCE")
+    if "RADIANCE" in frame.defines:
+        frame.defines = tuple(define for define in frame.defines if define != "RADIANCE")
 
 
 _PASSES = (

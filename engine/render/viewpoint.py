@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from engine.scene.camera import Camera
 from engine.scene.transform import Transform
 
 ROUNDING = 3e-7  # How far off a float32 sphere can be, as a share of its distance from the origin.
+_AHEAD = glm.dvec3(0, 0, 1)
 
 
 @dataclass(eq=False)
@@ -23,12 +24,14 @@ class Viewpoint:
     """Where a picture or a shadow map is taken from, and what it takes in, in world space."""
 
     eye: Floats  # (3,)
-    axes: Floats  # (3, 3): right, up and forward, a row each.
+    axes: Floats  # (3, 3) float64: right, up and forward, a row each.
     half: tuple[float, float]  # Width and height; at a distance of 1 if `perspective`.
     perspective: bool
     near: float
     far: float
     centre: tuple[float, float] = field(default=(0, 0), kw_only=True)  # The axis, in clip space.
+    _numbers: array[float] | None = field(default=None, init=False, repr=False)  # Of `block`.
+    _ahead: tuple[Floats, float] | None = field(default=None, init=False, repr=False)
 
     @staticmethod
     def of(camera: Camera, transform: Transform, aspect: float) -> Viewpoint:
@@ -40,7 +43,7 @@ class Viewpoint:
             camera.near or 0,
             camera.far or math.inf,
         )
-        return _view_from(transform.world_matrix.to_tuple(), camera.shift, *lens)
+        return _view_from(transform.world_matrix.to_bytes(), camera.shift, *lens)
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -60,13 +63,10 @@ class Viewpoint:
 
     def depths(self, spheres: Floats) -> Floats:
         """Of the centres of (n, 4) spheres."""
-        forward, start = self._depth_plane
-        return spheres @ forward - start
-
-    @cached_property
-    def _depth_plane(self) -> tuple[Floats, np.float32]:
-        forward = self.axes[2]
-        return np.array([*forward.tolist(), 0], np.float32), np.float32(forward @ self.eye)
+        if not self._ahead:
+            forward = self.axes[2]
+            self._ahead = np.array([*forward.tolist(), 0], np.float32), float(forward.dot(self.eye))
+        return np.asarray(spheres.dot(self._ahead[0]) - self._ahead[1])
 
     def fitted(self, spheres: Floats) -> Viewpoint:
         """With a near and far that suit these visible spheres, where they were left open."""
@@ -81,46 +81,66 @@ class Viewpoint:
 
     def planes(self, front: bool = True) -> Floats:
         """(k, 5): x, y, z, 1 and a limit. The four sides come first."""
-        (width, height), (x, y), eye = self.half, self.centre, glm.dvec3(self.eye.tolist())
-        right, up, forward = map(glm.dvec3, self.axes.tolist())
-        planes = [(right, width + x * width), (-right, width - x * width)]
-        planes += [(-up, height + y * height), (up, height - y * height)]
-        if self.perspective:
-            planes = [(glm.normalize(inward + reach * forward), 0.0) for inward, reach in planes]
-        planes += [(forward, -self.near)] * front + [(-forward, self.far)] * (self.far < math.inf)
-        margin = ROUNDING * glm.length(eye)
-        return np.array([(*n, 1, glm.dot(n, eye) - d - margin) for n, d in planes], np.float32)
+        eye, to_world = glm.dvec3(*self.eye.tolist()), glm.dmat3.from_bytes(self.axes.tobytes())
+        planes = _sides(self.half, self.centre, self.perspective)
+        planes += ((_AHEAD, -self.near),) * front + ((-_AHEAD, self.far),) * (self.far < math.inf)
+        numbers, margin = array("f"), ROUNDING * glm.length(eye)
+        for inward, reach in planes:
+            normal = to_world * inward
+            numbers.extend((normal.x, normal.y, normal.z, 1, glm.dot(normal, eye) - reach - margin))
+        return np.ndarray((len(planes), 5), np.float32, numbers)
 
     def block(self, size: tuple[int, int], exposure: float = 1.0, time: float = 0.0) -> bytes:
         """The contents of shaders/view.glsl's block."""
+        self._numbers = self._numbers or self._fixed_numbers()
+        numbers = self._numbers[:]
+        numbers[19], numbers[32], numbers[33] = time, 1 / size[0], 1 / size[1]
+        numbers[34] = exposure
+        return numbers.tobytes()
+
+    def _fixed_numbers(self) -> array[float]:
         (width, height), (x, y), near, far = self.half, self.centre, self.near, self.far
-        right, up, forward = self.axes.tolist()
+        (right, up, forward), eye = self.axes.tolist(), self.eye.tolist()
         if self.perspective:
             scale = 1.0 if far == math.inf else (far + near) / (far - near)
-            last = glm.dvec4(0, 0, -near * (scale + 1), 0)
+            last = [0, 0, -near * (scale + 1), 0]
         else:
-            scale, last = 2 / (far - near), glm.dvec4(x, y, -(far + near) / (far - near), 1)
+            scale, last = 2 / (far - near), [x, y, -(far + near) / (far - near), 1]
         numbers: list[float] = []
-        eye = self.eye.tolist()
         for r, u, f, exact, rounded in zip(right, up, forward, eye, array("f", eye), strict=True):
             w = f * self.perspective
             numbers += (column := (r / width + x * w, y * w - u / height, f * scale, w))
-            last += glm.dvec4(column) * (rounded - exact)  # Far out, a sun's eye is no float32.
-        numbers += [*last, *eye, time, *right, width, *up, height]
-        numbers += [*forward, self.perspective, 1 / size[0], 1 / size[1], exposure, 0, x, y, 0, 0]
-        return array("f", numbers).tobytes()
+            if rounded != exact:  # Far out, a sun's eye is no float32.
+                last = [a + b * (rounded - exact) for a, b in zip(last, column, strict=True)]
+        numbers += [*last, *eye, 0, *right, width, *up, height]
+        return array("f", [*numbers, *forward, self.perspective, 0, 0, 0, 0, x, y, 0, 0])
 
 
 @lru_cache(maxsize=16)
-def _view_from(columns: Any, shift: tuple[float, float], *lens: Any) -> Viewpoint:
+def _view_from(matrix: bytes, shift: tuple[float, float], *lens: Any) -> Viewpoint:
     """The same object for as long as a camera stands still. Its scale plays no part."""
-    _, up, back, eye = (glm.dvec3(column[:3]) for column in columns)
+    numbers = array("f", matrix).tolist()
+    up, back = glm.dvec3(*numbers[4:7]), glm.dvec3(*numbers[8:11])
     right = glm.cross(up, back)
     if not glm.length2(right):
         raise ValueError("a camera cannot see with a scale of zero")
     right, forward = glm.normalize(right), -glm.normalize(back)
-    axes = np.array([*right, *glm.cross(right, forward), *forward]).reshape(3, 3)
-    return Viewpoint(np.array([*eye]), axes, *lens, centre=(2 * shift[0], 2 * shift[1]))
+    rows = right.to_bytes() + glm.cross(right, forward).to_bytes() + forward.to_bytes()
+    eye, axes = np.array(numbers[12:15]), np.ndarray((3, 3), float, rows)
+    return Viewpoint(eye, axes, *lens, centre=(2 * shift[0], 2 * shift[1]))
+
+
+@lru_cache(maxsize=64)
+def _sides(
+    half: tuple[float, float], centre: tuple[float, float], perspective: bool
+) -> tuple[tuple[glm.dvec3, float], ...]:
+    """Each one's inward normal along the view's axes, and its distance from the eye."""
+    (width, height), (x, y), right, up = half, centre, glm.dvec3(1, 0, 0), glm.dvec3(0, 1, 0)
+    sides = [(right, width + x * width), (-right, width - x * width)]
+    sides += [(-up, height + y * height), (up, height - y * height)]
+    if perspective:
+        sides = [(glm.normalize(inward + reach * _AHEAD), 0.0) for inward, reach in sides]
+    return tuple(sides)
 
 
 @np.errstate(invalid="ignore", over="ignore")

@@ -73,6 +73,8 @@ class Camera(Component):
 
     def __post_init__(self) -> None:
         self.check_range()
+        for each in self.fields.values():  # Defaults are slower to read, and each frame reads all.
+            self.set_field(each, self.get_field(each))
 
     def shows(self, layer: str) -> bool:
         """Whether it draws this layer. What has no `RenderLayer` is on "default"."""

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.geometry.arrays import Bools, Floats, Ints, as_slice, grown
+from engine.geometry.arrays import Bools, Floats, Ints, as_slice, grown, rows_of
 from engine.geometry.bvh import morton_order
 
 # Of (n, 4) spheres: true of any that encloses a hit, and false of NaN.
@@ -31,6 +31,7 @@ class CullIndex:
         self._members: Floats = np.zeros((0, 4), np.float32)  # As `_blocks`; NaN for none.
         self._places: Ints = np.zeros(0, np.intp)  # By row, if it is sorted: among `_members`.
         self._loose: Ints | None = None
+        self._where: Ints | slice = slice(0)  # The same, quicker to index with.
         self._added = self._moves = self._wasted = 0
 
     def grow(self, capacity: int) -> None:
@@ -58,6 +59,7 @@ class CullIndex:
     def loose(self) -> Ints:
         if self._loose is None:
             self._loose = (self._state == _LOOSE).nonzero()[0]
+            self._where = as_slice(self._loose)
         return self._loose
 
     def settle(self, spheres: Floats) -> None:
@@ -93,11 +95,11 @@ class CullIndex:
         """The rows whose spheres pass."""
         rows = self.loose
         if len(rows):
-            where = as_slice(rows)
-            hits = test(spheres[where] if isinstance(where, slice) else spheres.take(rows, axis=0))
+            hits = test(rows_of(spheres, self._where))
             rows = rows if np.count_nonzero(hits) == len(rows) else rows[hits]
         if not len(self._blocks):
             return rows
         passed = test(self._block_spheres).nonzero()[0]
         near = self._members.reshape(-1, 4 * BLOCK).take(passed, axis=0).reshape(-1, 4)
-        return np.concatenate([self._blocks.take(passed, axis=0).compress(test(near)), rows])
+        still = self._blocks.take(passed, axis=0).ravel()[test(near)]
+        return np.concatenate([still, rows]) if len(rows) else still

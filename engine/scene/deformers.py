@@ -101,7 +101,7 @@ class Deformers:
         for name in ("skinning", "starts", "_sphere_spans", "_moved"):
             setattr(self, name, grown(getattr(self, name), capacity))
 
-    def _note_moved(self, rows: Ints, turned: bool) -> None:
+    def _note_moved(self, rows: Ints, turned: Ints) -> None:
         if self._bindings:
             self._moved[rows] = self._any_moved = True
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, rows_of
 from engine.geometry.rotations import to_lanes
 from engine.model.material import Material
 from engine.model.material_table import TABLE
@@ -24,13 +24,13 @@ class Drawables:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.slot: Ints = np.zeros(0, np.int32)
-        self.material: Ints = np.zeros(0, np.int32)  # Rows of the material table.
+        self.slot: Ints = np.zeros(0, np.intp)
+        self.material: Ints = np.zeros(0, np.intp)  # Rows of the material table.
         self.spheres: Floats = np.zeros((0, 4), np.float32)  # World centre and radius.
         self.mirrored = np.zeros(0, bool)
         self.any_mirrored = False  # Ever.
         self.hidden = np.zeros(0, bool)
-        self._offsets: Floats = np.zeros((0, 3), np.float32)  # From the origin to the centre.
+        self._offsets: Floats = np.zeros((0, 4), np.float32)  # As `spheres`, about the origin.
         self.meshes: list[Mesh | None] = [None]
         self.version = 0  # Counts every change that could alter a picture, but for materials'.
         self.structure_version = 0  # Counts changes to which row draws what.
@@ -43,6 +43,7 @@ class Drawables:
         self._local: Floats = np.zeros((16, 4), np.float32)  # Each slot's sphere in its own space.
         self.halves: Floats = np.zeros((16, 3), np.float32)  # By slot: half the size of its box.
         self.triangles: Ints = np.zeros(16, np.int64)  # By slot.
+        self.most_triangles = 0  # Of any mesh, ever.
         self.rigid = np.zeros(16, bool)  # By slot: whether it has neither bones nor morphs.
         self.stamps: Ints = np.zeros(16, np.int64)  # By slot: new at each edit; 0 if free.
         self._versions: dict[int, int] = {}  # Of each slot's mesh, when last looked at.
@@ -146,33 +147,38 @@ class Drawables:
             self.halves[slot] = [*(box.size / 2 + reach)]
             self.triangles[slot], self.rigid[slot] = len(mesh.triangles), not mesh.deforms
             self.stamps[slot] = self.version
+            self.most_triangles = max(self.most_triangles, len(mesh.triangles))
 
-    def _follow(self, rows: Ints, turned: bool) -> None:
+    def _follow(self, rows: Ints, turned: Ints) -> None:
         self.version += 1
         self._measure()
-        where = as_slice(rows)
-        slots = self.slot[where]
-        if not (drawn := np.count_nonzero(slots)):
+        count, where = self._drawn(rows)
+        if not count:
             return
-        if drawn < len(rows):
-            rows, slots = rows[slots > 0], slots[slots > 0]
-            where = as_slice(rows)
-        if turned:
-            self._fit(rows, where, slots)
-        # Rows that only translated are all roots.
-        origins = self.tree.matrix[:, :3, 3] if turned else self.tree.position
-        for axis in range(3):
-            self.spheres[:, axis][where] = origins[:, axis][where] + self._offsets[:, axis][where]
-        self.index.moved(where, len(rows))
+        if len(turned) and (fitted := self._drawn(turned))[0]:
+            self._fit(fitted[1])
+        spheres, offsets = rows_of(self.spheres, where), rows_of(self._offsets, where)
+        spheres[:] = rows_of(self.tree.matrix, where)[:, :, 3]
+        spheres += offsets
+        spheres[:, 3] = offsets[:, 3]
+        put_rows(self.spheres, where, spheres)
+        self.index.moved(where, count)
 
-    def _fit(self, rows: Ints, where: Ints | slice, slots: Ints) -> None:
-        linear = to_lanes(self.tree.matrix.take(rows, axis=0)[:, :3, :3])
-        local = self._local.take(slots, axis=0).T
-        with np.errstate(over="ignore", invalid="ignore"):
-            put_rows(self._offsets, where, (linear * local[:3]).sum(axis=1).T)
-            self.spheres[:, 3][where] = local[3] * stretch(linear)
-            mirrored = determinants(linear) < 0
-        self._mirror(where, mirrored)
+    def _drawn(self, rows: Ints) -> tuple[int, Ints | slice]:
+        """How many of these ascending rows have meshes, and which."""
+        slots = self.slot[where := as_slice(rows, ascending=True)]
+        if 0 < (count := int(np.count_nonzero(slots))) < len(rows):
+            where = as_slice(rows[slots > 0], ascending=True)
+        return count, where
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _fit(self, where: Ints | slice) -> None:
+        linear = to_lanes(rows_of(self.tree.matrix, where)[:, :3, :3])
+        local = self._local.take(self.slot[where], axis=0).T
+        local[:3] = np.einsum("ijn,jn->in", linear, local[:3])
+        local[3] *= stretch(linear)
+        put_rows(self._offsets, where, local.T)
+        self._mirror(where, determinants(linear) < 0)
 
     def _mirror(self, rows: Ints | slice, mirrored: Any) -> None:
         if (self.mirrored[rows] != mirrored).any():
@@ -208,10 +214,8 @@ def morph_reach(mesh: Mesh) -> float:
 
 def stretch(linear: Floats) -> Floats:
     """A bound on how much (3, 3, n) matrices lengthen a vector; exact unless they shear."""
-    squares = np.einsum("ijn,ijn->jn", linear, linear).max(axis=0)
-    for a, b in ((0, 1), (0, 2), (1, 2)):  # Gershgorin's circles.
-        squares += np.abs(np.einsum("in,in->n", linear[:, a], linear[:, b]))
-    return np.asarray(np.sqrt(squares))
+    products = np.abs(np.einsum("ijn,ikn->jkn", linear, linear))
+    return np.asarray(np.sqrt(products.sum(axis=0).max(axis=0)))  # By Gershgorin's circles.
 
 
 def determinants(linear: Floats) -> Floats:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+from pyglm import glm
 
-from engine.geometry.arrays import Bools, Floats, Ints, as_slice, put_rows, take_rows
-from engine.geometry.rotations import compose_lanes, from_lanes, lane_product, to_lanes
+from engine.geometry.arrays import Bools, Floats, Ints, as_slice, put_rows, rows_of, stable_order
+from engine.geometry.rotations import compose_lanes, lane_product, to_lanes
 
 _MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
+_FEW = 6  # So many rows, such as a camera and a player, are quicker done one by one.
 
 # Places in a plan's rows, and for each the place whose matrix multiplies its own from the left.
 Pass: TypeAlias = tuple[Ints | slice, Ints]
@@ -28,34 +30,47 @@ class Columns(Protocol):
     dirty: Bools
     turned: Bools
     has_children: Bools
+    cells: Any
     count: int
 
     def subtree(self, row: int) -> Iterator[int]: ...
 
 
 class Plan(NamedTuple):
-    """The work that follows from one set of changed rows. Animation repeats it every frame."""
+    """The work that follows from one set of changes. Animation repeats it every frame."""
 
-    rows: Ints  # The changed rows and their descendants, by depth.
+    moved: Ints  # The changed rows and their descendants, ascending.
+    turned: Ints  # Those of them that do more than translate.
+    slid: Ints | slice | None  # Those that do not, and have neither parent nor child.
+    rows: Ints  # The others, by depth.
     where: Ints | slice  # The same, quicker to index with.
     passes: list[Pass]  # From local matrices to world ones.
     anchored: Ints  # The places of those whose parent exists but did not change.
 
 
 def plan_for(tree: Columns, changed: Ints) -> Plan:
-    rows, passes, tops = changed, [], len(changed)
-    if tree.has_children[changed].any():
-        rows = _with_descendants(tree, changed)
+    are_parents = tree.has_children.take(changed)
+    slides = ~(are_parents | tree.turned.take(changed)) & (tree.parent.take(changed) < 0)
+    slid = as_slice(changed[slides], ascending=True) if slides.any() else None
+    moved, rows, passes = changed, changed[~slides], []
+    tops = len(rows)
+    if are_parents.any():
+        moved = _with_descendants(tree, changed)
         place = np.full(tree.count + 1, -1)  # The last one answers for "no parent".
+        place[changed[slides]] = 0
+        rows = moved[place.take(moved) < 0]
         place[rows] = np.arange(len(rows))
         depths = _depths(place[tree.parent[rows]])
-        order = np.argsort(depths, kind="stable")
+        order = stable_order(depths)
         rows, depths = rows[order], depths[order]
         place[rows] = np.arange(len(rows))
         passes = _passes(place[tree.parent[rows]], depths)
         tops = int(np.searchsorted(depths, 1))
     anchored = np.flatnonzero(tree.parent[rows[:tops]] >= 0)
-    return Plan(rows, as_slice(rows), passes, anchored)
+    turns = tree.turned.take(rows)
+    for places, sources in passes:
+        turns[places] |= turns.take(sources)
+    return Plan(moved, np.sort(rows[turns]), slid, rows, as_slice(rows), passes, anchored)
 
 
 def _with_descendants(tree: Columns, changed: Ints) -> Ints:
@@ -104,21 +119,28 @@ def _passes(parents: Ints, depths: Ints) -> list[Pass]:
     return halving + filling[::-1]
 
 
-def run(tree: Columns, plan: Plan) -> bool:
-    """Update the plan's world matrices. Returns False if they only translated."""
-    rows, where = plan.rows, plan.where
-    positions = take_rows(tree.position, where)
-    if not plan.passes and not len(plan.anchored) and not np.count_nonzero(tree.turned[where]):
+def run(tree: Columns, plan: Plan) -> None:
+    """Update the plan's world matrices."""
+    if plan.slid is not None:
+        positions = rows_of(tree.position, plan.slid)
         for axis in range(3):
-            tree.matrix[:, axis, 3][where] = positions[:, axis]
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        turns, scales = take_rows(tree.rotation, where), take_rows(tree.scale, where)
-        lanes = compose_lanes(positions, turns, scales)
-        if len(anchored := plan.anchored):
-            above = to_lanes(tree.matrix.take(tree.parent[rows[anchored]], axis=0))
-            lanes[:3, :, anchored] = lane_product(above, lanes.take(anchored, axis=2))
-        for places, sources in plan.passes:
-            lanes[:3, :, places] = lane_product(lanes[:3].take(sources, axis=2), lanes[..., places])
-    put_rows(tree.matrix, where, from_lanes(lanes))
-    return True
+            tree.matrix[:, axis, 3][plan.slid] = positions[:, axis]
+    if len(plan.rows) > _FEW or plan.passes or len(plan.anchored):
+        return _compose(tree, plan)
+    for row in plan.rows.tolist():
+        numbers = glm.transpose(tree.cells.local_matrix(row)).to_bytes()
+        tree.cells.matrix[64 * row : 64 * row + 64] = numbers
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _compose(tree: Columns, plan: Plan) -> None:
+    where = plan.where
+    lanes = compose_lanes(
+        rows_of(tree.position, where), rows_of(tree.rotation, where), rows_of(tree.scale, where)
+    )
+    if len(anchored := plan.anchored):
+        above = to_lanes(tree.matrix.take(tree.parent[plan.rows[anchored]], axis=0))
+        lanes[:3, :, anchored] = lane_product(above, lanes.take(anchored, axis=2))
+    for places, sources in plan.passes:
+        lanes[:3, :, places] = lane_product(lanes[:3].take(sources, axis=2), lanes[..., places])
+    put_rows(tree.matrix, where, lanes.transpose(2, 0, 1))

@@ -313,7 +313,7 @@ class Scene(Strict):
 
     def active(self) -> AbstractContextManager[Self]:
         """In a `with`, plain esper calls reach this world, as they do inside its systems."""
-        return self.schedule.active()
+        return self.schedule
 
     def emit(self, *events: object) -> None:
         """Send events: to handlers now, and to each system the next time that it starts.

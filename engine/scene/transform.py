@@ -359,7 +359,7 @@ class Transform(Component):
     @property
     def matrix(self) -> glm.mat4x4:
         """From the entity's space to its parent's."""
-        return _local_matrix(self._cells, self.row)
+        return self._cells.local_matrix(self.row)
 
     @matrix.setter
     def matrix(self, matrix: Matrix) -> None:
@@ -411,7 +411,8 @@ class Transform(Component):
 
     def __repr__(self) -> str:
         position, rotation, scale = (
-            tuple(round(number, 5) for number in values) for values in _local(self._cells, self.row)
+            tuple(round(number, 5) for number in values)
+            for values in (self.position, self.rotation, self.scale)
         )
         return f"Transform({position=}, {rotation=}, {scale=})"
 
@@ -428,25 +429,13 @@ def _scale(value: Vector | float) -> tuple[float, float, float]:
     return xyz(value, "Transform.scale")
 
 
-def _local(cells: Cells, row: int) -> tuple[Any, Any, Any]:
-    at, turn = 3 * row, 4 * row
-    return cells.position[at : at + 3], cells.rotation[turn : turn + 4], cells.scale[at : at + 3]
-
-
-def _local_matrix(cells: Cells, row: int) -> glm.mat4x4:
-    position, (x, y, z, w), scale = _local(cells, row)
-    local = glm.scale(glm.mat4_cast(glm.quat(w, x, y, z)), glm.vec3(*scale))
-    local[3] = glm.vec4(glm.vec3(*position), 1)
-    return local
-
-
 def world_matrix(cells: Cells, row: int) -> glm.mat4x4:
     """By walking up, which stays cheap between writes. A long way is left to the bulk update."""
     total, start = glm.mat4(), row
     for _ in range(32):
         if row == NO_PARENT:
             return total
-        total, row = _local_matrix(cells, row) * total, cells.parent[row]
+        total, row = cells.local_matrix(row) * total, cells.parent[row]
     assert cells.tree
     cells.tree.propagate()
     return glm.mat4(*cells.tree.matrix[start].T.ravel().tolist())

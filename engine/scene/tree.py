@@ -34,7 +34,7 @@ _POSE, _NUMBERS = ("position", "rotation", "scale"), ("parent", "entity", "holds
 class Cells:
     """The columns as flat memoryviews, through which one number is read or written quickly."""
 
-    __slots__ = (*_FLAGS, *_POSE, *_NUMBERS, "axes", "points", "turns", "tree")
+    __slots__ = (*_FLAGS, *_POSE, *_NUMBERS, "axes", "points", "turns", "matrix", "tree")
 
     position: Any
     axes: Any  # The x, y and z of `position`, each by row.
@@ -42,6 +42,7 @@ class Cells:
     rotation: Any
     turns: Any  # `rotation` as a `glm.vec4` for each row.
     scale: Any
+    matrix: Any  # As bytes.
     dirty: Any
     turned: Any
     parent: Any
@@ -55,6 +56,14 @@ class Cells:
         )
         self.axes = tuple(lane.data for lane in position.T)
         self.points, self.turns = map(_viewed_by_glm, (position, rotation))
+
+    def local_matrix(self, row: int) -> glm.mat4x4:
+        """From a row's space to its parent's."""
+        turn, scale, at = self.turns[row], self.scale, 3 * row
+        turned = glm.mat4_cast(glm.quat(turn.w, turn.x, turn.y, turn.z))
+        local = glm.scale(turned, glm.vec3(scale[at], scale[at + 1], scale[at + 2]))
+        local[3] = glm.vec4(self.points[row], 1)
+        return local
 
 
 _PAGE = 256
@@ -100,8 +109,9 @@ class Tree:
         self.count = 0  # No row past this has been used.
         self.links = 0  # Counts changes to the hierarchy.
         self.relinked: set[int] = set()  # Rows that changed parent since the scene last looked.
-        # Told of the rows whose world matrices changed, and whether they did more than translate.
-        self.on_moved: list[Callable[[Ints, bool], None]] = []
+        # Told of the rows whose world matrices changed, and those that did more than translate.
+        # Both ascend.
+        self.on_moved: list[Callable[[Ints, Ints], None]] = []
         self.on_grown: list[Callable[[int], None]] = []
         self._free: list[int] = []
         self._planned: tuple[object, Plan] | None = None
@@ -113,6 +123,7 @@ class Tree:
         for name in _NUMBERS:
             setattr(self.cells, name, getattr(self, name).data)
         self.cells.show(self.position, self.rotation, self.scale)
+        self.cells.matrix = self.matrix.data.cast("B")
         for name in _FLAGS:  # A bytearray is set in half the time of a memoryview.
             flags = bytearray(getattr(self, name)).ljust(capacity, b"\0")
             setattr(self.cells, name, flags)
@@ -206,19 +217,19 @@ class Tree:
         if (first := flags.find(1, 0, self.count)) < 0:
             return
         span = slice(first, flags.rfind(1, 0, self.count) + 1)
-        changes = first, flags[span], self.links
+        changes = first, flags[span], self.cells.turned[span], self.links
         if self._planned is None or self._planned[0] != changes:
             self._planned = changes, plan_for(self, first + self.dirty[span].nonzero()[0])
-        turned = run(self, plan := self._planned[1])
+        run(self, plan := self._planned[1])
         self.dirty[span] = self.turned[span] = False
         for listener in self.on_moved:
-            listener(plan.rows, turned)
+            listener(plan.moved, plan.turned)
 
     @staticmethod
     def row_of(transform: Any) -> int:
         return transform.row  # type: ignore[no-any-return]
 
-    def read(self, name: str, rows: Ints) -> NDArray[Any]:
+    def read(self, name: str, rows: Ints | slice) -> NDArray[Any]:
         column: NDArray[Any] = getattr(self, name)
         return take_rows(column, as_slice(rows))
 
@@ -228,7 +239,7 @@ class Tree:
         squares = np.einsum("ij,ij->i", values, values)
         return bool(0 < squares.min(initial=1) <= squares.max(initial=1) < np.inf)
 
-    def write(self, name: str, rows: Ints, values: NDArray[Any]) -> None:
+    def write(self, name: str, rows: Ints | slice, values: NDArray[Any]) -> None:
         """Set the local "position", "rotation" or "scale" of many rows."""
         where = as_slice(rows)
         put_rows(getattr(self, name), where, normalized(values) if name == "rotation" else values)

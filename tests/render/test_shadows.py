@@ -294,6 +294,27 @@ def test_a_walk_slides_the_maps_and_draws_few_casters_again():
     assert np.mean(triangles[2:]) < 0.7 * fresh.stats.triangles
 
 
+def test_a_walk_among_a_crowd_ends_with_only_the_crowd_drawn_again():
+    (world, eye), crowd = field(), [Transform((x / 4, 0.5, -6)) for x in range(-40, 40)]
+    small = Mesh([(0, 0, 0), (0.2, 0, 0), (0, 0.2, 0.2)])
+    for mover in crowd:
+        world.spawn(small, mover)
+    with Renderer((48, 32), 1) as renderer:
+        for step in range(24):
+            eye.position, eye.yaw = (0.1 * min(step, 12), 1.7, 0), min(step, 12)
+            for mover in crowd:
+                mover.y += 0.01
+            kept = renderer.render(world).color[..., :3]
+            assert step % 4 or np.abs(kept - rgb(world)).max() <= 1
+        for mover in crowd:
+            mover.y += 0.01
+        renderer.render(world)
+        with_shadows, maps = renderer.stats, renderer.stats.shadow_maps_drawn
+        renderer.render(world)
+    instances = with_shadows.instances - renderer.stats.instances
+    assert 0 < instances == with_shadows.triangles - renderer.stats.triangles <= maps * len(crowd)
+
+
 def triangles_in_shadow_maps(renderer, world):
     renderer.render(world)
     with_shadows = renderer.stats.triangles

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from engine import Light, Transform, TransformSystem, World
+from engine import Light, Mesh, Transform, TransformSystem, World
 
 X, Y, Z = glm.vec3(1, 0, 0), glm.vec3(0, 1, 0), glm.vec3(0, 0, 1)
 
@@ -242,3 +242,30 @@ def test_a_matrix_that_is_no_pose_is_refused(place, cause):
     with pytest.raises(ValueError, match=cause):
         transform.matrix = matrix
     assert transform.position == (1, 2, 3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_matrices_and_spheres_follow_any_mix_of_slides_and_turns(seed):
+    random, world, transforms = np.random.default_rng(seed), World(), []
+    mesh = Mesh([(1, 2, 3), (2, 2, 3), (1, 4, 3)])
+    for _ in range(40):
+        transform = Transform(random.normal(size=3), random.normal(size=4), random.uniform(0.5, 2))
+        parent = random.choice(transforms).entity if transforms and random.random() < 0.5 else None
+        world.spawn(transform, *[mesh] * (random.random() < 0.8), parent=parent)
+        transforms.append(transform)
+    drawn = [each for each in transforms if world.has(each.entity, Mesh)]
+    for count in (1, 1, 2, 3, 5, 8, 20, 40) * 2:
+        for transform in random.choice(transforms, count, replace=False):
+            transform.x += 1
+            if random.random() < 0.3:
+                transform.rotation = random.normal(size=4)
+        TransformSystem(world).process()
+        close([world.graph.tree.matrix[t.row] for t in transforms], matrices_of(transforms))
+        matrices = matrices_of(drawn)
+        spheres = world.graph.drawables.spheres[[each.row for each in drawn]]
+        close(spheres[:, :3], (matrices @ (1.5, 3, 3, 1))[:, :3], atol=1e-4)
+        close(spheres[:, 3], np.linalg.norm(matrices[:, :3, 0], axis=1) * np.hypot(0.5, 1))
+
+
+def matrices_of(transforms):
+    return np.array([np.array(each.world_matrix) for each in transforms])
