@@ -5,6 +5,7 @@ Names load on first use, so that a start pays only for what it needs. PYTEST_DON
 
 import gc
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
 _HOMES = {
@@ -79,14 +80,22 @@ else:
             return importlib.import_module(f"engine.{name}")
         if name not in _HOME_OF:
             raise AttributeError(f"module 'engine' has no attribute {name!r}")
+        module = f"engine.{_HOME_OF[name]}"
+        home = importlib.import_module(module) if module in sys.modules else _import(module)
+        return globals().setdefault(name, getattr(home, name))
+
+    def _import(module: str) -> object:
+        """An import makes many objects and no garbage, so the collector is spared them."""
         collecting = gc.isenabled()
-        gc.disable()  # An import makes many objects and no garbage.
+        gc.disable()
         try:
-            home = importlib.import_module(f"engine.{_HOME_OF[name]}")
+            return importlib.import_module(module)
         finally:
+            if gc.get_freeze_count() < 1000:  # Python 3.12 freezes some itself; a user, far more.
+                gc.freeze()  # With the next line, this makes them old without looking at any.
+                gc.unfreeze()
             if collecting:
                 gc.enable()
-        return globals().setdefault(name, getattr(home, name))
 
     def __dir__() -> list[str]:
         return __all__

@@ -25,7 +25,7 @@ float sheen_lobe(float a, float nv, float nl, float nh) {
     return distribution / (4.0 * max(nl + nv - nl * nv, 1e-4));
 }
 
-// From render/brdf_lut.py: the scale and bias on f0 of GGX's albedo (Karis 2013); sheen's albedo.
+// From albedos.f32: the scale and bias on f0 of GGX's albedo (Karis 2013); sheen's albedo.
 uniform sampler2D u_albedos;
 
 vec3 albedos(float nv, float roughness) {

@@ -31,7 +31,7 @@ def attach_animators(scene: Scene) -> None:
     """Give each model an Animator, and each Animator its model's clips."""
     player = scene.resource(AnimationPlayer)
     scene.resource(IKSolver)
-    animators = scene.registry.by_entity(Animator)
+    animators = (info := scene.registry.info(Animator)).components
     instances = scene.registry.by_entity(ModelInstance)
 
     def add_animator(entity: int, animator: Animator) -> None:
@@ -42,7 +42,7 @@ def attach_animators(scene: Scene) -> None:
         if entity in animators:
             animators[entity]._stack.use_model(instance.model.clips)
         else:
-            scene.add(entity, Animator())
+            scene.registry.give(entity, {info: Animator()})
 
     def unbind(entity: int, component: object) -> None:
         if entity in animators:

@@ -1,8 +1,10 @@
 """The work of inserting one combination of component types, worked out once."""
 
 from collections.abc import Iterable
+from functools import partial
 
-from engine.ecs.component_info import ComponentInfo
+from engine.ecs.callbacks import CallbackQueue
+from engine.ecs.component_info import Callback, ComponentInfo
 
 Lineage = tuple[ComponentInfo, ...]
 
@@ -10,14 +12,26 @@ Lineage = tuple[ComponentInfo, ...]
 class Archetype:
     """Where each of a sequence of components goes. A registry keeps one for each that it has seen.
 
-    `listed` pairs each one's place in the sequence with the infos of its lineage. `owned` and
-    `checked` have the places, of the first `given`, that need looking at before they go in.
+    Its lists pair a place in the sequence with what to do for the component there. `owned` and
+    `checked` are of the first `given`, which need looking at before they go in.
     """
 
     def __init__(self, lineages: Iterable[Lineage], given: int) -> None:
-        self.listed = [(place, info) for place, each in enumerate(lineages) for info in each]
-        families = [(place, info) for place, info in self.listed if info.family is info]
+        self._listed = [(place, info) for place, each in enumerate(lineages) for info in each]
+        families = [(place, info) for place, info in self._listed if info.family is info]
         self.types = [family.type for _, family in families]
         self.missing = self.types[given:]  # Required, and made for each entity.
         self.owned = [place for place, family in families[:given] if family.owned]
         self.checked = [(place, family.check) for place, family in families[:given] if family.check]
+        self.kept = [(place, family.type, family.components) for place, family in families]
+        self.derived = [(at, i.components) for at, i in self._listed if i.family is not i]
+        self.attached = [(at, info) for at, info in families if info.owned or info.attach]
+
+    def find_listeners(self, queue: CallbackQueue) -> None:
+        """Note the queries, hooks and watchers that there are now."""
+        self.queried = [info for _, info in self._listed if info.including or info.excluding]
+        self.hooks: list[tuple[int, list[Callback]]] = []
+        for place, info in self._listed:
+            watchers: list[Callback] = [partial(queue.add, call) for call in info.watch_added]
+            # `added` is not copied, since a hook can add a plugin, whose own hook is then due.
+            self.hooks += [(place, calls) for calls in (info.added, watchers) if calls]

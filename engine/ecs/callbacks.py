@@ -18,6 +18,9 @@ class CallbackQueue:
         self.depth = 0
         self._errors: list[Exception] = []
 
+    def add(self, call: Callable[..., object], *arguments: Any) -> None:
+        self.waiting.append((call, arguments))
+
     def call_waiting(self) -> None:
         """Make the calls now, inside a `with`."""
         while self.waiting:

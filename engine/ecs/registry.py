@@ -76,7 +76,7 @@ class Registry:
         with self.callbacks:
             for entity, component in list(old.components.items()):
                 self.drop(entity, old.family, replacing=True)
-                self._add(entity, {new.family: converted(component, new.type)})
+                self.give(entity, {new.family: converted(component, new.type)})
         new.watch_added, new.watch_removed = old.watch_added, old.watch_removed
         self.infos.update({cls: new for cls, info in self.infos.items() if info is old})
         self.archetypes.clear()
@@ -131,12 +131,18 @@ class Registry:
         info = self.info(cls)
         info.added += [added] if added else []
         info.removed += [removed] if removed else []
+        self._note_listeners()
 
     def watch(self, cls: type, added: Callback | None, removed: Callback | None) -> None:
         info = self.info(cls)
         info.watch_added += [added] if added else []
         info.watch_removed += [removed] if removed else []
         self.watches_removals |= bool(removed)
+        self._note_listeners()
+
+    def _note_listeners(self) -> None:
+        for archetype in (*self.archetypes.values(), *self._for_adding.values()):
+            archetype.find_listeners(self.callbacks)
 
     def selection(self, types: Types, having: Types = (), without: Types = ()) -> Selection:
         """The cached set of entities with all of `types` and `having`, and none of `without`."""
@@ -151,6 +157,7 @@ class Registry:
             selection = self._selections[types, having, without] = Selection(*columns, len(types))
             for listeners in [i.including for i in needed] + [i.excluding for i in barred]:
                 listeners.append(selection)
+            self._note_listeners()
         return selection
 
     def query(self, types: Types, without: Types) -> Iterator[Any]:
@@ -196,9 +203,10 @@ class Registry:
             for needed in (self.info(cls) for info in lineage for cls in info.requires):
                 if needed.family.type not in held and all(needed not in each for each in lineages):
                     lineages.append(needed.lineage)
-        return Archetype(lineages, len(components))
+        (archetype := Archetype(lineages, len(components))).find_listeners(self.callbacks)
+        return archetype
 
-    def _add(self, entity: int, components: Checked) -> None:
+    def give(self, entity: int, components: Checked) -> None:
         """Give an entity checked components of types that it lacks."""
         given, known = tuple(components.values()), self._for_adding
         if (key := (*components, *map(type, given))) not in known:
@@ -220,7 +228,7 @@ class Registry:
             if entity in self.alive:
                 for info in components:
                     self.drop(entity, info, replacing=True)
-                self._add(entity, components)
+                self.give(entity, components)
 
     def add_as(self, entity: int, alias: type, component: object) -> None:
         """Give an entity a plain component under another type, as esper's `type_alias` does."""
@@ -242,30 +250,28 @@ class Registry:
             held = context.entities[entity] = {}
             self.alive.add(entity)
         members = context.members
-        for place, info in archetype.listed:
-            component = info.components[entity] = components[place]
-            if info.family is info:
-                held[info.type] = component
-                try:
-                    members[info.type].add(entity)
-                except KeyError:
-                    members[info.type] = {entity}
-                if info.owned:
-                    _set(component, "_entity", entity)
-                if info.attach:
-                    info.attach(entity, component)
-            if info.including or info.excluding:
-                self._reselect(entity, info.excluding, info.including)
+        for place, cls, index in archetype.kept:
+            index[entity] = held[cls] = components[place]
+            try:
+                members[cls].add(entity)
+            except KeyError:
+                members[cls] = {entity}
+        for place, index in archetype.derived:
+            index[entity] = components[place]
+        for place, info in archetype.attached:
+            if info.owned:
+                _set(components[place], "_entity", entity)
+            if info.attach:
+                info.attach(entity, components[place])
+        for info in archetype.queried:
+            self._reselect(entity, info.excluding, info.including)
         if context.active or not context.stale:
             context.acknowledge()
         callbacks.depth += 1  # As `with callbacks`, but quicker.
         try:
-            for place, info in archetype.listed:
-                for hook in info.added:
+            for place, hooks in archetype.hooks:
+                for hook in hooks:
                     hook(entity, components[place])
-                if info.watch_added:
-                    arguments = entity, components[place]
-                    callbacks.waiting.extend((call, arguments) for call in info.watch_added)
         finally:
             callbacks.__exit__()
         return entity
@@ -277,23 +283,21 @@ class Registry:
         rows = map(zip, itertools.repeat(archetype.types), zip(*columns, strict=True))
         context.entities.update(zip(entities, map(dict, rows), strict=True))
         self.alive.update(entities)
-        storing: list[Iterable[object]] = []
-        hooks: list[Iterable[object]] = []
-        for place, info in archetype.listed:
-            column = columns[place]
-            info.components.update(zip(entities, column, strict=True))
-            if info.family is info:
-                context.members.setdefault(info.type, set()).update(entities)
-                storing += [map(set_entity, column, entities)] if info.owned else []
-                storing += [map(info.attach, entities, column)] if info.attach else []
-            for selection in info.including:
-                selection.touched.update(entities)
-            hooks += [map(hook, entities, column) for hook in info.added]
-            for call in info.watch_added:
-                pairs = zip(entities, column, strict=True)
-                self.callbacks.waiting.extend((call, pair) for pair in pairs)
+        calls: list[Iterable[object]] = []
+        for place, cls, index in archetype.kept:
+            index.update(zip(entities, columns[place], strict=True))
+            context.members.setdefault(cls, set()).update(entities)
+        for place, index in archetype.derived:
+            index.update(zip(entities, columns[place], strict=True))
+        for place, info in archetype.attached:
+            calls += [map(set_entity, columns[place], entities)] if info.owned else []
+            calls += [map(info.attach, entities, columns[place])] if info.attach else []
+        for selection in (each for info in archetype.queried for each in info.including):
+            selection.touched.update(entities)
+        for place, hooks in archetype.hooks:
+            calls += [map(hook, entities, columns[place]) for hook in hooks]
         context.acknowledge()
-        deque(itertools.chain(*storing, *hooks), maxlen=0)  # Makes the calls, with no Python loop.
+        deque(itertools.chain(*calls), maxlen=0)  # Makes them, with no Python loop.
         return entities
 
     def _reselect(self, entity: int, lost: list[Selection], gained: list[Selection]) -> None:

@@ -36,7 +36,7 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
 
 def grown(array: Array, length: int) -> Array:
     """A copy of `array` with `length` rows, the new ones zero."""
-    larger = np.zeros_like(array, shape=(length, *array.shape[1:]))
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return cast(Array, larger)
 

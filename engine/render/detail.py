@@ -127,7 +127,9 @@ class DetailChooser:
         self._rests -= counts > 0
         ready = (counts > 0) & (self._rests <= 0)
         often = np.flatnonzero(ready & (self._draws >= (_MANY if self._in_window else _OFTEN)))
-        if len(due := np.union1d(np.flatnonzero(ready & (counts >= _MANY)), often[:_AT_ONCE])):
+        ready &= counts >= _MANY
+        ready[often[:_AT_ONCE]] = True
+        if len(due := np.flatnonzero(ready)):
             self._candidates[due] = self._draws[due] = 0
             self._any_candidates = bool(self._candidates.any())
             self._waiting.update(dict.fromkeys(due.tolist()))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.geometry.arrays import Floats
+from engine.geometry.arrays import Floats, any_per_row
 from engine.geometry.rotations import transform_points
 from engine.geometry.simplify.surface import Simplified
 from engine.geometry.threads import Task
@@ -81,7 +81,7 @@ def _shells(scene: Scene, row: int) -> Floats:
     drawables, matrices = scene.graph.drawables, scene.graph.tree.matrix
     found, own = [np.zeros((0, 3, 3), np.float32)], drawables.spheres[row]
     with np.errstate(all="ignore"):
-        alike = abs(drawables.spheres - own).max(axis=1) < own[3] / 4
+        alike = ~any_per_row(~(abs(drawables.spheres - own) < own[3] / 4))
     for other in np.flatnonzero(alike & (drawables.slot > 0))[: _MOST_SHELLS + 1].tolist():
         mesh = drawables.meshes[drawables.slot[other]]
         if other != row and mesh and not mesh.deforms:

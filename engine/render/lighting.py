@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import pkgutil
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from engine.gpu.programs import BLOCKS
 from engine.gpu.textures import GpuTexture, Sampler, Table
 from engine.model.color import Color
 from engine.render import lights
-from engine.render.brdf_lut import SIZE, albedo_table
 from engine.render.context import FrameContext
 
 _HIDDEN_AT_DISTANCE = -math.log(0.05)  # `Fog.distance` hides 95%.
@@ -99,4 +99,5 @@ def _plain_sampler(device: Device) -> Sampler:
 
 
 def _albedo_texture(device: Device) -> GpuTexture:
-    return GpuTexture(device, (SIZE, SIZE), "rgba32f", albedo_table())
+    table = np.frombuffer(pkgutil.get_data("engine.shaders", "albedos.f32") or b"", "<f4")
+    return GpuTexture(device, (32, 32), "rgba32f", table.reshape(32, 32, 4))

@@ -126,7 +126,7 @@ class Casters:
         rows, keys, old = rows[dependent], keys[dependent], self._image_versions
         self._image_versions = {
             key: sum(texture.image.version for _, texture in TABLE.keys[key].maps)
-            for key in np.unique(keys).tolist()
+            for key in set(keys.tolist())
             if key in TABLE.keys
         }
         edited = [key for key, version in self._image_versions.items() if old.get(key) != version]

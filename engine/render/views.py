@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
 from operator import length_hint
+from typing import TYPE_CHECKING
 
 from engine.render.frame import Frame
 from engine.render.renderer import Renderer
 from engine.scene.camera import Camera
 from engine.scene.scene import Scene
 from engine.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def render_views(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,8 @@ class Drawables:
         for mesh, users in Counter(meshes).items():
             slot = self._slots.get(mesh) or self._new_slot(mesh)
             self._users[slot] += users
-        self.slot[rows] = list(map(self._slots.__getitem__, meshes))
-        self.material[rows] = [material.row for material in materials]
+        self.slot[rows] = np.fromiter(map(self._slots.__getitem__, meshes), np.intp, len(rows))
+        self.material[rows] = np.fromiter(map(attrgetter("row"), materials), np.intp, len(rows))
         self.tree.dirty[rows] = self.tree.turned[rows] = True
         self.index.add(rows)
         self.version += 1

@@ -51,14 +51,14 @@ class Hierarchy:
         return self.rows[entity]
 
     def _attach(self, entity: int, transform: Transform) -> None:
+        cells = self.tree.cells
         if transform._cells.tree:
-            row = transform.row
-            self.tree.cells.holds[row] += 1
+            cells.holds[row := transform.row] += 1
         elif entity in self.rows:
-            transform.move_to(self.tree.cells, row := self.rows[entity])
+            transform.move_to(cells, row := self.rows[entity])
         else:
-            transform.move_to(self.tree.cells, row := self.tree.allocate(), fresh=True)
-        self.rows[entity], self.tree.cells.entity[row] = row, entity
+            transform.move_to(cells, row := self.tree.allocate(), fresh=True)
+        self.rows[entity], cells.entity[row] = row, entity
 
     def _detach(self, entity: int, transform: Transform, replacing: bool) -> None:
         transform.move_out()

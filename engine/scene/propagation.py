@@ -79,7 +79,7 @@ def _with_descendants(tree: Columns, changed: Ints) -> Ints:
         below = itertools.chain.from_iterable(map(tree.subtree, changed.tolist()))
         walked = list(itertools.islice(below, budget))
         if len(walked) < budget:
-            return np.unique(walked)
+            return np.array(sorted(set(walked)))
     affected = tree.dirty[: tree.count].copy()
     above = tree.parent[: tree.count].copy()
     climbing = np.flatnonzero(above >= 0)

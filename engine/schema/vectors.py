@@ -30,7 +30,9 @@ def xyz(value: Vector, what: str = "a vector") -> tuple[float, float, float]:
     """Three finite floats, or an error that names `what`."""
     try:
         x, y, z = value
-        finite = -LARGEST < x < LARGEST and -LARGEST < y < LARGEST and -LARGEST < z < LARGEST
+        finite = math.hypot(x, y, z) < LARGEST
+    except OverflowError:
+        finite = False
     except (TypeError, ValueError):
         raise TypeError(f"{what} takes three numbers, not {value!r}") from None
     if not finite:

@@ -1,10 +1,12 @@
 """The committed assets are what the scripts make, and the modelling kit is sound."""
 
+from importlib import resources
+
 import numpy as np
 import pytest
 
 from engine import Animator, Sound, Texture, assets, load
-from engine.assets.make import MODELS, make, noise, shapes, surfaces
+from engine.assets.make import MODELS, albedos, make, noise, shapes, surfaces
 
 KINDS = ("models", "pictures", "sounds")
 
@@ -27,6 +29,11 @@ def difference(first, second):
 
 def volume(shape):
     return np.linalg.det(shape.positions[shape.triangles]).sum() / 6
+
+
+def test_the_committed_table_of_albedos_is_up_to_date():
+    stored = np.frombuffer((resources.files("engine.shaders") / "albedos.f32").read_bytes(), "<f4")
+    np.testing.assert_allclose(stored, albedos.albedo_table().ravel(), atol=1e-3)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -1,10 +1,13 @@
-"""The share of light that each lobe reflects, by view angle and roughness."""
+"""The share of light that each lobe reflects, by view angle and roughness.
+
+It is kept as `shaders/albedos.f32`, since working it out would slow every start.
+"""
 
 import numpy as np
 
 from engine.geometry.arrays import Floats
 
-SIZE = 32  # shaders/brdf.glsl has the same.
+SIZE = 32  # shaders/brdf.glsl and render/lighting.py have the same.
 
 
 def albedo_table(samples: int = 128) -> Floats:
