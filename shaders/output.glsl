@@ -34,16 +34,10 @@ void write_overlay(vec4 color) {
     o_color = vec4(color.rgb * color.a, color.a);
 }
 
-// An orthographic camera would see one point of the sky; give it a 45 degree view.
-vec3 sky_direction(vec2 uv) {
-    vec2 offset = view_offset(uv, 1.0) * mix(0.414 / u_half_height, 1.0, u_perspective);
-    return normalize(u_forward + offset.x * u_right + offset.y * u_up);
-}
-
 // `shown` is for the eye and `light` is what it stands for; `haze` is the share lost to fog.
 void write_color(vec3 shown, vec3 light, float alpha, float haze) {
 #if defined(FOG) && defined(HORIZON_FOG)
-    float along = min(8.0 * sqrt(turn_from_sun(sky_direction(gl_FragCoord.xy * u_pixel))), 7.999);
+    float along = min(8.0 * sqrt(turn_from_sun(toward_sky(gl_FragCoord.xy * u_pixel))), 7.999);
     vec3 horizon = mix(u_horizon[int(along)], u_horizon[int(along) + 1], fract(along)).rgb * u_environment.x;
     shown = mix(shown, tone_map(horizon), haze);
     light = mix(light, horizon, haze);

@@ -11,19 +11,21 @@
 #endif
 
 in vec2 v_uv;
+in vec3 v_toward, v_within;
 uniform vec4 u_plain;  // The colour that shows instead of the sky.
 
 void main() {
-    vec3 direction = sky_direction(v_uv);
+    float shortening = inversesqrt(dot(v_within, v_within));
+    vec3 direction = v_toward * shortening, within = v_within * shortening;
     float pixel = length(dFdy(direction));
 #if defined(BACKDROP)
-    vec3 light = backdrop(v_uv, to_environment(direction), pixel);
+    vec3 light = backdrop(v_uv, within, pixel);
 #elif defined(ATMOSPHERE)
     vec3 light = environment(direction, 0.0) + heavens(direction, pixel) * u_environment.x;
 #elif defined(PANORAMA)
-    vec3 light = panorama(to_environment(direction), 0.0) * u_environment.x;
+    vec3 light = panorama(within, 0.0) * u_environment.x;
 #else
-    vec3 light = environment(direction, 0.0);
+    vec3 light = built_in_sky(within, 0.0) * u_environment.x;
 #endif
     // Fog lies on the ground, so it hides the horizon and thins toward the zenith.
 #ifdef ATMOSPHERE

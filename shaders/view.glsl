@@ -25,3 +25,9 @@ vec2 view_offset(vec2 uv, float depth) {
     vec2 extent = vec2(u_half_width, -u_half_height) * mix(1.0, depth, u_perspective);
     return (2.0 * uv - 1.0 - u_shift) * extent;
 }
+
+// Not of unit length. An orthographic camera would see one point of the sky; give it 45 degrees.
+vec3 toward_sky(vec2 uv) {
+    vec2 offset = view_offset(uv, 1.0) * mix(0.414 / u_half_height, 1.0, u_perspective);
+    return u_forward + offset.x * u_right + offset.y * u_up;
+}

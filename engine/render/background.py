@@ -7,7 +7,8 @@ from functools import lru_cache
 from engine.model.color import Color
 from engine.render.context import FrameContext
 from engine.render.lights import sun_of
-from engine.render.program_cache import fill_target, screen
+from engine.render.program_cache import fill_target
+from engine.render.shader_source import ProgramSpec
 from engine.scene.scene import Scene
 
 _BLACK = Color(0.0, 0.0, 0.0)
@@ -29,7 +30,7 @@ def draw_sky(frame: FrameContext) -> None:
         inputs |= Daylight.sky_inputs(sun)
     frame.target.use()  # Making a picture's mipmaps can leave another target in use.
     frame.drawer.device.mode("test")
-    spec = screen("sky.frag", *frame.defines, "ENVIRONMENT", *own)
+    spec = ProgramSpec("sky.vert", "sky.frag", (*frame.defines, "ENVIRONMENT", *own))
     fill_target(frame.drawer.device, spec, inputs)
 
 
