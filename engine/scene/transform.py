@@ -274,7 +274,7 @@ class Transform(Component):
     pitch: float = _angle(1, "Degrees up.")
     roll: float = _angle(2, "Degrees about Z.")
 
-    def rotate(self, axis: Vector, degrees: float, *, local: bool = False) -> None:
+    def rotate(self, axis: Vector, degrees: float, local: bool = False) -> None:
         """Turn about an axis of the parent's space or, if `local`, of the entity's own."""
         half_turn = half_turn_about(axis if type(axis) is tuple else xyz(axis, "an axis"), local)
         if not (degrees > -3e38 and degrees < 3e38):
@@ -288,20 +288,18 @@ class Transform(Component):
         """Point -Z, the way that cameras and lights look, at a point in world space."""
         self._aim(glm.vec3(xyz(target, "a target")) - self.world_position, up)
 
-    def face(self, target: Vector, *, upright: bool = True) -> None:
+    def face(self, target: Vector, upright: bool = True) -> None:
         """Point +Z, the front of a model, at a point in world space; if `upright`, by yaw alone."""
         cells, row = self._cells, self.row
-        try:
+        try:  # Spelt out for an upright root, and a target that is finite and to one side.
             x, y, z = target
-            x, z = x - cells.position[3 * row], z - cells.position[3 * row + 2]
-            is_beside = (x or z) and (x + y + z) * 0.0 == 0.0  # And is finite.
+            half = 0.5 * atan2(x := x - cells.xs[row], z := z - cells.zs[row])
+            if upright and (x or z) and (x + y + z) * 0.0 == 0.0 and cells.parent[row] < 0:
+                _WRITE_4(cells.rotation, 16 * row, 0.0, sin(half), 0.0, cos(half))
+                cells.dirty[row] = cells.turned[row] = 1
+                return
         except (TypeError, ValueError):
-            is_beside = False
-        if is_beside and upright and cells.parent[row] == NO_PARENT:
-            half = 0.5 * atan2(x, z)
-            _WRITE_4(cells.rotation, 16 * row, 0.0, sin(half), 0.0, cos(half))
-            cells.dirty[row] = cells.turned[row] = 1
-            return
+            pass
         away = self.world_position - glm.vec3(xyz(target, "a target"))
         self._aim(away * glm.vec3(1, not upright, 1), UP)
 

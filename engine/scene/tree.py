@@ -34,10 +34,23 @@ _POSE, _NUMBERS = ("position", "rotation", "scale"), ("parent", "entity", "holds
 class Cells:
     """The columns as flat memoryviews, through which one number is read or written quickly."""
 
-    __slots__ = (*_FLAGS, *_POSE, *_NUMBERS, "axes", "points", "turns", "matrix", "tree")
+    __slots__ = (
+        *_FLAGS,
+        *_POSE,
+        *_NUMBERS,
+        "axes",
+        "xs",
+        "zs",
+        "points",
+        "turns",
+        "matrix",
+        "tree",
+    )
 
     position: Any
     axes: Any  # The x, y and z of `position`, each by row.
+    xs: Any  # The first and the last of those.
+    zs: Any
     points: Any  # `position` as a `glm.vec3` for each row.
     rotation: Any
     turns: Any  # `rotation` as a `glm.vec4` for each row.
@@ -54,7 +67,7 @@ class Cells:
         self.position, self.rotation, self.scale = (
             a.ravel().data for a in (position, rotation, scale)
         )
-        self.axes = tuple(lane.data for lane in position.T)
+        self.axes = self.xs, _, self.zs = tuple(lane.data for lane in position.T)
         self.points, self.turns = map(_viewed_by_glm, (position, rotation))
 
     def local_matrix(self, row: int) -> glm.mat4x4:
