@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 import weakref
 from dataclasses import dataclass
@@ -63,7 +62,7 @@ class MaterialTable:
             weakref.WeakValueDictionary()
         )
         self._displacing: weakref.WeakSet[MaterialKey] = weakref.WeakSet()
-        self._key_ids = itertools.count(1)
+        self._keys_made = 0
 
     def allocate(self) -> int:
         with self.lock:
@@ -91,12 +90,18 @@ class MaterialTable:
         with self.lock:
             return list(self._displacing)
 
+    @property
+    def keys_dropped(self) -> int:
+        """How many have gone with their last material."""
+        return self._keys_made - len(self.keys)
+
     def intern(self, *fields: Any) -> MaterialKey:
         """The one key that has these fields, which are all of `MaterialKey`'s but its id."""
         with self.lock:
             if (key := self._interned.get(fields)) is not None:
                 return key
-            key = MaterialKey(next(self._key_ids), *fields)
+            self._keys_made += 1
+            key = MaterialKey(self._keys_made, *fields)
             self._interned[fields] = self.keys[key.id] = key
             if key.shader and key.shader.vertex:
                 self._displacing.add(key)

@@ -96,7 +96,7 @@ class MeshDrawer:
         if instances.held is not data:
             instances.write(data)
             instances.held = data
-        ready = {} if stand_in else self._ready_for(scene, purpose, late)
+        ready = {} if stand_in else self.ready_for(scene, purpose, late)
         self.device.program = None  # So that the first program is given this pass's inputs.
         state, calls, copies, triangles = None, 0, 0, 0
         states: dict[object, _State] = {}  # Those worked out in this call, which meshes share.
@@ -138,10 +138,10 @@ class MeshDrawer:
         self.stats.instances += copies
         self.stats.triangles += triangles
 
-    def _ready_for(self, scene: Scene, purpose: Purpose, late: bool) -> _Draws:
-        """How each form of batch was last drawn. Any edit that could change that empties it."""
+    def ready_for(self, scene: Scene, purpose: Purpose, late: bool) -> _Draws:
+        """How each batch's code was last drawn. It is emptied when any could be wrong, or gone."""
         drawables = scene.graph.drawables
-        now = drawables.structure_version, TABLE.key_version, Pixels.edits, self.images.targets_made
+        now = drawables.slots_version, TABLE.keys_dropped, Pixels.edits, self.images.targets_made
         version, ready = self._ready.get(drawables, (None, {}))
         if version != now:
             _, ready = self._ready[drawables] = now, {}

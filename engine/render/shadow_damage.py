@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.geometry.arrays import Bools, Bytes, Floats, Ints, as_slice, grown, put_rows, take_rows
+from engine.geometry.arrays import (
+    Bools,
+    Bytes,
+    Floats,
+    Ints,
+    any_per_row,
+    as_slice,
+    grown,
+    put_rows,
+    take_rows,
+)
 from engine.model.material_table import TABLE
 from engine.model.pixels import Pixels
 from engine.render.batches import CASTS, CUSTOM, CUTOUT, SEE_THROUGH, key_flags, keys_of
@@ -140,13 +150,16 @@ class Casters:
         old, self._tables[name] = self._tables.get(name, table[:0]), table.copy()
         shared, differs = min(len(old), len(table)), np.ones(len(table), bool)
         unequal = old[:shared] != table[:shared]
-        differs[:shared] = unequal.any(axis=1) if table.ndim > 1 else unequal
+        differs[:shared] = unequal if table.ndim == 1 else any_per_row(unequal)
         return differs
 
     def _spans_changed(self, name: str, table: Floats, starts: Ints) -> Bools:
         """Which spans of a table differ. Each runs from its start to the next larger one."""
         if not len(table):
             return np.zeros(len(starts), bool)
-        firsts, spans = np.unique(starts, return_inverse=True)
+        marks = np.zeros(len(table), bool)
+        marks[starts] = True
+        firsts = marks.nonzero()[0]
         differs = self._differs(name, table.ravel())  # Far quicker than row by row.
-        return np.logical_or.reduceat(differs, firsts * table[0].size).take(spans)
+        marks[firsts] = np.logical_or.reduceat(differs, firsts * table[0].size)
+        return marks.take(starts)

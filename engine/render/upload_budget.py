@@ -58,21 +58,19 @@ class UploadBudget:
         purpose: Purpose,
         target: Target,
         textures: SceneTextures,
+        late: bool,
     ) -> list[MeshBatch]:
         """The batches as they can be drawn without a long wait."""
         meshes, kept = scene.graph.drawables.meshes, batches
-        drawn_before = any(
-            drawn is batches and earlier == purpose for drawn, _, earlier, _ in self._before
-        )
-        if purpose in self._passes and not drawn_before:
+        done = self._drawer.ready_for(scene, purpose, late)
+        if purpose in self._passes and any(batch.code not in done for batch in batches):
             known = self._drawer.knows
             kept = batches = [
                 b for each in batches for b in ([each] if known(each.key) else each.apart(scene))
             ]
+            new = [batch for batch in batches if batch.slot and batch.code not in done]
             unready = [
-                b
-                for b in batches
-                if b.slot and not self._prepare(b, meshes[b.slot], purpose, target, textures)
+                b for b in new if not self._prepare(b, meshes[b.slot], purpose, target, textures)
             ]
             if unready:
                 old = {

@@ -106,6 +106,8 @@ def _draw_batches(
     )
     purpose = Purpose("color", frame.defines + shown, frame.lighting, samples, steps)
     if frame.budget:
-        batches = frame.budget.ready(frame.world, batches, purpose, frame.target, frame.textures)
+        batches = frame.budget.ready(
+            frame.world, batches, purpose, frame.target, frame.textures, late
+        )
     frame.target.use()
     frame.drawer.draw(frame.world, batches, instances, purpose, frame.textures, late=late)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges, take_rows
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges, rows_of
 from engine.geometry.rotations import from_lanes, lane_product, to_lanes
 from engine.model.deform import dual_quaternions, morphed, skinned
 from engine.model.mesh import Mesh
@@ -86,6 +86,7 @@ class Deformers:
         self._joint_spheres = Pool(entry=whole, sphere=np.zeros((0, 4), np.float32))
         self._sphere_spans: Ints = np.zeros((0, 2), np.intp)  # By row: start and count.
         self._fit: _JointSpheres | None = None
+        self._binds: tuple[object, Floats] = None, matrices  # As lanes, of the bones last posed.
         self._weights = Pool(weight=self.weights)
         self._known_weights = self.weights
         self._placed: dict[Morph, int] = {}  # How many weights each has in the pool.
@@ -279,8 +280,9 @@ class Deformers:
         with np.errstate(over="ignore", invalid="ignore"):
             if len(entries):
                 placed = to_lanes(self._tree.matrix.take(bones["row"][where], axis=0)[:, :3])
-                binds = to_lanes(take_rows(bones["bind"], where))
-                matrices = from_lanes(lane_product(placed, binds))
+                if self._binds[0] != (key := (self.layout, entries.tobytes())):
+                    self._binds = key, to_lanes(rows_of(bones["bind"], where))
+                matrices = from_lanes(lane_product(placed, self._binds[1]))
                 put_rows(bones["matrix"], where, matrices)
                 put_rows(self.palette, where, matrices)
                 if len(dual := entries[bones["dual"][where]]):

@@ -27,38 +27,56 @@ class Columns(Protocol):
     scale: Floats
     matrix: Floats
     parent: Ints
-    dirty: Bools
     turned: Bools
     has_children: Bools
     cells: Any
     count: int
+    links: int
 
     def subtree(self, row: int) -> Iterator[int]: ...
+
+
+class Branches(NamedTuple):
+    """Changed rows with their descendants, and the products that place them."""
+
+    rows: Ints  # By depth.
+    where: Ints | slice  # The same, quicker to index with.
+    passes: list[Pass]  # From local matrices to world ones.
+    anchored: Ints  # The places of those whose parent exists but did not change.
+    turned: Ints  # The rows that do more than translate.
+    made_for: object = None
 
 
 class Plan(NamedTuple):
     """The work that follows from one set of changes. Animation repeats it every frame."""
 
     moved: Ints  # The changed rows and their descendants, ascending.
-    turned: Ints  # Those of them that do more than translate.
-    slid: Ints | slice | None  # Those that do not, and have neither parent nor child.
-    rows: Ints  # The others, by depth.
-    where: Ints | slice  # The same, quicker to index with.
-    passes: list[Pass]  # From local matrices to world ones.
-    anchored: Ints  # The places of those whose parent exists but did not change.
+    turned: Ints  # Those of them that do more than translate, ascending.
+    slid: Ints | slice | None  # Rows with neither parent nor child that only translate.
+    lone: Branches  # Such rows that do more.
+    linked: Branches  # All the others.
 
 
-def plan_for(tree: Columns, changed: Ints) -> Plan:
-    are_parents = tree.has_children.take(changed)
-    slides = ~(are_parents | tree.turned.take(changed)) & (tree.parent.take(changed) < 0)
-    slid = as_slice(changed[slides], ascending=True) if slides.any() else None
-    moved, rows, passes = changed, changed[~slides], []
-    tops = len(rows)
-    if are_parents.any():
-        moved = _with_descendants(tree, changed)
+def plan_for(tree: Columns, changed: Ints, last: Plan | None) -> Plan:
+    """What comes and goes, such as bullets, is mostly lone, and leaves `last.linked` good."""
+    turns = tree.turned.take(changed)
+    is_lone = ~tree.has_children.take(changed) & (tree.parent.take(changed) < 0)
+    slid, lone, tops = changed[is_lone & ~turns], changed[is_lone & turns], changed[~is_lone]
+    key = tree.links, tops.tobytes(), turns[~is_lone].tobytes()
+    linked = last.linked if last and last.linked.made_for == key else _branches(tree, tops, key)
+    moved, turned = changed, lone
+    if len(tops):
+        moved = np.sort(np.concatenate([slid, lone, linked.rows]))
+        turned = np.sort(np.concatenate([lone, linked.turned]))
+    alone = Branches(lone, as_slice(lone, ascending=True), [], lone[:0], lone)
+    return Plan(moved, turned, as_slice(slid, ascending=True) if len(slid) else None, alone, linked)
+
+
+def _branches(tree: Columns, changed: Ints, key: object) -> Branches:
+    rows, passes, tops = changed, [], len(changed)
+    if tree.has_children[changed].any():
+        rows = _with_descendants(tree, changed)
         place = np.full(tree.count + 1, -1)  # The last one answers for "no parent".
-        place[changed[slides]] = 0
-        rows = moved[place.take(moved) < 0]
         place[rows] = np.arange(len(rows))
         depths = _depths(place[tree.parent[rows]])
         order = stable_order(depths)
@@ -66,11 +84,10 @@ def plan_for(tree: Columns, changed: Ints) -> Plan:
         place[rows] = np.arange(len(rows))
         passes = _passes(place[tree.parent[rows]], depths)
         tops = int(np.searchsorted(depths, 1))
-    anchored = np.flatnonzero(tree.parent[rows[:tops]] >= 0)
-    turns = tree.turned.take(rows)
+    anchored, turns = np.flatnonzero(tree.parent[rows[:tops]] >= 0), tree.turned.take(rows)
     for places, sources in passes:
         turns[places] |= turns.take(sources)
-    return Plan(moved, np.sort(rows[turns]), slid, rows, as_slice(rows), passes, anchored)
+    return Branches(rows, as_slice(rows), passes, anchored, rows[turns], key)
 
 
 def _with_descendants(tree: Columns, changed: Ints) -> Ints:
@@ -80,7 +97,8 @@ def _with_descendants(tree: Columns, changed: Ints) -> Ints:
         walked = list(itertools.islice(below, budget))
         if len(walked) < budget:
             return np.array(sorted(set(walked)))
-    affected = tree.dirty[: tree.count].copy()
+    affected = np.zeros(tree.count, bool)
+    affected[changed] = True
     above = tree.parent[: tree.count].copy()
     climbing = np.flatnonzero(above >= 0)
     while len(climbing):
@@ -125,22 +143,25 @@ def run(tree: Columns, plan: Plan) -> None:
         positions = rows_of(tree.position, plan.slid)
         for axis in range(3):
             tree.matrix[:, axis, 3][plan.slid] = positions[:, axis]
-    if len(plan.rows) > _FEW or plan.passes or len(plan.anchored):
-        return _compose(tree, plan)
-    for row in plan.rows.tolist():
-        numbers = glm.transpose(tree.cells.local_matrix(row)).to_bytes()
-        tree.cells.matrix[64 * row : 64 * row + 64] = numbers
+    if len(plan.lone.rows) > _FEW:
+        _compose(tree, plan.lone)
+    else:
+        for row in plan.lone.rows.tolist():
+            numbers = glm.transpose(tree.cells.local_matrix(row)).to_bytes()
+            tree.cells.matrix[64 * row : 64 * row + 64] = numbers
+    if len(plan.linked.rows):
+        _compose(tree, plan.linked)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _compose(tree: Columns, plan: Plan) -> None:
-    where = plan.where
+def _compose(tree: Columns, branches: Branches) -> None:
+    where = branches.where
     lanes = compose_lanes(
         rows_of(tree.position, where), rows_of(tree.rotation, where), rows_of(tree.scale, where)
     )
-    if len(anchored := plan.anchored):
-        above = to_lanes(tree.matrix.take(tree.parent[plan.rows[anchored]], axis=0))
+    if len(anchored := branches.anchored):
+        above = to_lanes(tree.matrix.take(tree.parent[branches.rows[anchored]], axis=0))
         lanes[:3, :, anchored] = lane_product(above, lanes.take(anchored, axis=2))
-    for places, sources in plan.passes:
+    for places, sources in branches.passes:
         lanes[:3, :, places] = lane_product(lanes[:3].take(sources, axis=2), lanes[..., places])
     put_rows(tree.matrix, where, lanes.transpose(2, 0, 1))

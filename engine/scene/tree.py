@@ -127,7 +127,7 @@ class Tree:
         self.on_moved: list[Callable[[Ints, Ints], None]] = []
         self.on_grown: list[Callable[[int], None]] = []
         self._free: list[int] = []
-        self._planned: tuple[object, Plan] | None = None
+        self._planned: tuple[object, Plan | None] = None, None
         self._grow(64)
 
     def _grow(self, capacity: int) -> None:
@@ -231,9 +231,11 @@ class Tree:
             return
         span = slice(first, flags.rfind(1, 0, self.count) + 1)
         changes = first, flags[span], self.cells.turned[span], self.links
-        if self._planned is None or self._planned[0] != changes:
-            self._planned = changes, plan_for(self, first + self.dirty[span].nonzero()[0])
-        run(self, plan := self._planned[1])
+        planned, plan = self._planned
+        if plan is None or planned != changes:
+            plan = plan_for(self, first + self.dirty[span].nonzero()[0], plan)
+            self._planned = changes, plan
+        run(self, plan)
         self.dirty[span] = self.turned[span] = False
         for listener in self.on_moved:
             listener(plan.moved, plan.turned)

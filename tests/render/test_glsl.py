@@ -89,10 +89,13 @@ def other_recipes():
             for on in ((), ("BLUR",))
         ),
         *(
-            screen("sky.frag", "ENVIRONMENT", *on)
+            ProgramSpec("sky.vert", "sky.frag", ("ENVIRONMENT", *on))
             for on in (("RADIANCE",), ("SKY", "FOG", "PANORAMA"))
         ),
-        *(screen("sky.frag", "SKY", on) for on in ("ATMOSPHERE", "BACKDROP 1", "BACKDROP 6")),
+        *(
+            ProgramSpec("sky.vert", "sky.frag", ("SKY", on))
+            for on in ("ATMOSPHERE", "BACKDROP 1", "BACKDROP 6")
+        ),
         ProgramSpec(
             "screen.vert", "effect.frag", user=((), user_pieces(effect.code, effect.uniforms))
         ),

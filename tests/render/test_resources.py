@@ -115,6 +115,21 @@ def test_a_closed_renderer_leaves_nothing_behind():
     assert live() == before and closed.stats.draw_calls
 
 
+def test_a_material_that_goes_frees_its_texture_though_its_mesh_stays():
+    world, cube = stage(), Mesh.cube()
+    world.spawn(cube)
+    with Renderer((8, 8), 1) as renderer:
+        renderer.render(world)
+        before = live()["Texture"]
+        painted = world.spawn(cube, Material(color_map=Texture(np.ones((2, 2)))))
+        renderer.render(world)
+        assert live()["Texture"] == before + 1
+        world.despawn(painted)
+        gc.collect()
+        renderer.render(world)
+        assert live()["Texture"] == before
+
+
 def test_ten_thousand_frames_of_spawning_and_despawning_stay_flat():
     world, cube, alive = stage(), Mesh.cube(0.1), []
     with Renderer((2, 2), 1) as renderer:
@@ -129,6 +144,8 @@ def test_ten_thousand_frames_of_spawning_and_despawning_stay_flat():
                     world.despawn(alive.pop(0))
                 world.step()
                 renderer.render(world)
+            # Python's cache of attributes keeps some hundreds of names alive, by chance.
+            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
             return live(), sys.getallocatedblocks()
 
         objects, blocks = run(1000)
@@ -150,6 +167,8 @@ def test_a_hundred_worlds_made_and_dropped_stay_flat():
             gone = weakref.ref(world)
             del world
             # Names that numpy looks up stay in this bounded cache of the interpreter's.
+            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+            # Python's cache of attributes keeps some hundreds of names alive, by chance.
             (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
             return live(), sys.getallocatedblocks(), gone
 
