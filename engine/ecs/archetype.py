@@ -5,6 +5,8 @@ from functools import partial
 
 from engine.ecs.callbacks import CallbackQueue
 from engine.ecs.component_info import Callback, ComponentInfo
+from engine.schema import Component
+from engine.schema.record import set_entity
 
 Lineage = tuple[ComponentInfo, ...]
 
@@ -23,9 +25,10 @@ class Archetype:
         self.missing = self.types[given:]  # Required, and made for each entity.
         self.owned = [place for place, family in families[:given] if family.owned]
         self.checked = [(place, family.check) for place, family in families[:given] if family.check]
+        self.plain = False  # Whether the world has found that they need no check on the whole.
         self.kept = [(place, family.type, family.components) for place, family in families]
         self.derived = [(at, i.components) for at, i in self._listed if i.family is not i]
-        self.attached = [(at, info) for at, info in families if info.owned or info.attach]
+        self.attached = [(at, info.attach or _claim) for at, info in families if info.owned]
 
     def find_listeners(self, queue: CallbackQueue) -> None:
         """Note the queries, hooks and watchers that there are now."""
@@ -35,3 +38,7 @@ class Archetype:
             watchers: list[Callback] = [partial(queue.add, call) for call in info.watch_added]
             # `added` is not copied, since a hook can add a plugin, whose own hook is then due.
             self.hooks += [(place, calls) for calls in (info.added, watchers) if calls]
+
+
+def _claim(entity: int, component: Component) -> None:
+    set_entity(component, entity)

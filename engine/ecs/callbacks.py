@@ -34,6 +34,9 @@ class CallbackQueue:
         self.depth += 1
 
     def __exit__(self, *exception: object) -> None:
+        self.leave()
+
+    def leave(self) -> None:
         try:
             if self.waiting and self.depth == 1:
                 self.call_waiting()

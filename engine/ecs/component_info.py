@@ -32,7 +32,7 @@ class ComponentInfo:
     check: Callable[[Any], None] | None = None  # Raises to refuse a component.
     columns: ColumnSource | None = None
     # Storage is attached before any `added` hook and detached after every `removed` hook.
-    attach: Callback | None = None
+    attach: Callback | None = None  # It also tells an owned component its entity.
     detach: Callable[[int, Any, bool], None] | None = None
     added: list[Callback] = field(default_factory=list)
     removed: list[Callback] = field(default_factory=list)

@@ -11,6 +11,7 @@ from pyglm import glm
 
 from engine.geometry.arrays import Ints, grown, take_rows
 from engine.schema import Component, Field, Vec3Field
+from engine.schema.record import set_entity
 from engine.schema.vectors import live
 
 T = TypeVar("T")
@@ -129,6 +130,7 @@ class Table:
         for name in component._columns.keys() - self.columns.keys():
             vars(component)[f"_{name}"] = component._columns[name]
         component._keep(self.columns, row)
+        set_entity(component, entity)
 
     def detach(self, entity: int, component: Packed, replacing: bool) -> None:
         self._free.append(component._row)

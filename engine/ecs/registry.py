@@ -24,7 +24,6 @@ Held: TypeAlias = tuple[int, ComponentInfo]  # An entity, and the family of one 
 Types: TypeAlias = tuple[type, ...]
 
 _MOST_ROUNDS = 100  # For a watcher that gives back whatever is taken.
-_set = object.__setattr__  # Past a `Record`'s checks, and quicker than `set_entity`.
 _NOT_COMPONENTS = (type(None), bool, int, float, str, tuple, list, dict, set)
 
 
@@ -256,15 +255,13 @@ class Registry:
                 members[cls].add(entity)
             except KeyError:
                 members[cls] = {entity}
-        for place, index in archetype.derived:
-            index[entity] = components[place]
-        for place, info in archetype.attached:
-            if info.owned:
-                _set(components[place], "_entity", entity)
-            if info.attach:
-                info.attach(entity, components[place])
-        for info in archetype.queried:
-            self._reselect(entity, info.excluding, info.including)
+        for place, attach in archetype.attached:
+            attach(entity, components[place])
+        if archetype.derived or archetype.queried:
+            for place, index in archetype.derived:
+                index[entity] = components[place]
+            for info in archetype.queried:
+                self._reselect(entity, info.excluding, info.including)
         if context.active or not context.stale:
             context.acknowledge()
         callbacks.depth += 1  # As `with callbacks`, but quicker.
@@ -273,7 +270,7 @@ class Registry:
                 for hook in hooks:
                     hook(entity, components[place])
         finally:
-            callbacks.__exit__()
+            callbacks.leave()
         return entity
 
     def insert_many(self, archetype: Archetype, columns: list[list[Any]]) -> list[int]:
@@ -283,15 +280,12 @@ class Registry:
         rows = map(zip, itertools.repeat(archetype.types), zip(*columns, strict=True))
         context.entities.update(zip(entities, map(dict, rows), strict=True))
         self.alive.update(entities)
-        calls: list[Iterable[object]] = []
+        calls = [map(attach, entities, columns[place]) for place, attach in archetype.attached]
         for place, cls, index in archetype.kept:
             index.update(zip(entities, columns[place], strict=True))
             context.members.setdefault(cls, set()).update(entities)
         for place, index in archetype.derived:
             index.update(zip(entities, columns[place], strict=True))
-        for place, info in archetype.attached:
-            calls += [map(set_entity, columns[place], entities)] if info.owned else []
-            calls += [map(info.attach, entities, columns[place])] if info.attach else []
         for selection in (each for info in archetype.queried for each in info.including):
             selection.touched.update(entities)
         for place, hooks in archetype.hooks:

@@ -21,6 +21,8 @@ from engine.scene.skeleton import Morph, Skeleton
 from engine.scene.transform import Transform
 from engine.scene.tree import NO_PARENT
 
+_MOST_UNSHOWN = 1000  # More would no longer be in the processor's cache when they are taken in.
+
 
 @dataclass(frozen=True)
 class Hidden:
@@ -56,16 +58,20 @@ class SceneGraph(Hierarchy):
     @property
     def drawables(self) -> Drawables:
         """Each row's mesh, material and bounding sphere."""
-        if new := self._unshown:
-            materials = map(self.materials.get, new, itertools.repeat(DEFAULT_MATERIAL))
-            rows = np.fromiter(map(self.rows.__getitem__, new), np.intp, len(new))
-            self._drawables.show(rows, list(new.values()), materials)
-            if self._mesh_edits != Mesh.edits:  # One may have gained or lost its joints meanwhile.
-                for row, mesh in zip(rows.tolist(), new.values(), strict=True):
-                    self.deformers.track(row, mesh)
-            self._mesh_edits = Mesh.edits
-            new.clear()
+        if self._unshown:
+            self._take_in_meshes()
         return self._drawables
+
+    def _take_in_meshes(self) -> None:
+        new = self._unshown
+        materials = map(self.materials.get, new, itertools.repeat(DEFAULT_MATERIAL))
+        rows = np.fromiter(map(self.rows.__getitem__, new), np.intp, len(new))
+        self._drawables.show(rows, list(new.values()), materials)
+        if self._mesh_edits != Mesh.edits:  # One may have gained or lost its joints meanwhile.
+            for row, mesh in zip(rows.tolist(), new.values(), strict=True):
+                self.deformers.track(row, mesh)
+        self._mesh_edits = Mesh.edits
+        new.clear()
 
     @property
     def hides(self) -> bool:
@@ -97,6 +103,8 @@ class SceneGraph(Hierarchy):
         self._unshown[entity] = mesh
         if mesh.deforms:
             self.deformers.track(self.rows[entity], mesh)
+        if len(self._unshown) > _MOST_UNSHOWN:
+            self._take_in_meshes()
 
     def _unshow(self, entity: int, mesh: Mesh) -> None:
         row = self.rows[entity]

@@ -57,8 +57,9 @@ class Hierarchy:
         elif entity in self.rows:
             transform.move_to(cells, row := self.rows[entity])
         else:
-            transform.move_to(cells, row := self.tree.allocate(), fresh=True)
-        self.rows[entity], cells.entity[row] = row, entity
+            transform.move_to(cells, row := self.tree.allocate(), True)
+        self.rows[entity] = row
+        transform._entity = cells.entity[row] = entity
 
     def _detach(self, entity: int, transform: Transform, replacing: bool) -> None:
         transform.move_out()

@@ -124,17 +124,17 @@ class Scene(Strict):
         A Mesh, Light or Camera without a Transform gets one.
         """
         registry = self.registry
-        archetype = registry.archetypes.get(tuple(map(type, components)))
-        if archetype is None or parent is not None or Skeleton in archetype.types:
+        archetype = registry.archetypes.get((*map(type, components),))
+        if archetype is None or parent is not None or not archetype.plain:
             return self._spawner.spawn(components, parent)
-        # These types have been spawned together before, and need no check on the whole.
         if registry.esper.active:
             registry.sync()
         for place in archetype.owned:
             if get_entity(components[place]):
                 registry.checked(components)  # It raises, and says whose it is.
-        for place, check in archetype.checked:
-            check(components[place])
+        if archetype.checked:
+            for place, check in archetype.checked:
+                check(components[place])
         return registry.insert(0, archetype, components)
 
     def spawn_many(

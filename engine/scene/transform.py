@@ -131,7 +131,7 @@ class Transform(Component):
         handle._typed, handle._tilt = None, ()
         return handle
 
-    def move_to(self, cells: Cells, row: int, *, fresh: bool = False) -> None:
+    def move_to(self, cells: Cells, row: int, fresh: bool = False) -> None:
         """Internal: keep the values in another row. A `fresh` one has no rotation or scale."""
         old, at = self._cells, self.row
         cells.points[row] = old.points[at]

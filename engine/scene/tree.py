@@ -82,7 +82,7 @@ class Cells:
 _PAGE = 256
 _UNSCALED, _UNTURNED = np.ones(3, "f").data, np.array([0, 0, 0, 1], "f").data
 _IDENTITIES = [np.tile(np.array(row, "f"), (_PAGE, 1)) for row in ((0, 0, 0), _UNTURNED, _UNSCALED)]
-_spare: list[tuple[Cells, int]] = []
+_spare: Iterator[tuple[Cells, int]] = iter(())
 
 
 def loose_row() -> tuple[Cells, int]:
@@ -90,13 +90,14 @@ def loose_row() -> tuple[Cells, int]:
 
     Cells of its own for each would double the work of the garbage collector during a big spawn.
     """
+    global _spare
     try:
-        return _spare.pop()
-    except IndexError:
+        return next(_spare)
+    except StopIteration:
         (page := Cells()).show(*(column.copy() for column in _IDENTITIES))
         page.dirty, page.turned = bytearray(_PAGE), bytearray(_PAGE)
         page.parent, page.tree = (NO_PARENT,) * _PAGE, None
-        _spare.extend(zip(itertools.repeat(page), range(1, _PAGE)))
+        _spare = zip(itertools.repeat(page), range(1, _PAGE))
         return page, 0
 
 

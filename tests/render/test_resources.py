@@ -168,8 +168,6 @@ def test_a_hundred_worlds_made_and_dropped_stay_flat():
             del world
             # Names that numpy looks up stay in this bounded cache of the interpreter's.
             (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
-            # Python's cache of attributes keeps some hundreds of names alive, by chance.
-            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
             return live(), sys.getallocatedblocks(), gone
 
         objects, blocks, _ = run(10)
