@@ -11,7 +11,6 @@ from engine.gpu.api import gl
 from engine.gpu.device import Device, Resource
 
 FIRST_INSTANCE_LOCATION = 12
-INSTANCE_BYTES = 64  # Four vec4s.
 
 _EDITED = gl.GL_COPY_WRITE_BUFFER  # Binding a buffer here disturbs no draw.
 _TOPOLOGIES = {"triangles": gl.GL_TRIANGLES, "lines": gl.GL_LINES, "points": gl.GL_POINTS}
@@ -52,6 +51,25 @@ class Buffer(Resource):
             gl.glBufferData(gl.GL_UNIFORM_BUFFER, len(contents), contents, gl.GL_STREAM_DRAW)
 
 
+class InstanceBuffer:
+    """Four vec4s for each instance: three rows of a 4x4 matrix, and then its tags.
+
+    Matrices can thus come straight from where they are kept, and tags need not come again.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self.matrices, self.tags = Buffer(device), Buffer(device)
+        self._held: tuple[object, object] = None, None
+
+    def hold(self, matrices: NDArray[Any], tags: NDArray[Any]) -> None:
+        """Write whichever of (n, 4, 4) and (n, 4) float32 is not the very array written last."""
+        if matrices is not self._held[0]:
+            self.matrices.write(matrices)
+        if tags is not self._held[1]:
+            self.tags.write(tags)
+        self._held = matrices, tags
+
+
 class Geometry(Resource):
     """A vertex array with its buffers: float attributes by location, and indices."""
 
@@ -65,7 +83,7 @@ class Geometry(Resource):
         super().__init__(device, "VertexArray")
         self._mode, self._count = _TOPOLOGIES[topology], indices.size
         self.form = {at: array.shape[1] for at, array in attributes.items()}, topology
-        self._instances: tuple[Buffer, int] | None = None
+        self._instances: tuple[InstanceBuffer, int] | None = None
         self._has_base_instance = "GL_ARB_base_instance" in device.capabilities.extensions
         self._corners = indices
         self._edges: Buffer | None = None
@@ -76,7 +94,7 @@ class Geometry(Resource):
         self._indices.fill(indices.astype(np.uint32, copy=False))
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
 
-    def draw(self, instances: Buffer | None = None, first: int = 0, count: int = 1) -> None:
+    def draw(self, instances: InstanceBuffer | None = None, first: int = 0, count: int = 1) -> None:
         """Draw `count` copies, each with its own four vec4s from `instances`."""
         device = self.device
         most = device.burst // (self._count or 1) + 1
@@ -103,11 +121,13 @@ class Geometry(Resource):
         if device.burst:
             device.count_corners(count * self._count)
 
-    def _point_at(self, instances: Buffer, first: int) -> None:
-        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, instances.name)
-        for part in range(4):
-            location, offset = FIRST_INSTANCE_LOCATION + part, first * INSTANCE_BYTES + 16 * part
-            gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, INSTANCE_BYTES, offset)
+    def _point_at(self, instances: InstanceBuffer, first: int) -> None:
+        for part, (stride, offset) in enumerate(((64, 0), (64, 16), (64, 32), (16, 0))):
+            if not offset:
+                source = instances.tags if part else instances.matrices
+                gl.glBindBuffer(gl.GL_ARRAY_BUFFER, source.name)
+            location, offset = FIRST_INSTANCE_LOCATION + part, first * stride + offset
+            gl.glVertexAttribPointer(location, 4, gl.GL_FLOAT, False, stride, offset)
             if self._instances is None:
                 gl.glEnableVertexAttribArray(location)
                 gl.glVertexAttribDivisor(location, 1)

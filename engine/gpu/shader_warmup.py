@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.gpu.buffers import Buffer, Geometry
+from engine.gpu.buffers import Buffer, Geometry, InstanceBuffer
 from engine.gpu.device import Device
 from engine.gpu.egl import EglContext, open_egl_context
 from engine.gpu.programs import BLOCKS, Program
@@ -79,7 +79,9 @@ def _draw(device: Device, sources: list[str], state: DrawState) -> None:
     device.mode("test" if state.blend else "write", state.blend)
     device.faces("front")
     program.use(inputs)
-    geometry.draw(zeros)
+    instances = InstanceBuffer(device)
+    instances.hold(np.zeros((1, 4, 4), np.float32), np.zeros((1, 4), np.float32))
+    geometry.draw(instances)
 
 
 def _tiny(texture: GpuTexture) -> tuple[Any, ...]:

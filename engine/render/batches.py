@@ -17,8 +17,8 @@ from engine.geometry.arrays import (
     Ints,
     as_slice,
     grown,
+    rows_of,
     stable_order,
-    take_rows,
 )
 from engine.model.material_table import TABLE, MaterialKey
 from engine.render.variants import refracts
@@ -31,7 +31,6 @@ MOST_POOLED_TRIANGLES = 30_000
 _SIMPLE = 50  # Triangles.
 _MANY_MESHES, _FEW_USERS = 256, 4  # A world with more pools those that have no more entities.
 _KEY, _SLOT, _LEVEL, _SKINNING = 32, 7, 3, 1  # Each one's lowest bit in a `MeshBatch.code`.
-_QUAD = np.dtype(np.complex128)  # Moves four floats at a time.
 SEE_THROUGH = BLENDED | REFRACTS
 SOLID = 0.99  # The alpha from which a blended surface is drawn as opaque, as in shaders/mesh.frag.
 
@@ -132,6 +131,13 @@ class MeshBatch(NamedTuple):
         return [MeshBatch(code, at, 1) for at, code in enumerate(codes.tolist(), self.first)]
 
 
+class Instances(NamedTuple):
+    """What the vertex shader is told of each row of a `DrawList`."""
+
+    matrices: Floats  # (n, 4, 4)
+    tags: Floats  # (n, 4)
+
+
 @dataclass(eq=False)
 class DrawList:
     """Tree rows, sorted into batches. It holds until any of them draws something else."""
@@ -145,11 +151,9 @@ class DrawList:
     def __post_init__(self) -> None:
         self._where = as_slice(self.rows)
 
-    def instances(self, scene: Scene) -> Floats:
-        """(n, 4, 4): the three rows of each world matrix, then its tags."""
-        instances = take_rows(scene.graph.tree.matrix, self._where)
-        instances.view(_QUAD)[:, 3] = self.tags.view(_QUAD)
-        return instances
+    def instances(self, scene: Scene) -> Instances:
+        """As they are now: it may hold a view of the tree."""
+        return Instances(rows_of(scene.graph.tree.matrix, self._where), self.tags)
 
 
 def world_boxes(scene: Scene, rows: Ints) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from engine.geometry.arrays import Bools, Bytes, Floats, Ints
 from engine.gpu.device import Device
 from engine.gpu.queries import Condition
 from engine.model.material_table import TABLE
-from engine.render.batches import DrawList, draw_list, near_first, visible_rows
+from engine.render.batches import DrawList, Instances, draw_list, near_first, visible_rows
 from engine.render.detail import DetailChooser
 from engine.render.viewpoint import Viewpoint
 from engine.scene.scene import Scene
@@ -28,9 +28,9 @@ class VisibleSet:
     rows: Ints  # In the frustum, hidden or not.
     levels: Bytes | None  # Of detail, for each row.
     draws: DrawList = field(init=False)  # Of the rows that were not found hidden.
-    instances: Floats = field(init=False)
+    instances: Instances = field(init=False)
     # Rows that were hidden of late, and whether the GPU finds that any shows now.
-    doubtful: tuple[DrawList, Floats, Condition] | None = None
+    doubtful: tuple[DrawList, Instances, Condition] | None = None
 
 
 class Culler:
@@ -73,22 +73,22 @@ class Culler:
 
 class _KeptDraws:
     def __init__(self) -> None:
-        self._instances: Floats = np.zeros(0, np.float32)
-        self._last: tuple[VisibleSet, Ints, Bytes | None, DrawList] | None = None
+        self._last: tuple[VisibleSet, Ints, Bytes | None, DrawList, Instances] | None = None
 
-    def of(self, scene: Scene, visible: VisibleSet, part: Bools | None) -> tuple[DrawList, Floats]:
+    def of(
+        self, scene: Scene, visible: VisibleSet, part: Bools | None
+    ) -> tuple[DrawList, Instances]:
         rows, levels = visible.rows, visible.levels
         if part is not None:
             rows, levels = rows[part], None if levels is None else levels[part]
         draws = None
         if self._last and self._last[0].structure == visible.structure:
-            old, old_rows, old_levels, old_draws = self._last
+            old, old_rows, old_levels, old_draws, instances = self._last
             if old_rows is rows or np.array_equal(old_rows, rows):
                 if old is visible:
-                    return old_draws, self._instances
+                    return old_draws, instances
                 if not old_draws.sorted and (levels is old_levels or np.all(levels == old_levels)):
                     draws = old_draws
         draws = draws or draw_list(scene, rows, visible.view, levels)
-        self._instances = draws.instances(scene)
-        self._last = visible, rows, levels, draws
-        return draws, self._instances
+        self._last = visible, rows, levels, draws, draws.instances(scene)
+        return self._last[3:]

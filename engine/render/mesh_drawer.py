@@ -10,15 +10,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.geometry.arrays import Floats
-from engine.gpu.buffers import Buffer, screen_triangle
+from engine.gpu.buffers import Buffer, InstanceBuffer, screen_triangle
 from engine.gpu.device import Device
 from engine.gpu.programs import BLOCKS, Program
 from engine.model.material_table import TABLE, MaterialKey
 from engine.model.mesh import Mesh
 from engine.model.pixels import Pixels
 from engine.render import mesh_pieces
-from engine.render.batches import MeshBatch
+from engine.render.batches import Instances, MeshBatch
 from engine.render.culling import VisibleSet
 from engine.render.detail_levels import mesh_at
 from engine.render.image_uploads import ImageUploads
@@ -31,12 +30,6 @@ from engine.render.variants import Layout, Purpose, Variant, variant_of
 from engine.render.viewpoint import Viewpoint
 from engine.scene.drawables import Drawables
 from engine.scene.scene import Scene
-
-
-class _Instances(Buffer):
-    """A context's one buffer for draw lists, so that no vertex array need be repointed."""
-
-    held: Floats | None = None
 
 
 class _State(NamedTuple):
@@ -65,7 +58,9 @@ class MeshDrawer:
     """Issues one renderer's draw calls with the right programs and textures, and counts them."""
 
     def __init__(self, device: Device, anisotropy: int) -> None:
-        self.device, self.anisotropy, self._instances = device, anisotropy, Buffer(device)
+        self.device, self.anisotropy = device, anisotropy
+        # A context has one for all draw lists, so that no vertex array need be repointed.
+        self._instances, self._custom = device.shared(InstanceBuffer), InstanceBuffer(device)
         self.pieces = mesh_pieces.PieceChooser()
         self.stats, self._view = FrameStats(), Buffer(device)
         self._meshes, self.images = device.shared(MeshUploads), device.shared(ImageUploads)
@@ -85,17 +80,15 @@ class MeshDrawer:
         self,
         scene: Scene,
         batches: Iterable[MeshBatch],
-        data: Floats,
+        data: Instances,
         purpose: Purpose,
         textures: SceneTextures,
         stand_in: Callable[[Mesh], Mesh] | None = None,
         late: bool = False,
     ) -> None:
         """Of blended materials it draws what is solid or, if `late`, the rest."""
-        instances, inputs = self.device.shared(_Instances), textures.uniforms() | {"u_late": late}
-        if instances.held is not data:
-            instances.write(data)
-            instances.held = data
+        instances, inputs = self._instances, textures.uniforms() | {"u_late": late}
+        instances.hold(*data)
         ready = {} if stand_in else self.ready_for(scene, purpose, late)
         self.device.program = None  # So that the first program is given this pass's inputs.
         state, calls, copies, triangles = None, 0, 0, 0
@@ -127,7 +120,7 @@ class MeshDrawer:
             if uploaded.inputs:
                 wanted.program.use(uploaded.inputs)
             if wanted.inside_first and uploaded.triangles > 2:
-                self._draw_inside_first(uploaded, batch, instances)
+                self._draw_inside_first(uploaded, batch)
                 state = None
             else:
                 uploaded.geometry.draw(instances, first, size)
@@ -148,18 +141,18 @@ class MeshDrawer:
         return ready.setdefault((purpose, late), {})
 
     def _draw_pieces(
-        self, mesh: Mesh, batch: MeshBatch, data: Floats, set_up: Callable[[Layout], Program]
+        self, mesh: Mesh, batch: MeshBatch, data: Instances, set_up: Callable[[Layout], Program]
     ) -> None:
         for index in range(batch.first, batch.first + batch.size):
-            for piece in self.pieces.choose(mesh, data[index], *self._looking):
+            for piece in self.pieces.choose(mesh, data.matrices[index], *self._looking):
                 uploaded = self._meshes.get(piece)
                 set_up(uploaded.layout)
-                uploaded.geometry.draw(self.device.shared(_Instances), index)
+                uploaded.geometry.draw(self._instances, index)
                 self.stats.draw_calls += 1
                 self.stats.triangles += uploaded.triangles
 
     def _draw_pooled(
-        self, scene: Scene, batch: MeshBatch, data: Floats, set_up: Callable[[Layout], Program]
+        self, scene: Scene, batch: MeshBatch, data: Instances, set_up: Callable[[Layout], Program]
     ) -> None:
         pools = self.device.shared(mesh_pools)
         if scene not in pools:
@@ -198,20 +191,22 @@ class MeshDrawer:
             raise ValueError(f"instances have the shape (n, at most 16), not {rows.shape}")
         if rows.shape[1] < 16:
             rows = np.hstack([rows, np.zeros((len(rows), 16 - rows.shape[1]))], dtype=np.float32)
-        self._instances.write(rows)
+        self._custom.hold(rows[:], rows[:, 12:])  # New views: the caller may have edited its array.
         geometry = self._meshes.get(mesh).geometry if mesh else self.device.shared(screen_triangle)
         spec = ProgramSpec(Piece(code[0], "vertex"), Piece(code[1], "fragment"), code[2])
         inputs = self.images.inputs(uniforms, self.anisotropy, prefix="")
         self._programs.get(spec).use(inputs)
         self.device.faces("both")
-        geometry.draw(self._instances, 0, len(rows))
+        geometry.draw(self._custom, 0, len(rows))
         self.stats.draw_calls += 1
 
-    def _draw_inside_first(self, mesh: GpuMesh, batch: MeshBatch, instances: Buffer) -> None:
+    def _draw_inside_first(
+        self, mesh: GpuMesh, batch: MeshBatch, instances: InstanceBuffer
+    ) -> None:
         for index in range(batch.first, batch.first + batch.size):
             for side in ("back", "front"):
                 self.device.faces(side, bool(batch.mirrored))
-                mesh.geometry.draw(instances, index)
+                mesh.geometry.draw(self._instances, index)
         self.stats.draw_calls += 2 * batch.size
 
     def _set_up(

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, grown
+from engine.geometry.arrays import Ints, grown
 from engine.geometry.simplify.surface import MOST_LEVELS
 from engine.gpu.device import Device
 from engine.gpu.programs import Program
@@ -20,7 +20,7 @@ from engine.gpu.shared_geometry import SharedGeometry
 from engine.gpu.textures import Table
 from engine.model.material_table import TABLE
 from engine.model.mesh import Mesh
-from engine.render.batches import MeshBatch
+from engine.render.batches import Instances, MeshBatch
 from engine.render.detail_levels import mesh_at
 from engine.render.mesh_uploads import vertex_arrays
 from engine.render.variants import Layout
@@ -59,7 +59,7 @@ class MeshPool:
         self,
         scene: Scene,
         batch: MeshBatch,
-        data: Floats,
+        data: Instances,
         bind: Callable[[Layout], Program],
     ) -> tuple[int, int]:
         """Draw a batch of `members` from its list's instances. Returns the calls and triangles."""
@@ -79,7 +79,8 @@ class MeshPool:
             page, here = self._pages[number], np.flatnonzero(entries[:, _PAGE] == number)
             _, firsts, counts, places = entries.take(here, axis=0).T
             table = np.zeros((page.meshes, 4, 4), np.float32)
-            table[places] = data.take(batch.first + here, axis=0)
+            table[places] = data.matrices.take(batch.first + here, axis=0)
+            table[places, 3] = data.tags.take(batch.first + here, axis=0)
             page.table.write(table.reshape(-1, 4))
             bind(page.layout).use({"u_instances": page.table.texture})
             page.geometry.draw(firsts, counts)

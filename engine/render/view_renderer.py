@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from engine.geometry.arrays import Floats
 from engine.gpu import copies
 from engine.render import effects
 from engine.render.background import clear_color, draw_sky
-from engine.render.batches import MeshBatch
+from engine.render.batches import Instances, MeshBatch
 from engine.render.context import FrameContext
 from engine.render.culling import Culler
 from engine.render.lighting import prepare_lighting
@@ -96,7 +95,7 @@ _PASSES = (
 
 
 def _draw_batches(
-    frame: FrameContext, batches: list[MeshBatch], instances: Floats, late: bool = False
+    frame: FrameContext, batches: list[MeshBatch], instances: Instances, late: bool = False
 ) -> None:
     shown = _SHOWN.get(frame.camera.debug or "", ())
     samples = frame.targets.samples
