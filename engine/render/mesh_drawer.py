@@ -200,9 +200,7 @@ class MeshDrawer:
         geometry.draw(self._custom, 0, len(rows))
         self.stats.draw_calls += 1
 
-    def _draw_inside_first(
-        self, mesh: GpuMesh, batch: MeshBatch, instances: InstanceBuffer
-    ) -> None:
+    def _draw_inside_first(self, mesh: GpuMesh, batch: MeshBatch) -> None:
         for index in range(batch.first, batch.first + batch.size):
             for side in ("back", "front"):
                 self.device.faces(side, bool(batch.mirrored))

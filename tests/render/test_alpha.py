@@ -144,3 +144,12 @@ def test_a_floor_of_one_tile_shows_no_other_of_its_atlas(limit):
         world.spawn(tile, material, Transform((x - 10, 0, -z)))
     color = shoot(world, (160, 90), 4).color
     assert (color[..., 1] > 200).sum() > 5000 and (color[..., 0] > 40).sum() < 20
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_two_sided_blended_body_shows_its_far_side_through_its_near_one(order):
+    world, cube = cards(), Mesh.cube(1.5)
+    colors = np.where(cube.normals[:, 2:] > 0, (1.0, 0, 0, 0.5), (0, 0, 1.0, 0.5))
+    glass = Material("white", shading="unlit", alpha_mode="blend", double_sided=True)
+    world.spawn(Mesh(cube.positions, cube.triangles[::order], colors=colors), glass)
+    assert_shows(rgb(world), (0.5, 0, 0.25))
