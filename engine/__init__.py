@@ -91,7 +91,8 @@ else:
         try:
             return importlib.import_module(module)
         finally:
-            if gc.get_freeze_count() < 1000:  # Python 3.12 freezes some itself; a user, far more.
+            # Not if that would undo a user's own freeze. Python 3.12 begins with a few hundred.
+            if gc.get_freeze_count() < 1000:
                 gc.freeze()  # With the next line, this makes them old without looking at any.
                 gc.unfreeze()
             if collecting:

@@ -36,7 +36,7 @@ class Archetype:
         self.hooks: list[tuple[int, list[Callback]]] = []
         for place, info in self._listed:
             watchers: list[Callback] = [partial(queue.add, call) for call in info.watch_added]
-            # `added` is not copied, since a hook can add a plugin, whose own hook is then due.
+            # Not a copy of `added`: a hook can add a plugin, whose hook on that type is then due.
             self.hooks += [(place, calls) for calls in (info.added, watchers) if calls]
 
 

@@ -23,7 +23,8 @@ class Library:
 
     `signatures` maps "result:arguments", in the letters of `C_TYPES`, to the names that have it.
     `locate` gives a function's address. A function that the driver lacks raises `OSError`.
-    Those that are `unconverted` take only `int` and None, and cost a third as much to call.
+    Those that are `unconverted` cost a third as much to call, but take only None and Python's own
+    integers that fit a C `int`: never numpy's.
     """
 
     def __init__(
@@ -41,8 +42,9 @@ class Library:
         if not (address := self._locate(name)):
             raise OSError(f"the driver has no {name}")
         types = [C_TYPES[letter] for letter in self.signatures[name].replace(":", "")]
-        types = types[:1] if name in self._unconverted else types
-        function = vars(self)[name] = _PROTOTYPE(*types)(address)
+        # Only cdecl takes undeclared arguments. On 64-bit Windows it is the same as stdcall.
+        prototype = ctypes.CFUNCTYPE(types[0]) if name in self._unconverted else _PROTOTYPE(*types)
+        function = vars(self)[name] = prototype(address)
         return function
 
 

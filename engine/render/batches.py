@@ -227,8 +227,8 @@ def near_first(scene: Scene, rows: Ints, view: Viewpoint) -> Ints:
     sample = rows[:: len(rows) // 64 + 1]
     if drawables.triangles.take(drawables.slot.take(sample)).sum() <= _SIMPLE * len(sample):
         return rows
-    depths = view.depths(drawables.spheres.take(rows, axis=0))
-    return rows.take(stable_order(np.maximum(depths, 0).view(np.int32)))  # Their bits sort alike.
+    depths = np.abs(np.maximum(view.depths(drawables.spheres.take(rows, axis=0)), 0))
+    return rows.take(stable_order(depths.view(np.int32)))  # Positive floats sort as their bits do.
 
 
 def _pooled(

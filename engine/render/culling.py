@@ -90,5 +90,9 @@ class _KeptDraws:
                 if not old_draws.sorted and (levels is old_levels or np.all(levels == old_levels)):
                     draws = old_draws
         draws = draws or draw_list(scene, rows, visible.view, levels)
-        self._last = visible, rows, levels, draws, draws.instances(scene)
+        instances = draws.instances(scene)
+        if instances.matrices.base is not None and any(each.passes for each in scene.plugins):
+            # A plugin's pass may move things, which must not show before they are culled again.
+            instances = Instances(instances.matrices.copy(), instances.tags)
+        self._last = visible, rows, levels, draws, instances
         return self._last[3:]

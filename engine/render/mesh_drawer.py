@@ -132,9 +132,10 @@ class MeshDrawer:
         self.stats.triangles += triangles
 
     def ready_for(self, scene: Scene, purpose: Purpose, late: bool) -> _Draws:
-        """How each batch's code was last drawn. It is emptied when any could be wrong, or gone."""
+        """How each batch's code was last drawn. It empties when an asset is edited or dropped."""
         drawables = scene.graph.drawables
-        now = drawables.slots_version, TABLE.keys_dropped, Pixels.edits, self.images.targets_made
+        edits = Mesh.edits, Pixels.edits, self.images.targets_made
+        now = drawables.slots_freed, TABLE.keys_dropped, edits
         version, ready = self._ready.get(drawables, (None, {}))
         if version != now:
             _, ready = self._ready[drawables] = now, {}

@@ -28,7 +28,8 @@ class ViewRenderer:
 
     def __init__(self, added: Sequence[RenderPass]) -> None:
         order = in_order(_PASSES, added)
-        if first := order.index(_PASSES[0]):  # An earlier pass may move things.
+        if first := order.index(_PASSES[0]):
+            # An earlier pass may move things. Catching up is timed as a part of culling.
             order.insert(first, RenderPass("cull", lambda frame: frame.world.graph.refresh()))
         last = order.index(_PASSES[-1])
         self.per_camera, self.per_frame = order[:last], order[last + 1 :]
@@ -53,7 +54,7 @@ def draw_opaque(frame: FrameContext) -> None:
     frame.defines = (f"TONE_{camera.tone_map.upper()}",) + ("RADIANCE",) * radiance
     if frame.world.fog:
         frame.defines += ("FOG",) + ("HORIZON_FOG",) * ("ATMOSPHERE" in frame.lighting)
-    frame.target = targets.scene_with_radiance if radiance else targets.scene
+    frame.draw_on(targets.scene_with_radiance if radiance else targets.scene)
     frame.target.clear(clear_color(frame.world), depth=not frame.has_depth)
     _draw_batches(frame, frame.visible.draws.opaque, frame.visible.instances)
     if frame.visible.doubtful:

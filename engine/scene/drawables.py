@@ -35,7 +35,7 @@ class Drawables:
         self.meshes: list[Mesh | None] = [None]
         self.version = 0  # Counts every change that could alter a picture, but for materials'.
         self.structure_version = 0  # Counts changes to which row draws what.
-        self.slots_version = 0  # Counts the slots that were freed, or whose meshes were edited.
+        self.slots_freed = 0  # Ever.
         self.morph_gain = 1.0  # No morph weight is larger.
         self.index = CullIndex()
         self._slots: dict[Mesh, int] = {}
@@ -89,7 +89,7 @@ class Drawables:
             self._unmeasured.discard(slot)
             self._free.append(slot)
             self.stamps[slot] = 0
-            self.slots_version += 1
+            self.slots_freed += 1
         self.index.remove(row)
         self.version += 1
         self.structure_version += 1
@@ -126,7 +126,6 @@ class Drawables:
             rows = self.rows_of(edited)
             self.tree.dirty[rows] = self.tree.turned[rows] = True
             self.structure_version += 1
-            self.slots_version += 1
         return edited
 
     def user_counts(self) -> Ints:

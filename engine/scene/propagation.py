@@ -15,7 +15,7 @@ from engine.geometry.rotations import compose_lanes, lane_product, to_lanes
 _MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
 _FEW = 6  # So many rows, such as a camera and a player, are quicker done one by one.
 
-# Places in a plan's rows, and for each the place whose matrix multiplies its own from the left.
+# Places among the rows of `Branches`, and for each the place whose matrix multiplies its own from the left.
 Pass: TypeAlias = tuple[Ints | slice, Ints]
 
 
@@ -44,7 +44,7 @@ class Branches(NamedTuple):
     passes: list[Pass]  # From local matrices to world ones.
     anchored: Ints  # The places of those whose parent exists but did not change.
     turned: Ints  # The rows that do more than translate.
-    made_for: object = None
+    made_for: object = None  # The changes and links that it follows from.
 
 
 class Plan(NamedTuple):
@@ -58,7 +58,10 @@ class Plan(NamedTuple):
 
 
 def plan_for(tree: Columns, changed: Ints, last: Plan | None) -> Plan:
-    """What comes and goes, such as bullets, is mostly lone, and leaves `last.linked` good."""
+    """The plan for these ascending rows. It reuses the last one's hierarchies if they are the same.
+
+    What comes and goes in every frame, such as bullets, mostly has neither parent nor child.
+    """
     turns = tree.turned.take(changed)
     is_lone = ~tree.has_children.take(changed) & (tree.parent.take(changed) < 0)
     slid, lone, tops = changed[is_lone & ~turns], changed[is_lone & turns], changed[~is_lone]

@@ -158,3 +158,15 @@ def test_a_window_does_not_wait_for_levels_and_the_next_program_finds_them_cache
     whole, seen = json.loads(result.stdout)
     assert seen[0] == whole > 20 * seen[-1]
     assert python("-c", CROWD + OFFSCREEN).stdout.split() == [str(seen[-1]), "False"]
+
+
+def test_an_edit_to_a_users_own_level_shows_at_once():
+    world, low, mesh = World(), Mesh.cube(), Mesh.sphere()
+    mesh.levels = [(low, 1e-4)]
+    world.spawn(mesh)
+    world.spawn(Camera(), Transform((0, 0, 6)))
+    with Renderer(SIZE, 1) as renderer, Renderer(SIZE, 1) as fresh:
+        before = renderer.render(world).color
+        low.update(low.positions * 0.4)
+        after = renderer.render(world).color
+        assert (after != before).any() and (after == fresh.render(world).color).all()

@@ -121,3 +121,14 @@ def test_a_pass_can_name_one_that_is_added_later():
 def test_a_misplaced_pass_is_refused(added, message):
     with pytest.raises(ValueError, match=message):
         in_order([named("opaque")], added)
+
+
+def test_what_a_pass_moves_after_culling_shows_in_the_next_frame():
+    def nudge(frame):
+        next(frame.world.query(Transform, Mesh))[1][0].x = 1
+        frame.world.bounds()
+
+    with Renderer((32, 32), 1) as renderer:
+        world = world_with(RenderPass("nudge", nudge, before="opaque"))
+        columns = [renderer.render(world).color[16, :, 0].nonzero()[0].mean() for _ in range(2)]
+    assert columns == [7.5, 23.5]
