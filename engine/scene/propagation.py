@@ -15,7 +15,7 @@ from engine.geometry.rotations import compose_lanes, lane_product, to_lanes
 _MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
 _FEW = 6  # So many rows, such as a camera and a player, are quicker done one by one.
 
-# Places among the rows of `Branches`, and for each the place whose matrix multiplies its own from the left.
+# Places among some rows, and for each the place whose matrix multiplies its own from the left.
 Pass: TypeAlias = tuple[Ints | slice, Ints]
 
 
