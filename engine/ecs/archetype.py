@@ -25,7 +25,6 @@ class Archetype:
         self.missing = self.types[given:]  # Required, and made for each entity.
         self.owned = [place for place, family in families[:given] if family.owned]
         self.checked = [(place, family.check) for place, family in families[:given] if family.check]
-        self.plain = False  # Whether the world has found that they need no check on the whole.
         self.kept = [(place, family.type, family.components) for place, family in families]
         self.derived = [(at, i.components) for at, i in self._listed if i.family is not i]
         self.attached = [(at, info.attach or _claim) for at, info in families if info.owned]

@@ -71,7 +71,7 @@ def stable_order(keys: Ints) -> Ints:
     return np.asarray(tagged & (1 << bits) - 1)
 
 
-def rows_of(array: Array, rows: Ints | slice) -> Array:
+def view_rows(array: Array, rows: Ints | slice) -> Array:
     """`array[rows]`, in a third of the time. For a slice it is a view."""
     return cast(Array, array[rows] if isinstance(rows, slice) else array.take(rows, axis=0))
 

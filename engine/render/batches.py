@@ -17,8 +17,8 @@ from engine.geometry.arrays import (
     Ints,
     as_slice,
     grown,
-    rows_of,
     stable_order,
+    view_rows,
 )
 from engine.model.material_table import TABLE, MaterialKey
 from engine.render.variants import refracts
@@ -153,7 +153,7 @@ class DrawList:
 
     def instances(self, scene: Scene) -> Instances:
         """As they are now: it may hold a view of the tree."""
-        return Instances(rows_of(scene.graph.tree.matrix, self._where), self.tags)
+        return Instances(view_rows(scene.graph.tree.matrix, self._where), self.tags)
 
 
 def world_boxes(scene: Scene, rows: Ints) -> tuple[Floats, Floats]:

@@ -110,7 +110,6 @@ class FrameRenderer:
                 image = self.drawer.images.target_for(lens.target.image)
                 self._draw_view(scene, entity, image.size).target.copy_to(image)
                 make_mipmaps(image.texture)
-                scene.graph.refresh()  # A pass may have moved things.
         frame, drawn = self._composite(scene)
         if last_passes := views[main].per_frame:
             # Blended in sRGB, as fonts are designed to be; or as the scene was, if alpha is kept.
@@ -123,8 +122,7 @@ class FrameRenderer:
 
     def _composite(self, scene: Scene) -> tuple[FrameContext, DrawnFrame]:
         """Draw each camera in its viewport. Returns the first one's context too."""
-        size, cameras = self._size, self._cameras
-        frames: list[FrameContext] = []
+        size, cameras, frames = self._size, self._cameras, []
         boxes = [_box(None if e is None else scene.get(e, Camera).viewport, size) for e in cameras]
         alone = boxes == [(0, 0, *size)] and self.scale == 1
         if not alone:
@@ -133,8 +131,6 @@ class FrameRenderer:
             self._mosaic.clear((0, 0, 0, 1))
         labels: list[ViewLabels] = []
         for entity, (x, y, width, height) in zip(cameras, boxes, strict=True):
-            if frames:
-                scene.graph.refresh()
             scaled = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
             frames.append(frame := self._draw_view(scene, entity, scaled))
             if not alone and self._mosaic:

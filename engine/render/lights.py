@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry.arrays import Floats, Ints, normalized, rows_of
+from engine.geometry.arrays import Floats, Ints, normalized, view_rows
 from engine.model.color import to_linear
 from engine.render.viewpoint import Viewpoint
 from engine.scene.environment import Atmosphere
@@ -84,7 +84,7 @@ class Gatherer:
         table: Any = scene.registry.info(Light).columns
         entities, (places, rows) = selection.arrays([table.row_of, scene.graph.tree.row_of])
         where, graph = selection.where[1], scene.graph
-        poses = rows_of(graph.tree.matrix, where), graph.drawables.hidden[where]
+        poses = view_rows(graph.tree.matrix, where), graph.drawables.hidden[where]
         state: Any = entities, places, rows, *poses, *table.columns.values()
         key = b"".join(state)
         if self._last is None or self._last[0] != key:

@@ -28,9 +28,6 @@ class ViewRenderer:
 
     def __init__(self, added: Sequence[RenderPass]) -> None:
         order = in_order(_PASSES, added)
-        if first := order.index(_PASSES[0]):
-            # An earlier pass may move things. Catching up is timed as a part of culling.
-            order.insert(first, RenderPass("cull", lambda frame: frame.world.graph.refresh()))
         last = order.index(_PASSES[-1])
         self.per_camera, self.per_frame = order[:last], order[last + 1 :]
         self.memory: dict[object, object] = {}
@@ -38,6 +35,7 @@ class ViewRenderer:
 
 def cull(frame: FrameContext) -> None:
     scene, camera, size = frame.world, frame.camera, frame.size
+    scene.graph.refresh()  # An earlier pass, or another camera's, may have moved things.
     frame.drawer.device.shared(TableUploads).update(scene.graph.deformers, frame.textures)
     asked = Viewpoint.of(camera, frame.transform, size[0] / size[1])
     culler, error = frame.kept(Culler), 0.0 if frame.exact else camera.detail_error

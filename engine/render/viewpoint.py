@@ -93,7 +93,7 @@ class Viewpoint:
     def block(self, size: tuple[int, int], exposure: float = 1.0, time: float = 0.0) -> bytes:
         """The contents of shaders/view.glsl's block."""
         self._numbers = self._numbers or self._fixed_numbers()
-        numbers = self._numbers[:]
+        numbers = self._numbers[:]  # It has gaps for `time`, `u_pixel` and `u_exposure`.
         numbers[19], numbers[32], numbers[33] = time, 1 / size[0], 1 / size[1]
         numbers[34] = exposure
         return numbers.tobytes()

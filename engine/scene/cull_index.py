@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.geometry.arrays import Bools, Floats, Ints, as_slice, grown, rows_of
+from engine.geometry.arrays import Bools, Floats, Ints, as_slice, grown, view_rows
 from engine.geometry.bvh import morton_order
 
 # Of (n, 4) spheres: true of any that encloses a hit, and false of NaN.
@@ -95,7 +95,7 @@ class CullIndex:
         """The rows whose spheres pass."""
         rows = self.loose
         if len(rows):
-            hits = test(rows_of(spheres, self._where))
+            hits = test(view_rows(spheres, self._where))
             rows = rows if np.count_nonzero(hits) == len(rows) else rows[hits]
         if not len(self._blocks):
             return rows

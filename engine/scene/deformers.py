@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges, rows_of
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, ranges, view_rows
 from engine.geometry.rotations import from_lanes, lane_product, to_lanes
 from engine.model.deform import dual_quaternions, morphed, skinned
 from engine.model.mesh import Mesh
@@ -281,7 +281,7 @@ class Deformers:
             if len(entries):
                 placed = to_lanes(self._tree.matrix.take(bones["row"][where], axis=0)[:, :3])
                 if self._binds[0] != (key := (self.layout, entries.tobytes())):
-                    self._binds = key, to_lanes(rows_of(bones["bind"], where))
+                    self._binds = key, to_lanes(view_rows(bones["bind"], where))
                 matrices = from_lanes(lane_product(placed, self._binds[1]))
                 put_rows(bones["matrix"], where, matrices)
                 put_rows(self.palette, where, matrices)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, rows_of
+from engine.geometry.arrays import Floats, Ints, as_slice, grown, put_rows, view_rows
 from engine.geometry.rotations import to_lanes
 from engine.model.material import Material
 from engine.model.material_table import TABLE
@@ -160,8 +160,8 @@ class Drawables:
             return
         if len(turned) and (fitted := self._drawn(turned))[0]:
             self._fit(fitted[1])
-        spheres, offsets = rows_of(self.spheres, where), rows_of(self._offsets, where)
-        spheres[:] = rows_of(self.tree.matrix, where)[:, :, 3]
+        spheres, offsets = view_rows(self.spheres, where), view_rows(self._offsets, where)
+        spheres[:] = view_rows(self.tree.matrix, where)[:, :, 3]
         spheres += offsets
         spheres[:, 3] = offsets[:, 3]
         put_rows(self.spheres, where, spheres)
@@ -176,7 +176,7 @@ class Drawables:
 
     @np.errstate(over="ignore", invalid="ignore")
     def _fit(self, where: Ints | slice) -> None:
-        linear = to_lanes(rows_of(self.tree.matrix, where)[:, :3, :3])
+        linear = to_lanes(view_rows(self.tree.matrix, where)[:, :3, :3])
         local = self._local.take(self.slot[where], axis=0).T
         local[:3] = np.einsum("ijn,jn->in", linear, local[:3])
         local[3] *= stretch(linear)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from pyglm import glm
 
-from engine.geometry.arrays import Bools, Floats, Ints, as_slice, put_rows, rows_of, stable_order
+from engine.geometry.arrays import Bools, Floats, Ints, as_slice, put_rows, stable_order, view_rows
 from engine.geometry.rotations import compose_lanes, lane_product, to_lanes
 
 _MOST_LEVELS = 48  # Past this depth, twice the products in few passes beat a pass for each level.
@@ -143,7 +143,7 @@ def _passes(parents: Ints, depths: Ints) -> list[Pass]:
 def run(tree: Columns, plan: Plan) -> None:
     """Update the plan's world matrices."""
     if plan.slid is not None:
-        positions = rows_of(tree.position, plan.slid)
+        positions = view_rows(tree.position, plan.slid)
         for axis in range(3):
             tree.matrix[:, axis, 3][plan.slid] = positions[:, axis]
     if len(plan.lone.rows) > _FEW:
@@ -159,9 +159,8 @@ def run(tree: Columns, plan: Plan) -> None:
 @np.errstate(over="ignore", invalid="ignore")
 def _compose(tree: Columns, branches: Branches) -> None:
     where = branches.where
-    lanes = compose_lanes(
-        rows_of(tree.position, where), rows_of(tree.rotation, where), rows_of(tree.scale, where)
-    )
+    positions, rotations = view_rows(tree.position, where), view_rows(tree.rotation, where)
+    lanes = compose_lanes(positions, rotations, view_rows(tree.scale, where))
     if len(anchored := branches.anchored):
         above = to_lanes(tree.matrix.take(tree.parent[branches.rows[anchored]], axis=0))
         lanes[:3, :, anchored] = lane_product(above, lanes.take(anchored, axis=2))

@@ -125,8 +125,9 @@ class Scene(Strict):
         """
         registry = self.registry
         archetype = registry.archetypes.get((*map(type, components),))
-        if archetype is None or parent is not None or not archetype.plain:
+        if archetype is None or parent is not None or Skeleton in archetype.types:
             return self._spawner.spawn(components, parent)
+        # These types have been spawned together before, and need no check on the whole.
         if registry.esper.active:
             registry.sync()
         for place in archetype.owned:

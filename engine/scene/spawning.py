@@ -52,8 +52,6 @@ class Spawner:
                 graph.tree.link(graph.row(entity), graph.row(parent))
             if instance and layout:
                 self._instantiate(entity, instance, layout)
-        if archetype := registry.archetypes.get(tuple(map(type, components))):
-            archetype.plain = not (instance or graph.skeletons in checked)
         return entity
 
     def _spawn_blueprint(self, given: tuple[Any, ...], model: Blueprint, parent: int | None) -> int:
@@ -88,7 +86,7 @@ class Spawner:
                 for given in zip(*each, strict=True):
                     entities.append(self.spawn(given, parent))
                     archetype = registry.archetypes.get(tuple(map(type, given)))
-                    is_plain = parent is None and archetype and archetype.plain
+                    is_plain = parent is None and archetype and Skeleton not in archetype.types
                     if archetype and is_plain and len(entities) == 1 < count and _alike(each):
                         entities += registry.insert_many(archetype, [c[1:] for c in each])
                         break
